@@ -1,0 +1,178 @@
+package scope
+
+import (
+	"iter"
+	"path"
+	"strings"
+)
+
+// maxDepth bounds the nodes that one scope can add to an Index. What lies
+// deeper is filed as its directory at this depth.
+const maxDepth = 24
+
+// An Index finds the keys whose sets may overlap a given set. The zero value
+// is ready. Candidates may run concurrently, but not with Add or Remove.
+//
+// It is a tree of path segments. A file or directory hangs at its own node,
+// and a glob in the globTable of its literal prefix.
+type Index[K comparable] struct {
+	root node[K]
+	// byExtension spares a query like **/*.md the walk over the whole tree.
+	// Under "" is everything that may cover a name of any extension.
+	byExtension buckets[string, K]
+}
+
+type node[K comparable] struct {
+	children smallMap[string, *node[K]]
+	literals smallMap[K, struct{}]
+	globs    *globTable[K]
+	size     int // entries here and below
+}
+
+// An entry is a file, a directory or one alternative of a glob.
+type entry struct {
+	path    string
+	kind    kind
+	pattern *pattern
+}
+
+// entries yields the set's entries until visit returns false.
+func (s Set) entries(visit func(entry) bool) {
+	for _, it := range s.items {
+		if it.kind != glob {
+			if !visit(entry{path: it.text, kind: it.kind}.shallow()) {
+				return
+			}
+			continue
+		}
+		for _, p := range *it.patterns {
+			if !visit(entry{p.prefix, glob, p}.shallow()) {
+				return
+			}
+		}
+	}
+}
+
+func (e entry) shallow() entry {
+	if strings.Count(e.path, "/") < maxDepth {
+		return e
+	}
+	return entry{path: strings.Join(strings.Split(e.path, "/")[:maxDepth], "/"), kind: directory}
+}
+
+// extension returns the extension of all that the entry covers ("/" for a
+// file that has none), or "" if that varies.
+func (e entry) extension() string {
+	switch e.kind {
+	case glob:
+		return path.Ext(e.pattern.end)
+	case file:
+		if ext := path.Ext(e.path); ext != "" {
+			return ext
+		}
+		return "/"
+	default:
+		return ""
+	}
+}
+
+// Add files a key under its set. A key has one set at a time.
+func (x *Index[K]) Add(k K, s Set) {
+	for e := range s.entries {
+		x.root.add(k, e, e.path)
+		x.byExtension.add(e.extension(), k)
+	}
+}
+
+// Remove undoes Add, given the same set.
+func (x *Index[K]) Remove(k K, s Set) {
+	for e := range s.entries {
+		x.root.remove(k, e, e.path)
+		x.byExtension.remove(e.extension(), k)
+	}
+}
+
+func (n *node[K]) add(k K, e entry, rest string) (added bool) {
+	switch {
+	case rest != "":
+		name, rest, _ := strings.Cut(rest, "/")
+		child, ok := n.children.get(name)
+		if !ok {
+			child = new(node[K])
+			n.children.add(name, child)
+		}
+		added = child.add(k, e, rest)
+	case e.kind == glob:
+		if n.globs == nil {
+			n.globs = new(globTable[K])
+		}
+		added = n.globs.add(k, e.pattern)
+	default:
+		added = n.literals.add(k, struct{}{})
+	}
+	if added {
+		n.size++
+	}
+	return added
+}
+
+func (n *node[K]) remove(k K, e entry, rest string) (removed bool) {
+	switch {
+	case rest != "":
+		name, rest, _ := strings.Cut(rest, "/")
+		child, ok := n.children.get(name)
+		if removed = ok && child.remove(k, e, rest); removed && child.size == 0 {
+			n.children.remove(name)
+		}
+	case e.kind == glob:
+		if removed = n.globs != nil && n.globs.remove(k, e.pattern); removed && n.globs.groups.len() == 0 {
+			n.globs = nil
+		}
+	default:
+		removed = n.literals.remove(k)
+	}
+	if removed {
+		n.size--
+	}
+	return removed
+}
+
+// Candidates yields, once each and in no order, every key whose set overlaps
+// s, and some whose set does not. The index must not change meanwhile.
+func (x *Index[K]) Candidates(s Set) iter.Seq[K] {
+	return func(yield func(K) bool) {
+		var seen smallMap[K, struct{}]
+		once := func(k K, _ struct{}) bool { return !seen.add(k, struct{}{}) || yield(k) }
+		s.entries(func(e entry) bool {
+			// With every key yielded, a set of many wide globs need not go on.
+			return seen.len() < x.root.size && x.visit(e, once)
+		})
+	}
+}
+
+func (x *Index[K]) visit(e entry, visit func(K, struct{}) bool) bool {
+	n := &x.root
+	for rest := e.path; rest != ""; {
+		if !n.literals.each(visit) || n.globs != nil && !n.globs.visit(e, rest, visit) {
+			return false
+		}
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		if n, _ = n.children.get(name); n == nil {
+			return true
+		}
+	}
+	if ext := e.extension(); e.kind == glob && ext != "" {
+		same, unknown := x.byExtension[ext], x.byExtension[""]
+		if same.len()+unknown.len() < n.size {
+			return n.literals.each(visit) && same.each(visit) && unknown.each(visit)
+		}
+	}
+	return n.visitAll(visit)
+}
+
+func (n *node[K]) visitAll(visit func(K, struct{}) bool) bool {
+	return n.literals.each(visit) &&
+		(n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool { return g.keys.each(visit) })) &&
+		n.children.each(func(_ string, child *node[K]) bool { return child.visitAll(visit) })
+}

@@ -1,0 +1,134 @@
+package scope
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/overlane/overlane/api"
+)
+
+const (
+	maxBytes        = 1024
+	maxAlternatives = 64
+	maxScopes       = 1000
+
+	// Two claims are compared alternative by alternative, so these two bound
+	// the time that takes.
+	maxClaimAlternatives = 4096
+	maxClaimGlobBytes    = 128 << 10
+)
+
+// An expansion is the size of a claim's globs once their braces are expanded.
+type expansion struct{ alternatives, bytes int }
+
+func (e *expansion) add(patterns []*pattern) error {
+	for _, p := range patterns {
+		e.alternatives++
+		e.bytes += len(p.text)
+	}
+	if e.alternatives > maxClaimAlternatives || e.bytes > maxClaimGlobBytes {
+		return errors.New("the globs are past the limit of 4,096 alternatives and 128 KiB in one claim after braces expand; name their directories instead")
+	}
+	return nil
+}
+
+// normalise gives a scope its one spelling. It leaves a glob uncompiled.
+func normalise(s api.Scope) (item, error) {
+	text, err := checkText(s.Pattern)
+	if err != nil {
+		return item{}, err
+	}
+	switch s.Kind {
+	case api.ScopeFile:
+		text, err = cleanPath(text)
+		if err == nil && text == "" {
+			err = fmt.Errorf("%q is the whole repository, which is a directory and not a file", s.Pattern)
+		}
+		return item{text: text, kind: file}, err
+	case api.ScopeDirectory:
+		text, err = cleanPath(text)
+		return item{text: text, kind: directory}, err
+	case api.ScopeGlob:
+		text, err = cleanGlob(text)
+		return item{text: text, kind: glob}, err
+	default:
+		return item{}, fmt.Errorf("scope kind %.40q is not file, directory or glob", s.Kind)
+	}
+}
+
+// checkText refuses what no path or glob may be, and returns the rest in NFC.
+func checkText(text string) (string, error) {
+	if !utf8.ValidString(text) {
+		return "", fmt.Errorf("path %.80q is not valid UTF-8", text)
+	}
+	text = norm.NFC.String(text)
+	switch {
+	case text == "":
+		return "", errors.New(`a path is empty; the whole repository is "."`)
+	case len(text) > maxBytes:
+		return "", errTooLong(text)
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return "", fmt.Errorf("path %q contains a control character", text)
+	}
+	return text, nil
+}
+
+func errTooLong(text string) error {
+	return fmt.Errorf("path %.40q... has %d bytes, past the limit of 1,024 bytes", text, len(text))
+}
+
+func errOutside(text string) error {
+	return fmt.Errorf("%q is outside the repository; give a path from the repository root", text)
+}
+
+// cleanPath returns a literal path's shortest spelling, "" for the root.
+func cleanPath(text string) (string, error) {
+	clean := path.Clean(strings.ReplaceAll(text, `\`, "/"))
+	switch {
+	case isAbsolute(clean) || within(clean, ".."):
+		return "", errOutside(text)
+	case clean == ".":
+		return "", nil
+	}
+	return clean, nil
+}
+
+// isAbsolute knows Windows drives on every system, since a team mixes systems.
+func isAbsolute(p string) bool {
+	if len(p) >= 3 && p[1:3] == ":/" {
+		return 'a' <= p[0]|0x20 && p[0]|0x20 <= 'z'
+	}
+	return strings.HasPrefix(p, "/")
+}
+
+// within reports whether p is dir or lies below it. The root is "".
+func within(p, dir string) bool {
+	if len(p) > len(dir) {
+		return dir == "" || p[len(dir)] == '/' && p[:len(dir)] == dir
+	}
+	return p == dir
+}
+
+// comparePaths sorts the separator lowest, so that everything below a path
+// comes directly after it.
+func comparePaths(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		switch {
+		case a[i] == b[i]:
+		case a[i] == '/':
+			return -1
+		case b[i] == '/':
+			return 1
+		default:
+			return cmp.Compare(a[i], b[i])
+		}
+	}
+	return cmp.Compare(len(a), len(b))
+}
