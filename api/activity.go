@@ -1,0 +1,70 @@
+package api
+
+import "time"
+
+// EventKind says what an event records.
+type EventKind string
+
+// The kinds of event. Later releases may add more.
+const (
+	EventQueued   EventKind = "queued"
+	EventGranted  EventKind = "granted"
+	EventRenewed  EventKind = "renewed"
+	EventWidened  EventKind = "widened"
+	EventReleased EventKind = "released"
+	EventDone     EventKind = "done"
+	EventExpired  EventKind = "expired"
+	EventBroken   EventKind = "broken"
+	EventMoved    EventKind = "moved"
+	EventLanded   EventKind = "landed"
+	EventClosed   EventKind = "closed"
+	EventChecked  EventKind = "checked"
+	EventVoided   EventKind = "voided"
+	EventPolicy   EventKind = "policy"
+	EventRule     EventKind = "rule"
+	EventModule   EventKind = "module"
+	EventToken    EventKind = "token"
+	EventProject  EventKind = "project"
+)
+
+// EventKinds lists every kind of event.
+func EventKinds() []EventKind {
+	return []EventKind{
+		EventQueued, EventGranted, EventRenewed, EventWidened, EventReleased, EventDone,
+		EventExpired, EventBroken, EventMoved, EventLanded, EventClosed, EventChecked,
+		EventVoided, EventPolicy, EventRule, EventModule, EventToken, EventProject,
+	}
+}
+
+// Event is one line of a project's activity log.
+type Event struct {
+	Seq    int64     `json:"seq" doc:"Counts from 1 in commit order, without gaps."`
+	At     time.Time `json:"at"`
+	Kind   EventKind `json:"kind"`
+	Actor  Actor     `json:"actor" doc:"Who did it; for a grant or an expiry, the holder."`
+	Claim  ClaimID   `json:"claim"`
+	Task   string    `json:"task"`
+	Scope  []Scope   `json:"scope"`
+	Detail string    `json:"detail"`
+}
+
+// ActivityFilter selects events. Without After, a page holds the newest ones.
+type ActivityFilter struct {
+	Kind      EventKind `query:"kind"`
+	Claim     ClaimID   `query:"claim"`
+	Task      string    `query:"task"`
+	Principal string    `query:"principal"`
+	PathFilter
+	Since  Duration `query:"since" doc:"Only events this recent."`
+	Before int64    `query:"before" doc:"Only events with a lower seq."`
+	After  int64    `query:"after" doc:"The oldest events with a higher seq."`
+	Wait   Duration `query:"wait" doc:"With after: wait this long, at most 50s, for a new event."`
+	Limit  int      `query:"limit" doc:"At most 1000; 50 by default."`
+}
+
+// Activity is one page of events, the oldest first.
+type Activity struct {
+	Events     []Event `json:"events"`
+	NextBefore int64   `json:"next_before,omitempty" doc:"Pass as before for older events; absent when there are none."`
+	NextAfter  int64   `json:"next_after" doc:"Pass as after for newer events."`
+}

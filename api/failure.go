@@ -1,0 +1,93 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+)
+
+// Code is the machine-readable cause of a failure.
+type Code string
+
+// The causes of failure.
+const (
+	CodeInvalid         Code = "invalid"
+	CodeTooLarge        Code = "too_large"
+	CodeUnknownModule   Code = "unknown_module"
+	CodeUnknownProject  Code = "unknown_project"
+	CodeNotFound        Code = "not_found"
+	CodeAlreadyExists   Code = "already_exists"
+	CodeUnknownClaim    Code = "unknown_claim"
+	CodeEnded           Code = "ended"
+	CodeUnauthenticated Code = "unauthenticated"
+	CodeForbidden       Code = "forbidden"
+	CodeNotHolder       Code = "not_holder"
+	CodeStaleFence      Code = "stale_fence"
+	CodeOverlap         Code = "overlap"
+	CodeCap             Code = "cap"
+	CodeDeadlock        Code = "deadlock"
+	CodeThrottled       Code = "throttled"
+	CodeUnavailable     Code = "unavailable"
+	CodeInternal        Code = "internal"
+)
+
+// Status is the HTTP status that carries the code.
+func (c Code) Status() int {
+	switch c {
+	case CodeInvalid, CodeUnknownModule:
+		return http.StatusBadRequest
+	case CodeTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case CodeUnknownProject, CodeNotFound, CodeUnknownClaim:
+		return http.StatusNotFound
+	case CodeEnded:
+		return http.StatusGone
+	case CodeUnauthenticated:
+		return http.StatusUnauthorized
+	case CodeForbidden, CodeNotHolder, CodeStaleFence:
+		return http.StatusForbidden
+	case CodeAlreadyExists, CodeOverlap, CodeCap, CodeDeadlock:
+		return http.StatusConflict
+	case CodeThrottled:
+		return http.StatusTooManyRequests
+	case CodeUnavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// Cause says what went wrong.
+type Cause struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Field   string `json:"field,omitempty" doc:"The part of the request at fault."`
+}
+
+// Failure is the body of every response that is not a success. It is an error.
+type Failure struct {
+	Cause    Cause     `json:"error"`
+	Next     string    `json:"next" doc:"The command to run next, if there is one."`
+	Overlaps []Overlap `json:"overlaps,omitempty" doc:"The claims in the way."`
+	Claim    *Claim    `json:"claim,omitempty" doc:"The claim that has ended."`
+}
+
+// Fail makes a failure with a formatted message.
+func Fail(code Code, format string, args ...any) *Failure {
+	return &Failure{Cause: Cause{Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+// Invalid makes a failure that blames one field of a request.
+func Invalid(field, format string, args ...any) *Failure {
+	return &Failure{Cause: Cause{Code: CodeInvalid, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}}
+}
+
+// Then names the command to run next.
+func (f *Failure) Then(format string, args ...any) *Failure {
+	f.Next = fmt.Sprintf(format, args...)
+	return f
+}
+
+func (f *Failure) Error() string { return f.Cause.Message }
+
+// GetStatus returns the failure's HTTP status.
+func (f *Failure) GetStatus() int { return f.Cause.Code.Status() }

@@ -1,0 +1,62 @@
+package api
+
+// OverlapPolicy decides what happens to the later of two conflicting claims.
+type OverlapPolicy string
+
+// The overlap policies.
+const (
+	OverlapSerialise OverlapPolicy = "serialise"
+	OverlapRefuse    OverlapPolicy = "refuse"
+	OverlapAllow     OverlapPolicy = "allow"
+)
+
+// Policy is a project's settings.
+type Policy struct {
+	Overlap      OverlapPolicy `json:"overlap" enum:"serialise,refuse,allow"`
+	QueueTimeout Duration      `json:"queue_timeout"`
+	Base         string        `json:"base" doc:"Empty: origin/HEAD's branch, else main, else master."`
+}
+
+// PolicyChange sets the parts of a policy that it names.
+type PolicyChange struct {
+	Overlap      OverlapPolicy `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow"`
+	QueueTimeout Duration      `json:"queue_timeout,omitempty"`
+	Base         *string       `json:"base,omitempty"`
+}
+
+// Preset names a ready-made set of limits.
+type Preset string
+
+// The presets.
+const (
+	PresetHackathon Preset = "hackathon"
+	PresetTeam      Preset = "team"
+	PresetOrg       Preset = "org"
+)
+
+// Limits bound claims. In a rule, a limit left out comes from the next wider rule.
+type Limits struct {
+	Lease     Duration `json:"lease,omitempty"`
+	HoldLimit Duration `json:"hold_limit,omitempty"`
+	PerAgent  int      `json:"per_agent,omitempty"`
+	PerPerson int      `json:"per_person,omitempty"`
+}
+
+// Rule sets limits for a path and all below it.
+type Rule struct {
+	Path string `json:"path" required:"false" doc:"Empty for the whole project."`
+	Limits
+}
+
+// RuleChange sets a rule: the preset first, then the limits that it names.
+type RuleChange struct {
+	Rule
+	Preset Preset `json:"preset,omitempty" enum:"hackathon,team,org"`
+}
+
+// RuleList is a project's rules, the widest first.
+type RuleList struct {
+	Rules     []Rule `json:"rules"`
+	Effective Limits `json:"effective" doc:"What applies to the path asked about, or where no rule for a path does."`
+	Governing []Rule `json:"governing" doc:"The rules that effective comes from."`
+}
