@@ -1,0 +1,249 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+)
+
+// FetchRequest names what a merge check needs from origin.
+type FetchRequest struct {
+	Branches []string     // "pull/12" means refs/pull/12/head
+	Commits  []api.Commit // best effort: a commit that was never pushed is no error
+}
+
+// Fetch updates origin's tracking refs for the branches, by force, completes a shallow history and
+// brings into a partial clone the files that merging them needs. It never prompts and changes no
+// local branch. It returns the branches that origin lacks.
+func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, err error) {
+	if r.Origin == "" {
+		return nil, errors.New("there is no remote named origin to fetch from; add it with `git remote add origin URL`")
+	}
+	// ssh asks on the terminal unless it is made to use a helper, here one that declines.
+	git := r.online.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force")
+
+	found, missing, err := git.advertised(ctx, sortedSet(slices.Clone(req.Branches)))
+	if err != nil {
+		return nil, err
+	}
+	if err := r.fetchBranches(ctx, git, found); err != nil {
+		return nil, err
+	}
+	if err := r.fetchCommits(ctx, git, req.Commits); err != nil {
+		return nil, err
+	}
+	if r.partial() {
+		if err := r.fetchContents(ctx, git, req); err != nil {
+			return nil, err
+		}
+	}
+	return missing, nil
+}
+
+// sourceRef is origin's own name for a branch or a pull request.
+func sourceRef(branch string) string {
+	if number, ok := strings.CutPrefix(branch, "pull/"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+		return "refs/pull/" + number + "/head"
+	}
+	return localRefs + branch
+}
+
+// advertised splits branches into those that origin has and the rest. One unknown ref would fail a
+// whole fetch.
+func (g runner) advertised(ctx context.Context, branches []string) (found, missing []string, err error) {
+	args := []string{"ls-remote", "--heads", "origin"}
+	if slices.ContainsFunc(branches, func(b string) bool { return sourceRef(b) != localRefs+b }) {
+		args = []string{"ls-remote", "origin", localRefs + "*", "refs/pull/*/head"}
+	}
+	out, err := g.text(ctx, args...)
+	if err != nil {
+		return nil, nil, err
+	}
+	has := map[string]bool{}
+	for _, line := range records(out, '\n') {
+		_, ref, _ := strings.Cut(line, "\t")
+		has[ref] = true
+	}
+	for _, branch := range branches {
+		if has[sourceRef(branch)] && ValidBranch(branch) == nil {
+			found = append(found, branch)
+		} else {
+			missing = append(missing, branch)
+		}
+	}
+	return found, missing, nil
+}
+
+// fetch gets exactly what is wanted. The empty --refmap sets aside the configured refspecs, which
+// in a mirror write to local branches.
+func (g runner) fetch(ctx context.Context, wanted []string, options ...string) error {
+	_, err := g.feed(ctx, lines(wanted), slices.Concat([]string{
+		"fetch", "--quiet", "--stdin", "--refmap=", "--no-tags", "--no-prune", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--no-auto-gc",
+	}, options, []string{"origin"})...)
+	return err
+}
+
+func (r *Repo) fetchBranches(ctx context.Context, git runner, branches []string) error {
+	if err := r.dropRefsInTheWay(ctx, branches); err != nil {
+		return err
+	}
+	var refspecs []string
+	for _, branch := range branches {
+		refspecs = append(refspecs, "+"+sourceRef(branch)+":"+originRefs+branch)
+	}
+	shallow, err := r.Shallow(ctx)
+	switch {
+	case err != nil:
+		return err
+	case shallow && len(refspecs) == 0:
+		return git.fetch(ctx, []string{"HEAD"}, "--unshallow")
+	case shallow:
+		return git.fetch(ctx, refspecs, "--unshallow")
+	case len(refspecs) > 0:
+		return git.fetch(ctx, refspecs)
+	}
+	return nil
+}
+
+// dropRefsInTheWay deletes the tracking ref of "fix" when "fix/login" is to be fetched, and the
+// reverse. git cannot hold both, so origin no longer has the other.
+func (r *Repo) dropRefsInTheWay(ctx context.Context, branches []string) error {
+	refs, err := r.Refs(ctx)
+	if err != nil {
+		return err
+	}
+	var deletions []string
+	for old := range refs.Remote {
+		if slices.ContainsFunc(branches, func(b string) bool { return strings.HasPrefix(b, old+"/") || strings.HasPrefix(old, b+"/") }) {
+			deletions = append(deletions, "delete "+originRefs+old)
+		}
+	}
+	if len(deletions) > 0 {
+		_, err = r.git.feed(ctx, lines(deletions), "update-ref", "--stdin")
+	}
+	return err
+}
+
+func (r *Repo) fetchCommits(ctx context.Context, git runner, commits []api.Commit) error {
+	present, err := r.Present(ctx, commits)
+	if err != nil {
+		return err
+	}
+	var wanted []string
+	for _, c := range wellFormed(commits) {
+		if !present[c] {
+			wanted = append(wanted, string(c))
+		}
+	}
+	if len(wanted) > 0 && git.fetch(ctx, wanted) != nil && len(wanted) > 1 {
+		// One commit that origin lacks fails them all. A check of that commit will say so.
+		for _, id := range wanted {
+			_ = git.fetch(ctx, []string{id})
+		}
+	}
+	return ctx.Err()
+}
+
+// partial reports whether a remote has promised objects that the repository may lack.
+func (r *Repo) partial() bool {
+	promised, _ := fs.Glob(os.DirFS(r.CommonDir), "objects/pack/*.promisor")
+	return len(promised) > 0
+}
+
+// fetchContents gets what a merge of any two requested tips may read: every version of the files
+// changed since their common ancestor, and the attribute files. The rest of a large repository
+// stays on the server. git fetches missing trees by itself on the way.
+func (r *Repo) fetchContents(ctx context.Context, git runner, req FetchRequest) error {
+	tips, err := r.requestedTips(ctx, req)
+	if err != nil || len(tips) == 0 {
+		return err
+	}
+	ancestor, err := r.git.commonAncestor(ctx, tips)
+	if err != nil {
+		return err
+	}
+	revisions := slices.Clone(tips)
+	if ancestor != "" {
+		revisions = append(revisions, "^"+ancestor)
+		tips = append(tips, ancestor)
+	}
+	wanted := map[string]bool{}
+	for _, tip := range tips {
+		entries, err := git.paths(ctx, "ls-tree", "-r", "-z", string(tip))
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries { // <mode> <type> <id> TAB <path>
+			facts, name, _ := strings.Cut(entry, "\t")
+			if _, id, isBlob := strings.Cut(facts, " blob "); isBlob && path.Base(name) == attributesFile {
+				wanted[id] = true
+			}
+		}
+	}
+	history, err := git.log(ctx, "separate", revisions)
+	if err != nil {
+		return err
+	}
+	for _, entry := range history {
+		for _, id := range entry.blobs {
+			wanted[id] = true
+		}
+	}
+	return r.fetchBlobs(ctx, git, wanted)
+}
+
+func (r *Repo) fetchBlobs(ctx context.Context, git runner, wanted map[string]bool) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	here, err := r.git.feed(ctx, lines(slices.Collect(maps.Keys(wanted))),
+		"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+	if err != nil {
+		return err
+	}
+	for id := range strings.FieldsSeq(here) {
+		delete(wanted, id)
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	// With negotiation, origin would assume that we have the files of the commits that we have.
+	_, err = git.feed(ctx, lines(slices.Sorted(maps.Keys(wanted))), "-c", "fetch.negotiationAlgorithm=noop",
+		"fetch", "--quiet", "--stdin", "--filter=blob:none", "--no-tags", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--no-auto-gc", "origin")
+	return err
+}
+
+// requestedTips returns the commits here that a request stands for, HEAD among them.
+func (r *Repo) requestedTips(ctx context.Context, req FetchRequest) ([]api.Commit, error) {
+	refs, err := r.Refs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tips := append(slices.Clone(req.Commits), r.Head)
+	for _, branch := range req.Branches {
+		tips = append(tips, refs.Local[branch], refs.Remote[branch])
+	}
+	present, err := r.Present(ctx, tips)
+	return slices.DeleteFunc(sortedSet(tips), func(c api.Commit) bool { return !present[c] }), err
+}
+
+// commonAncestor returns one commit below every merge base of the tips, or "" when there is none.
+func (g runner) commonAncestor(ctx context.Context, tips []api.Commit) (api.Commit, error) {
+	for len(tips) > 1 {
+		out, err := g.lookup(ctx, append([]string{"merge-base", "--octopus", "--all"}, records(lines(tips), '\n')...)...)
+		if err != nil || out == "" {
+			return "", err
+		}
+		tips = sortedSet(commitList(out))
+	}
+	return tips[0], nil
+}

@@ -1,0 +1,197 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/overlane/overlane/api"
+)
+
+// pinnedConfig is all the configuration that a merge sees. The merge settings are git's defaults.
+// Objects are thrown away, so they are neither compressed nor synced.
+const pinnedConfig = `[core]
+	repositoryFormatVersion = 1
+	bare = false
+	attributesFile = /dev/null
+	looseCompression = 0
+	fsync = none
+[merge]
+	renames = true
+	renameLimit = 7000
+	directoryRenames = conflict
+	renormalize = false
+[extensions]
+	objectFormat = %s
+`
+
+// Merger merges commits in a temporary repository that borrows the real one's objects and nothing
+// else: no configuration, refs, grafts, attributes or hooks. It is safe for concurrent use.
+type Merger struct {
+	repo    *Repo
+	version version
+	dir     string
+	git     runner
+
+	mu        sync.Mutex
+	settings  map[string][]setting // by tree id
+	workTrees map[string]runner    // by layout key
+}
+
+// NewMerger makes the temporary repository. An old git is no error here: every verdict says so.
+func (r *Repo) NewMerger(ctx context.Context) (*Merger, error) {
+	v, err := installedVersion(ctx)
+	if err != nil {
+		return nil, err
+	}
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "overlane-merge-")
+	if err != nil {
+		return nil, fmt.Errorf("make a temporary directory for merging: %w", err)
+	}
+	m := &Merger{repo: r, version: v, dir: dir, settings: map[string][]setting{}, workTrees: map[string]runner{}}
+	m.git = runner{filepath.Join(dir, "empty"), sandboxEnv(dir, r)}.offline()
+	err = writeFiles(dir, map[string]string{
+		"git/HEAD":                    "ref: refs/heads/none\n",
+		"git/config":                  fmt.Sprintf(pinnedConfig, r.objectFormat),
+		"git/objects/info/alternates": filepath.ToSlash(filepath.Join(r.CommonDir, "objects")) + "\n",
+	})
+	err = errors.Join(err, os.Mkdir(filepath.Join(dir, "git", "refs"), 0o700), os.Mkdir(m.git.dir, 0o700))
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
+}
+
+// Close removes the temporary repository and with it every object that merging wrote.
+func (m *Merger) Close() error {
+	return os.RemoveAll(m.dir)
+}
+
+// sandboxEnv drops every git variable but those that say where git and borrowed objects are.
+func sandboxEnv(dir string, r *Repo) []string {
+	env := slices.DeleteFunc(userEnv(), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return strings.HasPrefix(name, "GIT_") && name != "GIT_EXEC_PATH" && name != "GIT_ALTERNATE_OBJECT_DIRECTORIES"
+	})
+	env = append(env,
+		"GIT_DIR="+filepath.Join(dir, "git"),
+		"GIT_WORK_TREE=.",
+		"GIT_SHALLOW_FILE="+r.shallowFile(),
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_GLOBAL="+filepath.Join(dir, "none"),
+		"GIT_ATTR_NOSYSTEM=1",
+	)
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		env = append(env, role+"_NAME=Overlane", role+"_EMAIL=overlane@localhost")
+	}
+	return env
+}
+
+// writeFiles makes new files under dir. The names may come from a commit, so none may leave dir,
+// and two that the file system takes for the same are an error.
+func writeFiles(dir string, files map[string]string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, content := range files {
+		name = filepath.FromSlash(name)
+		if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			return err
+		}
+		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(content)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Merge checks a pair and, when it is clean, returns the merge as a temporary commit that later
+// calls on m accept.
+func (m *Merger) Merge(ctx context.Context, p Pair) (api.Commit, Verdict, error) {
+	verdicts, err := m.Check(ctx, []Pair{p}, nil)
+	if err != nil {
+		return "", Verdict{}, err
+	}
+	if verdicts[0].Result != api.ResultClean {
+		return "", verdicts[0], nil
+	}
+	merged, err := m.commit(ctx, verdicts[0].Tree, p.A, p.B)
+	return merged, verdicts[0], err
+}
+
+// Snapshot returns a temporary commit of a worktree as it is on disk, untracked files included.
+func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
+	// The user's own configuration applies here: it says what committing these files would store.
+	r, err := m.openWorktree(ctx, w)
+	if err != nil {
+		return "", err
+	}
+	git, discard, err := r.scratchIndex(m.dir)
+	if err != nil {
+		return "", err
+	}
+	defer discard()
+	git = git.with("GIT_OBJECT_DIRECTORY=" + filepath.Join(m.dir, "git", "objects"))
+
+	if _, err := git.text(ctx, onScratchIndex("add", "--update")...); err != nil {
+		return "", err
+	}
+	// `add --all` would stop at a nested repository with no commit, and skip new files outside a
+	// sparse checkout's cone.
+	files, err := git.listFiles(ctx, "--others")
+	if err != nil {
+		return "", err
+	}
+	if len(files) > 0 {
+		update := onScratchIndex("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+		if _, err := git.feed(ctx, strings.Join(files, "\x00")+"\x00", update...); err != nil {
+			return "", err
+		}
+	}
+	tree, err := git.text(ctx, onScratchIndex("write-tree", "--missing-ok")...)
+	if err != nil {
+		return "", err
+	}
+	// A merge in progress has already brought in the other side's work.
+	merging, err := os.ReadFile(filepath.Join(r.GitDir, "MERGE_HEAD"))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return "", err
+	}
+	return m.commit(ctx, tree, wellFormed(append(commitList(string(merging)), r.Head))...)
+}
+
+func (m *Merger) openWorktree(ctx context.Context, w Worktree) (*Repo, error) {
+	if w.Path == m.repo.Root {
+		return locate(ctx, m.repo.online)
+	}
+	r, err := locate(ctx, runner{w.Path, userEnv()})
+	if err == nil && r.Root == "" {
+		return nil, r.noWorkTree()
+	}
+	return r, err
+}
+
+func (m *Merger) commit(ctx context.Context, tree string, parents ...api.Commit) (api.Commit, error) {
+	args := []string{"commit-tree", "-m", "Temporary commit", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
+	}
+	id, err := m.git.text(ctx, args...)
+	return api.Commit(id), err
+}

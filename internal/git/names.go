@@ -1,0 +1,58 @@
+package git
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+)
+
+// ValidBranch reports whether git would accept name for a branch.
+func ValidBranch(name string) error {
+	// go-git refuses a dash at the start of any part, and a part that is just "@". git minds both
+	// only at the start of the name.
+	parts := strings.NewReplacer("/-", "/_", "/@/", "/_/").Replace(name + "/")
+	ref := plumbing.NewBranchReferenceName(strings.TrimSuffix(parts, "/"))
+	if name == "HEAD" || ref.Validate() != nil {
+		return fmt.Errorf("%q is not a valid branch name", name)
+	}
+	return nil
+}
+
+// ProjectName gives all spellings of an origin URL one name, such as "github.com/acme/shop", with no
+// credentials in it. A local path gives "local/<path>". What is no URL gives "".
+func ProjectName(originURL string) string {
+	originURL = strings.TrimSpace(originURL)
+	endpoint, err := transport.NewEndpoint(originURL)
+	hasScheme := strings.Contains(originURL, "://")
+	// go-git takes a URL that it cannot parse, password and all, for a path.
+	if err != nil || originURL == "" || hasScheme && !parsesAsURL(originURL) {
+		return ""
+	}
+	host, repoPath := strings.ToLower(endpoint.Host), endpoint.Path
+	if endpoint.Protocol == "file" {
+		host, repoPath = "local", filepath.ToSlash(repoPath)
+	} else if hasScheme {
+		// A query may carry a token.
+		repoPath, _, _ = strings.Cut(repoPath, "?")
+		repoPath, _, _ = strings.Cut(repoPath, "#")
+	}
+	switch host {
+	case "ssh.github.com", "altssh.gitlab.com", "altssh.bitbucket.org", "www.github.com":
+		_, host, _ = strings.Cut(host, ".")
+	}
+	switch host {
+	case "github.com", "gitlab.com", "bitbucket.org":
+		repoPath = strings.ToLower(repoPath)
+	}
+	return path.Join(host, strings.TrimSuffix(path.Clean("/"+repoPath), ".git"))
+}
+
+func parsesAsURL(s string) bool {
+	_, err := url.Parse(s)
+	return err == nil
+}

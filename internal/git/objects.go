@@ -1,0 +1,115 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+)
+
+const (
+	treeMode      = "40000"
+	symlinkMode   = "120000"
+	submoduleMode = "160000"
+)
+
+// missingError names an object that the repository lacks, or holds as another kind.
+type missingError struct{ kind, id string }
+
+func (e *missingError) Error() string { return fmt.Sprintf("%s %s is missing", e.kind, e.id) }
+
+// objectReader reads any number of objects through one git process.
+type objectReader struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+func (g runner) readObjects(ctx context.Context) (*objectReader, error) {
+	cmd := g.command(ctx, "cat-file", "--batch")
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("start git: %w", err)
+	}
+	return &objectReader{cmd, in, bufio.NewReader(out)}, nil
+}
+
+// close ends the process. Its status adds nothing to what read has reported.
+func (o *objectReader) close() {
+	_ = o.in.Close()
+	_, _ = io.Copy(io.Discard, o.out)
+	_ = o.cmd.Wait()
+}
+
+// read returns an object's content. git answers "<id> missing" LF, or
+// "<id> <kind> <size>" LF <content> LF.
+func (o *objectReader) read(kind, id string) (string, error) {
+	if !isObjectID(id) {
+		return "", &missingError{kind, id}
+	}
+	_, writeErr := io.WriteString(o.in, id+"\n")
+	header, readErr := o.out.ReadString('\n')
+	if err := errors.Join(writeErr, readErr); err != nil {
+		return "", fmt.Errorf("git cat-file stopped at %s %s: %w", kind, id, err)
+	}
+	fields := strings.Fields(header)
+	if len(fields) != 3 {
+		return "", &missingError{kind, id}
+	}
+	size, err := strconv.Atoi(fields[2])
+	if err != nil {
+		return "", fmt.Errorf("git cat-file: unexpected output %q", header)
+	}
+	content := make([]byte, size+1)
+	if _, err := io.ReadFull(o.out, content); err != nil {
+		return "", fmt.Errorf("git cat-file stopped in %s %s: %w", kind, id, err)
+	}
+	if fields[0] != id || fields[1] != kind {
+		return "", &missingError{kind, id}
+	}
+	return string(content[:size]), nil
+}
+
+// treeOf returns the id of a commit's tree, which is on its first line.
+func (o *objectReader) treeOf(c api.Commit) (string, error) {
+	content, err := o.read("commit", string(c))
+	first, _, _ := strings.Cut(content, "\n")
+	return strings.TrimPrefix(first, "tree "), err
+}
+
+type treeEntry struct{ mode, name, id string }
+
+// entries lists a tree, which is a run of <mode> SP <name> NUL <binary id>.
+func (o *objectReader) entries(tree string) ([]treeEntry, error) {
+	content, err := o.read("tree", tree)
+	if err != nil {
+		return nil, err
+	}
+	idSize := len(tree) / 2
+	var entries []treeEntry
+	for content != "" {
+		label, rest, _ := strings.Cut(content, "\x00")
+		mode, name, ok := strings.Cut(label, " ")
+		if !ok || len(rest) < idSize {
+			return nil, fmt.Errorf("tree %s is corrupt", tree)
+		}
+		// Some old tools padded the mode with a zero.
+		entries = append(entries, treeEntry{strings.TrimPrefix(mode, "0"), name, hex.EncodeToString([]byte(rest[:idSize]))})
+		content = rest[idSize:]
+	}
+	return entries, nil
+}
