@@ -133,11 +133,10 @@ func (r *Repo) submoduleGitDir(name string) string {
 		return ""
 	}
 	var places []string
-	if r.Root != "" {
-		places = append(places, filepath.Join(r.Root, name, ".git"))
-	}
-	if filepath.Base(r.CommonDir) == ".git" {
-		places = append(places, filepath.Join(filepath.Dir(r.CommonDir), name, ".git"))
+	for _, checkout := range []string{r.Root, r.mainCheckout()} {
+		if checkout != "" {
+			places = append(places, filepath.Join(checkout, name, ".git"))
+		}
 	}
 	for _, place := range append(places, filepath.Join(r.GitDir, "modules", name), filepath.Join(r.CommonDir, "modules", name)) {
 		if link, err := os.ReadFile(place); err == nil {

@@ -13,11 +13,9 @@ import (
 
 // ValidBranch reports whether git would accept name for a branch.
 func ValidBranch(name string) error {
-	// go-git refuses a dash at the start of any part, and a part that is just "@". git minds both
-	// only at the start of the name.
-	parts := strings.NewReplacer("/-", "/_", "/@/", "/_/").Replace(name + "/")
-	ref := plumbing.NewBranchReferenceName(strings.TrimSuffix(parts, "/"))
-	if name == "HEAD" || ref.Validate() != nil {
+	// go-git refuses a part that is just "@" or starts with a dash, which git minds only in the whole name.
+	relaxed := strings.NewReplacer("@{", "@{", "@", "_", "/-", "/_").Replace(name)
+	if name == "HEAD" || name == "@" || plumbing.NewBranchReferenceName(relaxed).Validate() != nil {
 		return fmt.Errorf("%q is not a valid branch name", name)
 	}
 	return nil

@@ -36,13 +36,13 @@ func (m *Merger) explainUnreadable(err error) string {
 func (m *Merger) explainFailure(p Pair, out outcome) string {
 	unreadable := strings.Contains(out.stderr, "unable to read") || strings.Contains(out.stderr, "not read")
 	switch {
-	case strings.Contains(out.stderr, "unrelated histories"):
-		return fmt.Sprintf("%s and %s have unrelated histories; if a branch was rewritten, run again with --fetch, "+
-			"or move one onto the other with `git rebase --onto`", p.A.Short(), p.B.Short())
 	case unreadable && m.repo.partial():
 		return partialRemedy
 	case unreadable:
 		return fmt.Sprintf("git merge-tree: %s; %s", out.complaint(), damageRemedy)
+	case strings.Contains(out.stderr, "unrelated histories"):
+		return fmt.Sprintf("%s and %s have unrelated histories; if a branch was rewritten, run again with --fetch, "+
+			"or move one onto the other with `git rebase --onto`", p.A.Short(), p.B.Short())
 	}
 	return fmt.Sprintf("git merge-tree: %s; to see it again, run `git merge-tree --write-tree %s %s`", out.complaint(), p.A.Short(), p.B.Short())
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ type Repo struct {
 	Prefix    string     // the opened directory relative to Root: "" or "a/b"
 	Branch    string     // "" when detached; set when unborn
 	Head      api.Commit // "" when unborn
-	Origin    string     // remote.origin.url, or ""
+	Origin    string     // remote.origin.url, made absolute if it is a relative path; or ""
 
 	objectFormat string
 	online       runner // may reach origin
@@ -53,7 +54,19 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	// Of several URLs, git fetches from the first.
 	r.Origin, _, _ = strings.Cut(urls, "\n")
+	if strings.HasPrefix(r.Origin, ".") {
+		// Every directory of every worktree must get the same answer.
+		r.Origin = filepath.Join(cmp.Or(r.mainCheckout(), r.git.dir), r.Origin)
+	}
 	return r, nil
+}
+
+// mainCheckout returns the working tree that holds the common directory, or "".
+func (r *Repo) mainCheckout() string {
+	if filepath.Base(r.CommonDir) != ".git" {
+		return ""
+	}
+	return filepath.Dir(r.CommonDir)
 }
 
 func realPath(path string) (string, error) {
