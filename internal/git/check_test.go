@@ -144,7 +144,7 @@ func TestAttributesOfTheFirstSideApply(t *testing.T) {
 	}
 }
 
-func TestMergeRevealsAConflictAfterAnotherLanding(t *testing.T) {
+func TestBranchesThatMergeCleanlyConflictOnceTheBaseMoves(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
 	base := r.Commit(files{"f": text("f", ""), "g": ""})

@@ -14,6 +14,14 @@ const landingBatch = 16
 // and returns an early commit of into that holds it. Whatever cannot be proven here, for want of a
 // commit or of history, has not landed.
 func (m *Merger) Landed(ctx context.Context, head, into api.Commit) (in api.Commit, landed bool, err error) {
+	if !m.version.atLeast(minorWithWriteTree) {
+		// Without merges, only ancestry proves anything.
+		reachable, err := m.repo.Reachable(ctx, into, []api.Commit{head})
+		if err != nil || !reachable[head] {
+			return "", false, err
+		}
+		return head, true, nil
+	}
 	present, err := m.git.present(ctx, []api.Commit{head, into})
 	if err != nil || !present[head] || !present[into] {
 		return "", false, err
