@@ -88,6 +88,7 @@ type Claim struct {
 	Fence       int64      `json:"fence" doc:"Rises with every grant in the project; 0 until granted."`
 	Branch      string     `json:"branch"`
 	Head        Commit     `json:"head"`
+	LandedIn    Commit     `json:"landed_in" doc:"The commit of the base that holds the work, once known."`
 	Automatic   bool       `json:"automatic" doc:"Made by a hook."`
 	RequestedAt time.Time  `json:"requested_at"`
 	GrantedAt   *time.Time `json:"granted_at"`

@@ -60,7 +60,7 @@ type Branch struct {
 	Pushed     Commit        `json:"pushed"`
 	Pull       int           `json:"pull,omitempty" doc:"The number of its pull request."`
 	LandedHead Commit        `json:"landed_head,omitempty" doc:"A tip that has nothing which the base lacks."`
-	Merged     bool          `json:"merged,omitempty" doc:"The provider merged landed_head."`
+	Closed     bool          `json:"closed,omitempty" doc:"The provider merged or deleted the branch at landed_head."`
 	Claims     []BranchClaim `json:"claims"`
 }
 

@@ -36,3 +36,9 @@ type ServerInfo struct {
 	PID     int       `json:"pid"`
 	Started time.Time `json:"started_at"`
 }
+
+// Prefixes of generated credentials, by which a secret scanner can find them.
+const (
+	TokenPrefix       = "ovl_"
+	ClaimSecretPrefix = "ovs_"
+)

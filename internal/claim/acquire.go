@@ -1,0 +1,166 @@
+package claim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Request asks for a claim. Its fields are already validated.
+type Request struct {
+	ID        api.ClaimID
+	Secret    SecretHash
+	Holder    Holder // an empty Task takes the default
+	Label     string
+	Mode      api.Mode
+	Scope     scope.Set
+	TTL       time.Duration
+	Position  api.Position
+	NoQueue   bool
+	Automatic bool
+}
+
+// Outcome is a claim after a request, with what its holder should be told.
+type Outcome struct {
+	Claim    *Claim
+	Warnings []string
+}
+
+// Acquire grants, queues or refuses a request. earlier is the claim that already has
+// the request's id, if there is one: the request is then a retry.
+func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, error) {
+	if earlier != nil {
+		return b.retried(r, earlier, now)
+	}
+	if r.Holder.Task == "" {
+		r.Holder.Task = b.defaultTask(r)
+	}
+	if same := b.identical(r); same != nil {
+		return Outcome{Claim: same}, nil
+	}
+	limits := b.settings.Rules.LimitsFor(r.Scope)
+	c := &Claim{
+		ID: r.ID, Secret: r.Secret, Holder: r.Holder, Label: r.Label, Mode: r.Mode, Scope: r.Scope,
+		Automatic: r.Automatic, TTL: r.TTL, Position: r.Position, Start: r.Position.Head,
+		RequestedAt: now, MovedAt: now,
+	}
+	if err := b.checkCaps(r.Holder.Actor, limits, 1); err != nil {
+		return Outcome{}, err
+	}
+	s, err := b.admit(c, r.NoQueue, now)
+	if err != nil {
+		return Outcome{}, err
+	}
+
+	b.counters.Seq++
+	c.Seq, c.Passed = b.counters.Seq, s.passed
+	b.remember(c)
+	if len(s.blockers) == 0 {
+		b.grant(c, "", now)
+	} else {
+		latest := s.blockers[len(s.blockers)-1]
+		c.State, c.ExpiresAt = api.StateQueued, now.Add(time.Duration(b.settings.Policy.QueueTimeout))
+		b.file(c)
+		b.watch(c, latest)
+		b.record(c, api.EventQueued, c.Holder.Actor, "behind "+string(latest.ID), now)
+	}
+	return Outcome{Claim: c, Warnings: leaseWarnings(c, limits, now)}, nil
+}
+
+func (b *Board) retried(r Request, earlier *Claim, now time.Time) (Outcome, error) {
+	if !earlier.Secret.equal(r.Secret) || earlier.Holder.Principal != r.Holder.Principal ||
+		earlier.Mode != r.Mode || !earlier.Scope.Equal(r.Scope) {
+		return Outcome{}, api.Invalid("secret", "was already used for another claim; make a new one for each")
+	}
+	if !earlier.State.Live() {
+		return Outcome{}, b.Ended(earlier, now)
+	}
+	return Outcome{Claim: earlier}, nil
+}
+
+// defaultTask keeps an agent's claims under one holder, so that they do not block each other.
+func (b *Board) defaultTask(r Request) string {
+	if held := b.byAgent[r.Holder.Actor]; len(held) > 0 {
+		return slices.MaxFunc(held, func(a, b *Claim) int { return cmp.Compare(a.Seq, b.Seq) }).Holder.Task
+	}
+	return cmp.Or(r.Position.Branch, r.Holder.Agent)
+}
+
+func (b *Board) identical(r Request) *Claim {
+	// An agent holds few claims and a shared scope may have many, or the other way round.
+	candidates := slices.Values(b.byAgent[r.Holder.Actor])
+	if len(b.byAgent[r.Holder.Actor]) > 16 {
+		candidates = b.liveNear(r.Scope)
+	}
+	var earliest *Claim
+	for c := range candidates {
+		if c.Holder == r.Holder && c.Mode == r.Mode && c.Scope.Equal(r.Scope) && (earliest == nil || c.Seq < earliest.Seq) {
+			earliest = c
+		}
+	}
+	return earliest
+}
+
+func (b *Board) checkCaps(actor api.Actor, limits api.Limits, adding int) error {
+	if held := len(b.byAgent[actor]); held+adding > limits.PerAgent {
+		return api.Fail(api.CodeCap, "%s has %s, and the rule for this scope allows %d per agent; release one first",
+			actor, text.Count(held, "live claim"), limits.PerAgent).Then("overlane claim list --mine")
+	}
+	if held := b.byPrincipal[actor.Principal]; held+adding > limits.PerPerson {
+		return api.Fail(api.CodeCap, "%s has %s, and the rule for this scope allows %d per person; release one first",
+			actor.Principal, text.Count(held, "live claim"), limits.PerPerson).Then("overlane claim list --principal %s", text.Shell(actor.Principal))
+	}
+	return nil
+}
+
+// admit applies the overlap policy to a request, changing nothing.
+func (b *Board) admit(request *Claim, noQueue bool, now time.Time) (standing, error) {
+	overlap := b.settings.Policy.Overlap
+	if overlap == api.OverlapAllow && !noQueue {
+		return standing{}, nil
+	}
+	s := b.standingOf(request)
+	if len(s.blockers) > 0 && (noQueue || overlap == api.OverlapRefuse) {
+		return s, refusal(request, s.blockers, now)
+	}
+	return s, s.deadlock(request)
+}
+
+func refusal(request *Claim, blockers []*Claim, now time.Time) error {
+	// The active blocker that lasts longest says when the scope frees up.
+	named := blockers[0]
+	for _, c := range blockers {
+		if c.State == api.StateActive && (named.State != api.StateActive || c.ExpiresAt.After(named.ExpiresAt)) {
+			named = c
+		}
+	}
+	example, _ := request.Scope.Overlap(named.Scope)
+	message := fmt.Sprintf("%s is held by %s in %s; it frees up at %s unless renewed, and at the latest at %s",
+		example, named.Holder, named.ID, text.Moment(named.ExpiresAt, now), text.Moment(named.HoldUntil, now))
+	if named.State == api.StateQueued {
+		message = fmt.Sprintf("%s is promised to %s, whose %s is queued for it until at most %s",
+			example, named.Holder, named.ID, text.Moment(named.ExpiresAt, now))
+	}
+	if len(blockers) > 1 {
+		message += fmt.Sprintf("; also in the way: %s", text.Count(len(blockers)-1, "other claim"))
+	}
+	failure := api.Fail(api.CodeOverlap, "%s", message)
+	failure.Overlaps = overlapsOf(request.Scope, blockers)
+	return failure.Then("overlane claim show --claim %s", named.ID)
+}
+
+func leaseWarnings(c *Claim, limits api.Limits, now time.Time) []string {
+	var warnings []string
+	if c.TTL > time.Duration(limits.Lease) {
+		warnings = append(warnings, fmt.Sprintf("the ttl of %s is capped at the rule's lease of %s", api.Duration(c.TTL), limits.Lease))
+	}
+	if c.State == api.StateActive && c.ExpiresAt.Equal(c.HoldUntil) {
+		warnings = append(warnings, fmt.Sprintf("the hold limit ends this claim at %s; renewing cannot extend it", text.Moment(c.HoldUntil, now)))
+	}
+	return warnings
+}

@@ -1,0 +1,57 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/overlane/overlane/api"
+)
+
+// Branches returns the base and the branches that claims may keep open.
+func (c Client) Branches(ctx context.Context) (api.Branches, error) {
+	return call[api.Branches](ctx, c, request{method: http.MethodGet, path: c.inProject("/branches")})
+}
+
+// Report tells the server what a checkout shows.
+func (c Client) Report(ctx context.Context, r api.BranchReport) (api.Branches, error) {
+	return call[api.Branches](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/report"), body: r})
+}
+
+// CloseBranch stops ended claims from keeping a branch open.
+func (c Client) CloseBranch(ctx context.Context, branch string) (api.ClaimList, error) {
+	return call[api.ClaimList](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/close"), body: api.CloseRequest{Branch: branch}, once: true})
+}
+
+// RecordChecks records evidence, in as few requests as the limit on a body allows.
+func (c Client) RecordChecks(ctx context.Context, checks []api.Check) ([]api.Check, error) {
+	var recorded []api.Check
+	for len(checks) > 0 {
+		count := 0
+		for size := 0; count < len(checks); count++ {
+			encoded, err := json.Marshal(checks[count])
+			if err != nil {
+				return nil, err
+			}
+			if size += len(encoded); size > api.MaxBodyBytes/2 && count > 0 {
+				break
+			}
+		}
+		list, err := call[api.CheckList](ctx, c, request{method: http.MethodPost, path: c.inProject("/checks"), body: api.CheckList{Checks: checks[:count]}})
+		if err != nil {
+			return nil, err
+		}
+		recorded, checks = append(recorded, list.Checks...), checks[count:]
+	}
+	return recorded, nil
+}
+
+// Checks finds the evidence on pairs of commits.
+func (c Client) Checks(ctx context.Context, lookup api.CheckLookup) (api.CheckList, error) {
+	return call[api.CheckList](ctx, c, request{method: http.MethodPost, path: c.inProject("/checks/lookup"), body: lookup})
+}
+
+// VoidCheck makes a record count for nothing.
+func (c Client) VoidCheck(ctx context.Context, id int64) (api.Check, error) {
+	return call[api.Check](ctx, c, request{method: http.MethodPost, path: c.inProject("/checks/" + number(id) + "/void")})
+}

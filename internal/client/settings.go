@@ -1,0 +1,68 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/overlane/overlane/api"
+)
+
+// Policy shows the policy.
+func (c Client) Policy(ctx context.Context) (api.Policy, error) {
+	return call[api.Policy](ctx, c, request{method: http.MethodGet, path: c.inProject("/policy")})
+}
+
+// SetPolicy changes parts of the policy.
+func (c Client) SetPolicy(ctx context.Context, change api.PolicyChange) (api.Policy, error) {
+	return call[api.Policy](ctx, c, request{method: http.MethodPatch, path: c.inProject("/policy"), body: change})
+}
+
+// Rules lists the rules, and what they come to for a path.
+func (c Client) Rules(ctx context.Context, f api.PathFilter) (api.RuleList, error) {
+	return call[api.RuleList](ctx, c, request{method: http.MethodGet, path: c.inProject("/rules"), query: query("path", f.Path, "path_kind", string(f.PathKind))})
+}
+
+// SetRule makes or changes a rule.
+func (c Client) SetRule(ctx context.Context, change api.RuleChange) (api.RuleList, error) {
+	return call[api.RuleList](ctx, c, request{method: http.MethodPost, path: c.inProject("/rules"), body: change})
+}
+
+// RemoveRule removes the rule for a path.
+func (c Client) RemoveRule(ctx context.Context, path string) (api.RuleList, error) {
+	return call[api.RuleList](ctx, c, request{method: http.MethodDelete, path: c.inProject("/rules"), query: query("path", path), once: true})
+}
+
+// Modules returns the code map.
+func (c Client) Modules(ctx context.Context) (api.ModuleList, error) {
+	return call[api.ModuleList](ctx, c, request{method: http.MethodGet, path: c.inProject("/modules")})
+}
+
+// IndexModules replaces the indexed part of the code map.
+func (c Client) IndexModules(ctx context.Context, found api.ModuleList) (api.ModuleList, error) {
+	return call[api.ModuleList](ctx, c, request{method: http.MethodPut, path: c.inProject("/modules/index"), body: found})
+}
+
+// SetModule names some paths.
+func (c Client) SetModule(ctx context.Context, module api.Module) (api.ModuleList, error) {
+	return call[api.ModuleList](ctx, c, request{method: http.MethodPost, path: c.inProject("/modules"), body: module})
+}
+
+// RemoveModule removes a module.
+func (c Client) RemoveModule(ctx context.Context, name string) (api.ModuleList, error) {
+	return call[api.ModuleList](ctx, c, request{method: http.MethodDelete, path: c.inProject("/modules"), query: query("name", name), once: true})
+}
+
+// Export returns the policy, rules and modules.
+func (c Client) Export(ctx context.Context) (api.Export, error) {
+	return call[api.Export](ctx, c, request{method: http.MethodGet, path: c.inProject("/export")})
+}
+
+// Import replaces the policy, rules and modules.
+func (c Client) Import(ctx context.Context, e api.Export) (api.Export, error) {
+	return call[api.Export](ctx, c, request{method: http.MethodPost, path: c.inProject("/import"), body: e})
+}
+
+// Erase releases the claims on exactly one path.
+func (c Client) Erase(ctx context.Context, path string) (api.ClaimList, error) {
+	return call[api.ClaimList](ctx, c, request{method: http.MethodPost, path: c.inProject("/erase"), body: api.EraseRequest{Path: path}})
+}

@@ -1,0 +1,175 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
+)
+
+const mostRules = 1000
+
+// Rules is an immutable set of rules, by path. The project's own rule has the path "".
+type Rules struct {
+	byPath map[string]rule
+}
+
+type rule struct {
+	limits api.Limits
+	covers scope.Set
+}
+
+// NewRules checks a list of rules, such as a stored or an imported one.
+func NewRules(list []api.Rule) (Rules, error) {
+	rules := Rules{byPath: map[string]rule{}}
+	for _, r := range list {
+		if err := rules.put(api.RuleChange{Rule: r}); err != nil {
+			return Rules{}, err
+		}
+	}
+	return rules, nil
+}
+
+// Set returns the rules with one made or changed. Limits that the change leaves out stay.
+func (r Rules) Set(change api.RuleChange) (Rules, error) {
+	changed := Rules{byPath: map[string]rule{}}
+	maps.Copy(changed.byPath, r.byPath)
+	return changed, changed.put(change)
+}
+
+func (r Rules) put(change api.RuleChange) error {
+	path, covers, err := readRulePath(change.Path)
+	if err != nil {
+		return err
+	}
+	limits := change.Limits
+	if change.Preset != "" {
+		preset, err := PresetLimits(change.Preset)
+		if err != nil {
+			return err
+		}
+		limits = overlay(limits, preset)
+	}
+	if limits == (api.Limits{}) {
+		return api.Invalid("rule", "sets nothing: give a preset, a lease, a hold limit or a cap")
+	}
+	if err := checkLimits(limits); err != nil {
+		return err
+	}
+	r.byPath[path] = rule{limits: overlay(limits, r.byPath[path].limits), covers: covers}
+	if len(r.byPath) > mostRules {
+		return api.Invalid("rule", "a project may have at most %d rules", mostRules)
+	}
+	return nil
+}
+
+// Remove returns the rules without the one for a path.
+func (r Rules) Remove(input string) (Rules, error) {
+	path, _, err := readRulePath(input)
+	if err != nil {
+		return r, err
+	}
+	if _, ok := r.byPath[path]; !ok {
+		return r, api.Fail(api.CodeNotFound, "there is no rule for %s", DescribePath(path)).Then("overlane rule list")
+	}
+	rest := Rules{byPath: maps.Clone(r.byPath)}
+	delete(rest.byPath, path)
+	return rest, nil
+}
+
+// DescribePath words a rule's path.
+func DescribePath(path string) string {
+	if path == "" {
+		return "the whole project"
+	}
+	return path
+}
+
+func readRulePath(input string) (string, scope.Set, error) {
+	if input == "" {
+		input = "."
+	}
+	covers, err := scope.NewSet([]api.Scope{{Kind: api.ScopeDirectory, Pattern: input}})
+	if err != nil {
+		return "", covers, api.Invalid("path", "%v", err)
+	}
+	return covers.Parts()[0].Prefix, covers, nil
+}
+
+// List returns the rules, each before those below it.
+func (r Rules) List() []api.Rule {
+	return r.at(slices.Collect(maps.Keys(r.byPath)))
+}
+
+func (r Rules) at(paths []string) []api.Rule {
+	slices.Sort(paths)
+	list := []api.Rule{}
+	for _, path := range slices.Compact(paths) {
+		if found, ok := r.byPath[path]; ok {
+			list = append(list, api.Rule{Path: path, Limits: found.limits})
+		}
+	}
+	return list
+}
+
+// ProjectLimits returns what applies where no rule for a path does.
+func (r Rules) ProjectLimits() api.Limits { return r.limitsAt("") }
+
+// LimitsFor returns the strictest of the limits on the paths that a scope covers.
+func (r Rules) LimitsFor(s scope.Set) api.Limits {
+	paths := r.governing(s)
+	limits := r.limitsAt(paths[0])
+	for _, path := range paths[1:] {
+		limits = strictest(limits, r.limitsAt(path))
+	}
+	return limits
+}
+
+// Governing returns the rules that win for some path of a scope.
+func (r Rules) Governing(s scope.Set) []api.Rule { return r.at(r.governing(s)) }
+
+// governing finds, for each part of the scope, the narrowest rule around it and
+// every rule inside it.
+func (r Rules) governing(s scope.Set) []string {
+	if _, wide := r.byPath[""]; len(r.byPath) == 0 || wide && len(r.byPath) == 1 {
+		return []string{""}
+	}
+	var paths []string
+	for _, part := range s.Parts() {
+		paths = append(paths, r.narrowest(part.Prefix))
+		for path, inner := range r.byPath {
+			if below(path, part.Prefix) {
+				if _, reached := inner.covers.Overlap(part.Set); reached {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+func (r Rules) narrowest(path string) string {
+	for ; path != ""; path = parent(path) {
+		if _, ok := r.byPath[path]; ok {
+			break
+		}
+	}
+	return path
+}
+
+func (r Rules) limitsAt(path string) api.Limits {
+	limits := r.byPath[path].limits
+	for path != "" {
+		path = parent(path)
+		limits = overlay(limits, r.byPath[path].limits)
+	}
+	return overlay(limits, DefaultLimits())
+}
+
+func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+
+func below(path, dir string) bool {
+	return len(path) > len(dir) && (dir == "" || strings.HasPrefix(path, dir) && path[len(dir)] == '/')
+}

@@ -1,0 +1,61 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/policy"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Export returns the project's policy, rules and modules.
+func (s *Service) Export(ctx context.Context, a Access) (api.Export, error) {
+	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.Export, error) {
+		modules, err := t.tx.Modules(t.ctx, t.tx.Version.Project)
+		settings := t.board.Settings()
+		return api.Export{Format: api.ExportFormat, Policy: settings.Policy, Rules: settings.Rules.List(), Modules: modules}, err
+	})
+}
+
+// Import replaces the project's policy, rules and modules, all or nothing.
+func (s *Service) Import(ctx context.Context, a Access, e api.Export) (api.Export, error) {
+	imported, modules, err := readExport(e)
+	if err != nil {
+		return api.Export{}, err
+	}
+	_, err = s.configure(ctx, a, api.EventProject, func(t *turn, settings *policy.Settings) (string, error) {
+		*settings = imported
+		detail := fmt.Sprintf("imported a policy, %s and %s", text.Count(len(e.Rules), "rule"), text.Count(len(modules), "module"))
+		return detail, cmp.Or(t.tx.ClearModules(t.ctx, true), t.tx.PutModules(t.ctx, modules))
+	})
+	return api.Export{Format: api.ExportFormat, Policy: imported.Policy, Rules: imported.Rules.List(), Modules: modules}, err
+}
+
+func readExport(e api.Export) (settings policy.Settings, modules []api.Module, err error) {
+	if e.Format != api.ExportFormat {
+		return settings, nil, api.Invalid("format", "is %d; this version reads exports of format %d", e.Format, api.ExportFormat)
+	}
+	// An import replaces everything, so a missing list must not be taken for an empty one.
+	if e.Rules == nil || e.Modules == nil {
+		return settings, nil, api.Invalid("rules, modules", "both are required; write [] to remove them all")
+	}
+	change := api.PolicyChange{Overlap: e.Policy.Overlap, QueueTimeout: e.Policy.QueueTimeout, Base: &e.Policy.Base}
+	if settings.Policy, err = changePolicy(policy.Default(), change); err != nil {
+		return settings, nil, within(err, "policy")
+	}
+	for i, rule := range e.Rules {
+		if slices.ContainsFunc(e.Rules[:i], func(r api.Rule) bool { return r.Path == rule.Path }) {
+			err = api.Invalid("path", "%q appears twice", rule.Path)
+		} else {
+			settings.Rules, err = settings.Rules.Set(api.RuleChange{Rule: rule})
+		}
+		if err != nil {
+			return settings, nil, within(err, "rules[%d]", i)
+		}
+	}
+	modules, err = readModules(e.Modules, api.ModuleSet)
+	return settings, modules, err
+}

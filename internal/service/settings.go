@@ -1,0 +1,93 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/policy"
+)
+
+func (s *Service) settings(ctx context.Context, a Access) (policy.Settings, error) {
+	return locked(ctx, s, a, needs{}, func(t *turn) (policy.Settings, error) { return t.board.Settings(), nil })
+}
+
+// configure changes the settings. edit returns what the activity log should say.
+func (s *Service) configure(ctx context.Context, a Access, kind api.EventKind, edit func(*turn, *policy.Settings) (string, error)) (policy.Settings, error) {
+	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (policy.Settings, error) {
+		settings := t.board.Settings()
+		detail, err := edit(t, &settings)
+		if err != nil {
+			return settings, err
+		}
+		t.board.Log(kind, a.Actor(), detail, t.now)
+		t.board.Configure(settings, t.now)
+		return settings, t.tx.SaveSettings(t.ctx, settings)
+	})
+}
+
+// Policy returns the project's policy.
+func (s *Service) Policy(ctx context.Context, a Access) (api.Policy, error) {
+	settings, err := s.settings(ctx, a)
+	return settings.Policy, err
+}
+
+// SetPolicy changes the parts of the policy that the change names.
+func (s *Service) SetPolicy(ctx context.Context, a Access, change api.PolicyChange) (api.Policy, error) {
+	settings, err := s.configure(ctx, a, api.EventPolicy, func(_ *turn, settings *policy.Settings) (string, error) {
+		p, err := changePolicy(settings.Policy, change)
+		settings.Policy = p
+		return fmt.Sprintf("overlap %s, queue timeout %s, base %s", p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic")), err
+	})
+	return settings.Policy, err
+}
+
+func changePolicy(p api.Policy, change api.PolicyChange) (api.Policy, error) {
+	p, err := policy.Change(p, change)
+	return p, cmp.Or(err, checkBranch("base", p.Base))
+}
+
+// Rules returns the project's rules, and what they come to for a path if one is named.
+func (s *Service) Rules(ctx context.Context, a Access, f api.PathFilter) (api.RuleList, error) {
+	settings, err := s.settings(ctx, a)
+	list := ruleList(settings.Rules)
+	if err != nil || f.Path == "" {
+		return list, err
+	}
+	path, err := readScope("path", []api.Scope{{Kind: cmp.Or(f.PathKind, api.ScopeDirectory), Pattern: f.Path}})
+	if err == nil {
+		list.Effective, list.Governing = settings.Rules.LimitsFor(path), settings.Rules.Governing(path)
+	}
+	return list, err
+}
+
+func ruleList(rules policy.Rules) api.RuleList {
+	list := api.RuleList{Rules: rules.List(), Effective: rules.ProjectLimits(), Governing: []api.Rule{}}
+	if len(list.Rules) > 0 && list.Rules[0].Path == "" {
+		list.Governing = list.Rules[:1]
+	}
+	return list
+}
+
+// SetRule makes or changes a rule.
+func (s *Service) SetRule(ctx context.Context, a Access, change api.RuleChange) (api.RuleList, error) {
+	settings, err := s.configure(ctx, a, api.EventRule, func(_ *turn, settings *policy.Settings) (detail string, err error) {
+		detail = policy.Describe(change.Limits)
+		if change.Preset != "" {
+			detail = fmt.Sprintf("preset %s %s", change.Preset, detail)
+		}
+		settings.Rules, err = settings.Rules.Set(change)
+		return fmt.Sprintf("set for %s: %s", policy.DescribePath(change.Path), detail), err
+	})
+	return ruleList(settings.Rules), err
+}
+
+// RemoveRule removes the rule for a path.
+func (s *Service) RemoveRule(ctx context.Context, a Access, path string) (api.RuleList, error) {
+	settings, err := s.configure(ctx, a, api.EventRule, func(_ *turn, settings *policy.Settings) (detail string, err error) {
+		settings.Rules, err = settings.Rules.Remove(path)
+		return "removed for " + policy.DescribePath(path), err
+	})
+	return ruleList(settings.Rules), err
+}

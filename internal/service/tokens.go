@@ -1,0 +1,82 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/policy"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// NewTokenSecret makes a credential.
+func NewTokenSecret() string { return api.TokenPrefix + rand.Text() + rand.Text() }
+
+func newTokenID() api.TokenID { return api.TokenID("tok_" + strings.ToLower(rand.Text()[:12])) }
+
+// InstallAdministrator makes secret the administrator's token if there is none yet, or
+// in place of the old one. It reports whether it did.
+func (s *Service) InstallAdministrator(ctx context.Context, principal, secret string, replace bool) (bool, error) {
+	hash := hashToken(secret)
+	token := api.Token{ID: newTokenID(), Principal: principal, Role: api.RoleOwner, Kind: api.KindPerson}
+	return s.store.InstallAdministrator(ctx, token, hash[:], replace)
+}
+
+// CreateToken makes a token for the project.
+func (s *Service) CreateToken(ctx context.Context, a Access, r api.TokenRequest) (api.NewToken, error) {
+	made := api.NewToken{Secret: NewTokenSecret(), Token: api.Token{
+		ID: newTokenID(), Principal: strings.TrimSpace(r.Principal), Project: a.Project,
+		Role: cmp.Or(r.Role, api.RoleEditor), Kind: cmp.Or(r.Kind, api.KindPerson),
+	}}
+	err := cmp.Or(
+		text.Name("principal", made.Principal),
+		text.OneOf("role", made.Role, api.RoleOwner, api.RoleEditor, api.RoleViewer),
+		text.OneOf("kind", made.Kind, api.KindPerson, api.KindAgent, api.KindCI),
+		policy.CheckDuration("expires_in", r.ExpiresIn),
+	)
+	if err != nil {
+		return api.NewToken{}, err
+	}
+	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.NewToken, error) {
+		if made.CreatedAt = t.now; r.ExpiresIn != 0 {
+			made.ExpiresAt = new(t.now.Add(time.Duration(r.ExpiresIn)))
+		}
+		t.board.Log(api.EventToken, a.Actor(), fmt.Sprintf("created %s for %s (%s, %s)", made.ID, made.Principal, made.Role, made.Kind), t.now)
+		hash := hashToken(made.Secret)
+		return made, t.tx.CreateToken(t.ctx, made.Token, hash[:])
+	})
+}
+
+// Tokens lists the project's tokens.
+func (s *Service) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
+	at, err := s.Settle(ctx, a, ToAdminister)
+	if err != nil {
+		return api.TokenList{}, err
+	}
+	tokens, err := s.store.Tokens(ctx, at.project)
+	return api.TokenList{Tokens: tokens}, err
+}
+
+// RevokeTokens revokes the token with an id, or all those of a principal.
+func (s *Service) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
+	if err := cmp.Or(text.Line("id", string(id), api.MaxNameLength), text.Line("principal", principal, api.MaxNameLength)); err != nil {
+		return api.TokenList{}, err
+	}
+	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.TokenList, error) {
+		revoked, err := t.tx.RevokeTokens(t.ctx, id, principal)
+		if err == nil && len(revoked) == 0 {
+			// The argument is not repeated: it may be a credential given in place of its id.
+			err = api.Fail(api.CodeNotFound, "the project has no token with that id or principal").Then("overlane token list")
+		}
+		for _, token := range revoked {
+			if token.RevokedAt.Equal(t.now) {
+				t.board.Log(api.EventToken, a.Actor(), fmt.Sprintf("revoked %s of %s", token.ID, token.Principal), t.now)
+			}
+		}
+		return api.TokenList{Tokens: revoked}, err
+	})
+}

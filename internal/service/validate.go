@@ -1,0 +1,90 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Everything is validated before it reaches a lane: one NUL in one request would abort
+// the transaction of its whole group.
+
+const longestRef = 1024
+
+func checkProjectName(name string) error {
+	if name == "." || name == ".." {
+		return api.Invalid("project", "%q cannot be a project's name", name)
+	}
+	return text.Name("project", name)
+}
+
+// checkBranch allows an empty name.
+func checkBranch(field, name string) error {
+	if err := text.Line(field, name, longestRef); err != nil || name == "" {
+		return err
+	}
+	if plumbing.NewBranchReferenceName(name).Validate() != nil {
+		return api.Invalid(field, "%q is not a valid branch name", name)
+	}
+	return nil
+}
+
+// checkCommit allows an empty id.
+func checkCommit(field string, id api.Commit) error {
+	if id != "" && (len(id) != 40 && len(id) != 64 || strings.Trim(string(id), "0123456789abcdef") != "") {
+		return api.Invalid(field, "is not a full commit id in lower-case hex")
+	}
+	return nil
+}
+
+func required[T ~string](field string, value T) error {
+	if value == "" {
+		return api.Invalid(field, "is required")
+	}
+	return nil
+}
+
+func checkPosition(p api.Position) error {
+	return cmp.Or(checkBranch("branch", p.Branch), checkCommit("head", p.Head), checkCommit("pushed", p.Pushed))
+}
+
+func readScope(field string, scopes []api.Scope) (scope.Set, error) {
+	set, err := scope.NewSet(scopes)
+	if err != nil {
+		return set, api.Invalid(field, "%v", err)
+	}
+	return set, nil
+}
+
+// readPathFilter returns a test that passes everything when no path is named.
+func readPathFilter(f api.PathFilter) (func(scope.Set) bool, error) {
+	if f.Path == "" {
+		return func(scope.Set) bool { return true }, nil
+	}
+	wanted, err := readScope("path", []api.Scope{{Kind: cmp.Or(f.PathKind, api.ScopeDirectory), Pattern: f.Path}})
+	return func(s scope.Set) bool { _, ok := wanted.Overlap(s); return ok }, err
+}
+
+func pageSize(limit, fallback int) (int, error) {
+	if limit < 0 || limit > api.MaxPageSize {
+		return 0, api.Invalid("limit", "must be between 1 and %d", api.MaxPageSize)
+	}
+	return cmp.Or(limit, fallback), nil
+}
+
+// within moves the blame for a failure under a field, such as an entry of a list.
+func within(err error, format string, args ...any) error {
+	failure, ok := errors.AsType[*api.Failure](err)
+	if !ok {
+		return err
+	}
+	parent := fmt.Sprintf(format, args...)
+	return api.Invalid(strings.TrimSuffix(parent+"."+failure.Cause.Field, "."), "%s", strings.TrimPrefix(failure.Cause.Message, failure.Cause.Field+": "))
+}

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Each statement deletes a bounded number of rows, so that none holds locks for long.
+const pruneBatch = 10_000
+
+// Prune deletes the history that is older than the retention. It takes no project
+// lock: no board holds what it deletes.
+func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
+	now, err := s.Now(ctx)
+	if err != nil {
+		return err
+	}
+	projects, err := s.Projects(ctx)
+	if err != nil {
+		return err
+	}
+	for _, p := range projects {
+		for _, sql := range []string{
+			// Events are in order of time, near enough to look only at the oldest.
+			`DELETE FROM events WHERE project_id = $1 AND at < $2
+				AND seq < (SELECT min(seq) + $3 FROM events WHERE project_id = $1)`,
+			`DELETE FROM claim_history WHERE project_id = $1
+				AND seq = ANY(ARRAY(SELECT seq FROM claim_history WHERE project_id = $1 AND ended_at < $2 LIMIT $3))`,
+			`DELETE FROM checks WHERE id = ANY(ARRAY(SELECT id FROM checks WHERE project_id = $1 AND reported_at < $2 LIMIT $3))`,
+			`DELETE FROM deliveries WHERE project_id = $1
+				AND hash = ANY(ARRAY(SELECT hash FROM deliveries WHERE project_id = $1 AND received_at < $2 LIMIT $3))`,
+			`DELETE FROM branches WHERE project_id = $1 AND name = ANY(ARRAY(SELECT name FROM branches WHERE project_id = $1 AND updated_at < $2
+				AND name NOT IN (SELECT unnest(ARRAY[base_name, policy->>'base']) FROM projects WHERE id = $1)
+				AND name NOT IN (SELECT branch FROM claims WHERE project_id = $1 AND branch IS NOT NULL) LIMIT $3))`,
+		} {
+			for more := true; more; {
+				if more, err = s.exec(ctx, sql, p.ID, now.Add(-retention), pruneBatch); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	_, err = s.exec(ctx, `DELETE FROM sessions WHERE expires_at < $1`, now)
+	return err
+}

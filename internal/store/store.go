@@ -1,0 +1,147 @@
+// Package store holds all of Overlane's SQL: the schema's migration, the project lock
+// and notifications. It is the only user of pgx.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// ErrNotFound says that the row asked for does not exist.
+var ErrNotFound = errors.New("not found")
+
+const (
+	defaultLockConnections = 12
+	readConnections        = 4
+	connectTimeout         = 5 * time.Second
+)
+
+// Store is a connection pool to one Overlane database.
+type Store struct {
+	Queries
+	// Transactions under a project lock have their own pool, so slow reads cannot delay a grant.
+	locks, reads *pgxpool.Pool
+	// pooled is set behind a pooler, where no session state outlives a transaction.
+	pooled bool
+}
+
+// Queries is the SQL that runs alike on the pool and within a project's transaction.
+type Queries struct {
+	db interface {
+		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	}
+}
+
+// Open connects, checks that the database is fit for use, and migrates it.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("reading the database URL: %w", err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultLockConnections
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	s := &Store{}
+	if s.pooled, err = behindPooler(ctx, config.ConnConfig); err != nil {
+		return nil, fmt.Errorf("connecting to the database: %w", err)
+	}
+	if s.pooled {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	if err := migrate(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
+	if s.locks, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return nil, err
+	}
+	config = config.Copy()
+	config.MaxConns = readConnections
+	if s.reads, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		s.locks.Close()
+		return nil, err
+	}
+	s.db = s.reads
+	return s, nil
+}
+
+// behindPooler relies on a pooler making up the process id that it announces.
+func behindPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close(ctx)
+	var backend uint32
+	err = conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&backend)
+	return backend != conn.PgConn().PID(), err
+}
+
+// Close waits for the queries under way and disconnects.
+func (s *Store) Close() {
+	s.locks.Close()
+	s.reads.Close()
+}
+
+// Now reads the database's clock.
+func (q Queries) Now(ctx context.Context) (now time.Time, err error) {
+	err = q.db.QueryRow(ctx, "SELECT overlane_now()").Scan(&now)
+	return now.UTC(), err
+}
+
+// Transient reports whether trying again may help: whether the error is anything other
+// than the database rejecting the statement itself.
+func Transient(err error) bool {
+	rejected, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return true
+	}
+	switch rejected.Code[:2] {
+	case "08", "25", "40", "53", "55", "57", "58": // connection, standby, rollback, resources, lock, shutdown, system
+		return true
+	}
+	return false
+}
+
+func collect[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, err := q.db.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.AppendRows([]T{}, rows, scan)
+}
+
+func one[T any](found []T, err error) (T, error) {
+	var none T
+	if err != nil {
+		return none, err
+	}
+	if len(found) == 0 {
+		return none, ErrNotFound
+	}
+	return found[0], nil
+}
+
+// exec runs a statement and reports whether it touched a row.
+func (q Queries) exec(ctx context.Context, sql string, args ...any) (bool, error) {
+	tag, err := q.db.Exec(ctx, sql, args...)
+	return tag.RowsAffected() > 0, err
+}
+
+func utc(t *time.Time) *time.Time {
+	if t == nil {
+		return nil
+	}
+	return new(t.UTC())
+}
