@@ -19,6 +19,8 @@ type unit struct {
 	names []string
 	// What a Go or Python program would import it as, if anything.
 	goImport, pythonImport string
+	// Below a Python project's src, a directory is imported with or without __init__.py.
+	inPythonSource bool
 }
 
 // Index maps a checkout, given its root and git's list of its files. Modules
@@ -86,8 +88,12 @@ func (u *unit) findPackages(tree fs.FS, parent *unit) {
 	if u.goFile != "" {
 		u.declare(api.ModuleGo, goPackageName(tree, u.goFile), u.goImport)
 	}
-	if u.has("__init__.py") {
+	if own == "src" && (parent.has("pyproject.toml") || parent.has("setup.py")) {
+		u.inPythonSource = true
+	} else if u.inPythonSource = parent.inPythonSource; u.inPythonSource || u.has("__init__.py") {
 		u.pythonImport = strings.TrimPrefix(parent.pythonImport+"."+own, ".")
+	}
+	if u.has("__init__.py") {
 		u.declare(api.ModulePython, u.pythonImport)
 	}
 	if u.has("setup.py") {

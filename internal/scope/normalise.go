@@ -19,19 +19,26 @@ const (
 	maxAlternatives = 64
 	maxScopes       = 1000
 
-	// Two claims are compared alternative by alternative, so these two bound
-	// the time that takes.
+	// Two claims are compared alternative by alternative, so these bound the
+	// time that takes. One that searches costs the other side's whole length.
 	maxClaimAlternatives = 4096
+	maxClaimSearches     = 1024
 	maxClaimGlobBytes    = 128 << 10
 )
 
 // An expansion is the size of a claim's globs once their braces are expanded.
-type expansion struct{ alternatives, bytes int }
+type expansion struct{ alternatives, searches, bytes int }
 
 func (e *expansion) add(patterns []*pattern) error {
 	for _, p := range patterns {
 		e.alternatives++
 		e.bytes += len(p.text)
+		if p.searches {
+			e.searches++
+		}
+	}
+	if e.searches > maxClaimSearches {
+		return errors.New("the globs are past the limit of 1,024 alternatives with something between two * or two ** in one claim; name their directories instead")
 	}
 	if e.alternatives > maxClaimAlternatives || e.bytes > maxClaimGlobBytes {
 		return errors.New("the globs are past the limit of 4,096 alternatives and 128 KiB in one claim after braces expand; name their directories instead")

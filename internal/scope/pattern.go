@@ -2,6 +2,7 @@ package scope
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -14,6 +15,8 @@ type pattern struct {
 	// Every match starts with start, and its last name ends with end. Most
 	// comparisons are settled by these two.
 	start, end string
+	needle     string // the longest text past the prefix that every match holds
+	searches   bool   // it has something between two * or two **
 	segments   sequence[segment]
 }
 
@@ -73,6 +76,13 @@ func compilePattern(text string) (*pattern, error) {
 	}
 	p.prefix, p.start = strings.Join(fixed[:whole], "/"), strings.Join(fixed, "/")
 	_, p.end, _ = run[len(run)-1].ends()
+	p.searches = len(p.segments) > 2
+	for _, s := range slices.Concat(p.segments...)[whole:] {
+		p.searches = p.searches || len(s[0]) > 2
+		if text := s.longestText(); len(text) > len(p.needle) {
+			p.needle = text
+		}
+	}
 	return p, nil
 }
 
@@ -110,7 +120,10 @@ type literal struct {
 
 // meets reports whether the literal covers a path that p matches.
 func (l *literal) meets(p *pattern) bool {
-	if !startAlike(l.path, p.start) || !l.directory && !strings.HasSuffix(l.path, p.end) {
+	if !startAlike(l.path, p.start) {
+		return false
+	}
+	if !l.directory && (!strings.HasSuffix(l.path, p.end) || !strings.Contains(l.path, p.needle)) {
 		return false
 	}
 	if l.segments == nil {

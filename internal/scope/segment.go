@@ -108,6 +108,24 @@ func (s segment) ends() (start, end string, whole bool) {
 	return spell(head[:n]), spell(tail[from:]), s[0].closed() && n == len(head)
 }
 
+// longestText returns the longest text that every matching name holds.
+func (s segment) longestText() string {
+	if len(s) > 1 {
+		return ""
+	}
+	var longest []char
+	for _, run := range s[0] {
+		from := 0
+		for i, c := range run {
+			if c.r < 0 {
+				from = i + 1
+			}
+			longest = longer(run[from:i+1], longest)
+		}
+	}
+	return spell(longest)
+}
+
 func spell(run []char) string {
 	var text strings.Builder
 	for _, c := range run {

@@ -1,0 +1,181 @@
+package codemap
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"unicode/utf8"
+
+	"github.com/overlane/overlane/api"
+)
+
+func index(contents map[string]string) ([]api.Module, []string) {
+	tree := fstest.MapFS{}
+	for name, content := range contents {
+		tree[name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return Index(tree, slices.Sorted(maps.Keys(contents)))
+}
+
+func describe(modules []api.Module) string {
+	var lines []string
+	for _, m := range modules {
+		lines = append(lines, fmt.Sprintf("%s: %s %s %v", m.Scope[0].Pattern, m.Kind, m.Name, m.Aliases))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestIndex(t *testing.T) {
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  []string
+	}{
+		"Go": {map[string]string{
+			"go.mod":              "\ufeffmodule example.com/shop\r\n",
+			"cmd/shop/main.go":    "package main",
+			"client/v2/go.mod":    "module example.com/shop/sdk/v2",
+			"client/v2/a_test.go": "package other_test",
+			"client/v2/client.go": "// Comment.\npackage clientv2",
+			"build/half.go":       "pack",
+		}, []string{
+			".: go . [example.com/shop]",
+			"build: go build [example.com/shop/build]",
+			"client: directory client []",
+			"client/v2: go sdk [client/v2 clientv2 example.com/shop/sdk/v2 v2]",
+			"cmd: directory cmd []",
+			"cmd/shop: go shop [cmd/shop example.com/shop/cmd/shop]",
+		}},
+		"npm": {map[string]string{
+			"package.json":                  `{"private": true}`,
+			"packages/pay/package.json":     "\ufeff" + `{"name": "@acme/billing"}`,
+			"packages/unnamed/package.json": `{}`,
+		}, []string{
+			"packages: directory packages []",
+			"packages/pay: npm billing [@acme/billing packages/pay pay]",
+			"packages/unnamed: directory unnamed [packages/unnamed]",
+		}},
+		"Cargo with bindings": {map[string]string{
+			"Cargo.toml":        "[workspace]\nmembers = ['core']",
+			"core/Cargo.toml":   "[package]\nname = 'acme-core'\nversion.workspace = true",
+			"core/package.json": `{"name": "core-wasm"}`,
+		}, []string{"core: cargo acme-core [core core-wasm]"}},
+		"Python": {map[string]string{
+			"sdk/pyproject.toml":           "[project]\nname = 'sdk'",
+			"sdk/src/acme/sdk/__init__.py": "",
+			"old/pyproject.toml":           "[tool.poetry]\nname = 'legacy'",
+			"app/__init__.py":              "",
+			"app/db/__init__.py":           "",
+		}, []string{
+			"app: python app []",
+			"app/db: python db [app.db app/db]",
+			"old: python legacy [old]",
+			"sdk: python sdk []",
+			"sdk/src: directory src [sdk/src]",
+			"sdk/src/acme: directory acme [sdk/src/acme]",
+			"sdk/src/acme/sdk: python sdk/src/acme/sdk [acme.sdk]",
+		}},
+		"a contested name is nobody's": {map[string]string{"api/a.ts": "", "web/api/b.ts": ""}, []string{
+			"api: directory ./api [api]",
+			"web: directory web []",
+			"web/api: directory web/api [api]",
+		}},
+		"a test mirror contests nothing": {map[string]string{"src/billing/a.rb": "", "spec/billing/a.rb": ""}, []string{
+			"spec: directory spec []",
+			"spec/billing: directory spec/billing []",
+			"src: directory src []",
+			"src/billing: directory billing [src/billing]",
+		}},
+		"a declared name that is another's path": {map[string]string{"a/b/x.c": "", "z/go.mod": "module a/b"}, []string{
+			"a: directory a []",
+			"a/b: directory ./a/b [a/b b]",
+			"z: go ./z [a/b b z]",
+		}},
+		"what is not the project's source": {map[string]string{
+			"vendor/x/x.go": "", "web/node_modules/y/package.json": "{", ".github/run.sh": "", "docs/billing/a.md": "", "x/generated/a.ts": "",
+		}, nil},
+		"both Unicode spellings": {map[string]string{"caf\u00e9/a.c": "", "cafe\u0301/b.c": ""}, []string{"caf\u00e9: directory caf\u00e9 []"}},
+	} {
+		modules, warnings := index(c.files)
+		if got, want := describe(modules), strings.Join(c.want, "\n"); got != want || len(warnings) > 0 {
+			t.Errorf("%s: got\n%s\nwant\n%s\nwarnings: %q", name, got, want, warnings)
+		}
+	}
+}
+
+func TestBrokenInputIsAWarning(t *testing.T) {
+	modules, warnings := index(map[string]string{
+		"a/package.json": "{", "b/Cargo.toml": "[package", "c/go.mod": "go 1.22", "d/pyproject.toml": "=", "e\x1b/x.go": "", `f\g/x.go`: "",
+	})
+	if got, want := describe(modules), "a: directory a []\nb: directory b []\nc: directory c []\nd: directory d []"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	for _, culprit := range []string{"a/package.json", "b/Cargo.toml", "c/go.mod", "d/pyproject.toml", `e\x1b`, `f\\g`} {
+		if !strings.Contains(strings.Join(warnings, "\n"), culprit) {
+			t.Errorf("no warning names %s: %q", culprit, warnings)
+		}
+	}
+}
+
+func TestDeletedManifestIsNoWarning(t *testing.T) {
+	modules, warnings := Index(fstest.MapFS{}, []string{"a/package.json"})
+	if got := describe(modules); got != "a: directory a []" || len(warnings) > 0 {
+		t.Errorf("got %s, warnings %q", got, warnings)
+	}
+}
+
+func TestNamesAreUniqueAndWithinTheLimit(t *testing.T) {
+	long := strings.Repeat("é", 210)
+	modules, _ := index(map[string]string{
+		"a/" + long + "/x/f.c": "", "b/" + long + "/x/f.c": "",
+		"c/package.json": `{"name": "` + long + `"}`, "d/package.json": `{"name": "bell\u0007"}`,
+	})
+	taken := map[string]bool{}
+	for _, m := range modules {
+		if taken[m.Name] || m.Aliases == nil {
+			t.Errorf("%s: name taken twice, or nil aliases", m.Name)
+		}
+		taken[m.Name] = true
+		for _, name := range append(m.Aliases, m.Name) {
+			if utf8.RuneCountInString(name) > 200 || strings.Contains(name, "\a") {
+				t.Errorf("unusable name %q", name)
+			}
+		}
+	}
+	if len(modules) != 8 {
+		t.Errorf("got %d modules, want 8", len(modules))
+	}
+}
+
+// BenchmarkIndex maps 100,000 files in 1,000 npm and 9,000 Go packages. Only
+// the files that Index reads are put on disk.
+func BenchmarkIndex(b *testing.B) {
+	root := b.TempDir()
+	var files []string
+	for i := range 10_000 {
+		dir := fmt.Sprintf("services/s%d/pkg%d", i/10, i)
+		first, content := "a.go", "package p\n"+strings.Repeat("var _ = 1\n", 500)
+		if i%10 == 0 {
+			first, content = "package.json", fmt.Sprintf(`{"name": "@acme/p%d"}`, i)
+		}
+		if err := os.MkdirAll(filepath.Join(root, dir), 0o700); err != nil {
+			b.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(root, dir, first), []byte(content), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		files = append(files, dir+"/"+first)
+		for j := range 9 {
+			files = append(files, fmt.Sprintf("%s/f%d.ts", dir, j))
+		}
+	}
+	for b.Loop() {
+		if modules, _ := Index(os.DirFS(root), files); len(modules) != 11_001 {
+			b.Fatalf("got %d modules", len(modules))
+		}
+	}
+}
