@@ -46,6 +46,9 @@ func parseClass(text string) (char, error) {
 		return r
 	}
 	var listed []span
+	if body[0] == ']' { // which starts no range
+		listed, body = append(listed, span{']', ']'}), body[1:]
+	}
 	for len(body) > 0 {
 		lo := next()
 		hi := lo

@@ -9,7 +9,7 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"a/b.go", `.\a//b`, "../*.{a,b}", "app/[id]/**", "{..,a}/x", "/repo/src/", `[!\]a-c]\/?`, "e\u0301/{{n}}"} {
+	for _, seed := range []string{"a/b.go", `.\a//b`, "../*.{a,b}", "app/[id]/**", "[]]", "{..,a}/x", "/repo/src/", `[!\]a-c]\/?`, "e\u0301/{{n}}"} {
 		f.Add(seed)
 	}
 	r := checkout("src")

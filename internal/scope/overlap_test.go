@@ -83,6 +83,10 @@ func TestOverlap(t *testing.T) {
 		{"packages/v1.2", "packages/*/x.go", false},
 		{"glob:a", "a/**", false},
 		{"src/*", "src/billing/", true},
+		{"glob:[]]", "]", true},
+		{"glob:[!]]", "]", false},
+		{"glob:[]-a]", "^", false},
+		{"glob:{[],],b}", "glob:[,]", true},
 		// Only "." and ".." would match both, and they name no file.
 		{".*", "?", false},
 		{".?", "?.", false},

@@ -13,7 +13,11 @@ func tokenEnd(text string, i int) int {
 	case '\\':
 		i++
 	case '[':
-		for i++; i < len(text) && text[i] != ']'; i++ {
+		if i++; i < len(text) && (text[i] == '!' || text[i] == '^') {
+			i++
+		}
+		// The first member may be a closing bracket.
+		for first := i; i < len(text) && (text[i] != ']' || i == first); i++ {
 			if text[i] == '\\' {
 				i++
 			}
