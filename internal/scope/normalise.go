@@ -109,10 +109,8 @@ func cleanPath(text string) (string, error) {
 
 // isAbsolute knows Windows drives on every system, since a team mixes systems.
 func isAbsolute(p string) bool {
-	if len(p) >= 3 && p[1:3] == ":/" {
-		return 'a' <= p[0]|0x20 && p[0]|0x20 <= 'z'
-	}
-	return strings.HasPrefix(p, "/")
+	drive := len(p) >= 3 && p[1:3] == ":/" && unicode.IsLetter(rune(p[0]))
+	return drive || strings.HasPrefix(p, "/")
 }
 
 // within reports whether p is dir or lies below it. The root is "".

@@ -39,7 +39,7 @@ func TestNewSetNormalises(t *testing.T) {
 func TestNewSetRefuses(t *testing.T) {
 	for cause, scopes := range map[string][]api.Scope{
 		"outside the repository": {
-			fileAt("../x"), fileAt("a/../../x"), fileAt(`..\x`), dirAt("/etc"), fileAt(`C:\x`), dirAt(".."),
+			fileAt("../x"), fileAt("a/../../x"), fileAt(`..\x`), dirAt("/etc"), dirAt("/:/x"), fileAt(`C:\x`), dirAt(".."),
 			globOf("/*"), globOf("{..,a}/x"), globOf("{/etc,a}/x"), globOf("{,a}/x"), globOf(`\.\./*`), globOf(".{.,a}/x"),
 		},
 		"leave the repository":     {globOf("**/../x"), globOf("[.][.]/x")},
