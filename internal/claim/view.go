@@ -93,11 +93,20 @@ func (b *Board) inTheWay(c *Claim) []*Claim {
 // Holding returns the active claims on a scope, in arrival order.
 func (b *Board) Holding(s scope.Set) []*Claim { return overlapping(s, b.active.Candidates(s)) }
 
-// WaitingFor returns the queued claims that a live claim blocks, in arrival order.
-func (b *Board) WaitingFor(c *Claim) []*Claim {
-	return slices.DeleteFunc(overlapping(c.Scope, b.queued.Candidates(c.Scope)), func(queued *Claim) bool {
-		return !c.precedes(queued) || !c.mayConflict(queued)
-	})
+// InTheWay describes the blockers of a queued claim, or the active claims that conflict
+// with an active one.
+func (b *Board) InTheWay(c *Claim) []api.Overlap { return overlapsOf(c.Scope, b.inTheWay(c)) }
+
+// WaitingFor returns the first few queued claims that a live claim blocks, in arrival
+// order. Those that come too late to be among them are not tested for overlap.
+func (b *Board) WaitingFor(c *Claim, most int) []*Claim {
+	var first []*Claim
+	for queued := range b.queued.Candidates(c.Scope) {
+		if (len(first) < most || queued.Seq < first[most-1].Seq) && c.blocks(queued) {
+			first = inArrivalOrder(append(first, queued))[:min(len(first)+1, most)]
+		}
+	}
+	return first
 }
 
 // GrantedWithout returns the queued claims that nothing but this one blocks.
