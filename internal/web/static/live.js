@@ -1,0 +1,95 @@
+// Keeps a page that has data-changes up to date. The server renders every version; this
+// only waits for a change, fetches the page again and patches what differs.
+
+const page = document.getElementById("page");
+const connection = document.getElementById("connection");
+const shortestPause = 1000;
+const longestPause = 15000;
+
+// Nodes that stay are never moved or replaced, so focus, selection, scroll and typed text stay too.
+function patch(node, wanted) {
+  if (node.isEqualNode(wanted)) return;
+  if (node.nodeType !== Node.ELEMENT_NODE) {
+    node.nodeValue = wanted.nodeValue;
+    return;
+  }
+  for (const name of node.getAttributeNames()) {
+    if (name !== "open" && !wanted.hasAttribute(name)) node.removeAttribute(name);
+  }
+  for (const { name, value } of wanted.attributes) {
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+
+  const keyOf = (child) => `${child.nodeName}#${child.id ?? ""}`;
+  const spare = new Map();
+  for (const child of node.childNodes) {
+    if (!spare.has(keyOf(child))) spare.set(keyOf(child), []);
+    spare.get(keyOf(child)).push(child);
+  }
+  const children = [...wanted.childNodes].map((child) => {
+    const kept = spare.get(keyOf(child))?.shift();
+    if (kept) patch(kept, child);
+    return kept ?? child;
+  });
+  for (const gone of [...spare.values()].flat()) gone.remove();
+  let next = node.firstChild;
+  for (const child of children) {
+    // Where the order differs, it is the text between elements that gives way.
+    while (next && next !== child && next.nodeType === Node.TEXT_NODE) {
+      const text = next;
+      next = next.nextSibling;
+      text.remove();
+    }
+    if (child === next) next = next.nextSibling;
+    else node.insertBefore(child, next);
+  }
+}
+
+function report(state, words) {
+  connection.className = state;
+  if (connection.textContent !== words) connection.textContent = words;
+}
+
+// Resolves to how long the page took to fetch and patch.
+async function refresh(signal, waitForChange) {
+  if (waitForChange) await fetch(page.dataset.changes, { signal, redirect: "manual" });
+  const began = performance.now();
+  const response = await fetch(location.href, { signal, redirect: "manual" });
+  // Signed out, or the project is gone: the server has a page that says so.
+  if (response.type === "opaqueredirect" || response.status === 404) location.reload();
+  if (!response.ok) throw new Error(response.statusText);
+  patch(page, new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page"));
+  return performance.now() - began;
+}
+
+async function follow(signal, stale) {
+  let pause = shortestPause;
+  while (!signal.aborted) {
+    try {
+      // However busy the project, a page spends at most a tenth of its time refreshing.
+      pause = Math.min(Math.max(shortestPause, 9 * (await refresh(signal, !stale))), longestPause);
+      stale = false;
+      report("live", "Live");
+    } catch {
+      if (signal.aborted) return;
+      stale = true;
+      pause = Math.min(2 * pause, longestPause);
+      report("lost", "Reconnecting");
+    }
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+}
+
+// A hidden tab asks for nothing: it frees its connection and lets the local server go idle.
+let following;
+function followWhileVisible(stale) {
+  following?.abort();
+  following = new AbortController();
+  if (!document.hidden) follow(following.signal, stale);
+}
+
+if (page.dataset.changes) {
+  report("live", "Live");
+  followWhileVisible(false);
+  document.addEventListener("visibilitychange", () => followWhileVisible(true));
+}

@@ -1,0 +1,140 @@
+// Screenshot photographs the web app on a throw-away server with sample claims.
+//
+//	go run ./tools/screenshot            # docs/images/claims.png
+//	go run ./tools/screenshot -all DIR   # every page: light and dark, wide and narrow, empty to crowded
+//
+// It needs PostgreSQL and Chromium, as the tests do.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/service"
+	"github.com/overlane/overlane/internal/store"
+	"github.com/overlane/overlane/internal/web"
+	"github.com/overlane/overlane/internal/web/headless"
+)
+
+type job struct{ out, all string }
+
+func main() {
+	var j job
+	flag.StringVar(&j.out, "out", "docs/images/claims.png", "where to write the Claims page")
+	flag.StringVar(&j.all, "all", "", "write every page to this `directory` instead")
+	flag.Parse()
+	os.Exit(pgtest.Main(j))
+}
+
+// Run is the job as pgtest runs it, which removes the database afterwards.
+func (j job) Run() int {
+	if err := j.run(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, "screenshot:", err)
+		return 1
+	}
+	return 0
+}
+
+func (j job) run(ctx context.Context) error {
+	database, _, err := pgtest.NewDatabase(ctx)
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	s := &sample{ctx: ctx, database: database, service: service.New(db, service.Options{Log: slog.Default()})}
+	defer s.service.Close()
+	site := httptest.NewServer(web.New(web.Options{Service: s.service, Log: slog.Default()}))
+	defer site.Close()
+	browser, stop, err := headless.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer stop()
+
+	s.install()
+	s.smallTeam()
+	link, err := s.service.CreateLink(ctx, s.admin)
+	if s.note(err); s.err != nil {
+		return s.err
+	}
+	if j.all == "" {
+		return shoot(browser, site.URL+"/sign-in/"+link.Secret, look{"light", 1200, 800}, j.out)
+	}
+	return shootAll(browser, s, site.URL, link, j.all)
+}
+
+// look is a colour scheme and a window.
+type look struct {
+	scheme        string
+	width, height int64
+}
+
+func shoot(browser context.Context, address string, l look, file string) error {
+	_, err := chromedp.Call(browser, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: l.scheme}},
+	})
+	if err != nil {
+		return err
+	}
+	if err := chromedp.Do(browser, chromedp.EmulateViewport(l.width, l.height), chromedp.Navigate(address)); err != nil {
+		return err
+	}
+	const lossless = 100
+	png, err := chromedp.Run(browser, chromedp.FullScreenshot(lossless))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(file, png, 0o644)
+}
+
+func shootAll(browser context.Context, s *sample, site string, link service.Session, dir string) error {
+	everyLook := func(name, path string) {
+		for _, l := range []look{{"light", 1200, 700}, {"dark", 1200, 700}, {"light", 390, 800}, {"dark", 390, 800}} {
+			s.note(shoot(browser, site+path, l, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, l.scheme, l.width))))
+		}
+	}
+	project := func() string { return "/projects/" + url.PathEscape(s.admin.Project) }
+	everyTab := func(name string) {
+		for _, tab := range []string{"claims", "conflicts", "rules", "activity", "settings"} {
+			everyLook(name+"-"+tab, project()+"/"+tab)
+		}
+	}
+	everyLook("sign-in", "/sign-in")
+	s.note(chromedp.Do(browser, chromedp.Navigate(site+"/sign-in/"+link.Secret)))
+	everyTab("small")
+	held, err := s.service.Claims(s.ctx, s.admin, api.ClaimFilter{})
+	if s.note(err); s.err != nil {
+		return s.err
+	}
+	everyLook("claim", project()+"/claims/"+string(held.Claims[0].ID))
+	everyLook("break", project()+"/claims/"+string(held.Claims[0].ID)+"/break")
+	everyLook("queue", project()+"/claims?state=queued")
+	everyLook("pair", project()+"/conflicts/pair?a=feat/proration&b=fix/tax-rounding")
+	everyLook("lookup", project()+"/rules?path=db/migrations/0042.sql")
+	everyLook("bad-filter", project()+"/claims?path=../x")
+	everyLook("problem", project()+"/claims/clm_none")
+	s.create("github.com/acme/empty")
+	everyTab("empty")
+	s.crowd()
+	everyTab("crowd")
+	everyLook("projects", "/")
+	return s.err
+}
