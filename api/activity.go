@@ -55,11 +55,13 @@ type ActivityFilter struct {
 	Task      string    `query:"task"`
 	Principal string    `query:"principal"`
 	PathFilter
-	Since  Duration `query:"since" doc:"Only events this recent."`
-	Before int64    `query:"before" doc:"Only events with a lower seq."`
-	After  int64    `query:"after" doc:"The oldest events with a higher seq."`
-	Wait   Duration `query:"wait" doc:"With after: wait this long, at most 50s, for a new event."`
-	Limit  int      `query:"limit" doc:"At most 1000; 50 by default."`
+	// Since selects only events this recent.
+	Since  Duration
+	Before int64 `query:"before" doc:"Only events with a lower seq."`
+	After  int64 `query:"after" doc:"The oldest events with a higher seq."`
+	// Wait, with After, is how long to wait for a new event.
+	Wait  Duration
+	Limit int `query:"limit" doc:"At most 1000; 50 by default."`
 }
 
 // Activity is one page of events, the oldest first.

@@ -147,4 +147,5 @@ type CheckResult struct {
 	Overlaps []Overlap `json:"overlaps" doc:"One for each of claims, in the same order."`
 	Mine     []Claim   `json:"mine" doc:"Held by the calling agent."`
 	Changed  []Claim   `json:"changed,omitempty"`
+	Warnings []string  `json:"warnings"`
 }

@@ -76,6 +76,7 @@ type CheckRequest struct {
 type ClaimFilter struct {
 	Mine      bool   `query:"mine" doc:"Only the calling agent's."`
 	All       bool   `query:"all" doc:"Ended claims too."`
+	Lingering bool   `query:"lingering" doc:"Also the done and expired claims that are kept for merge checks and hand-off."`
 	Task      string `query:"task"`
 	Principal string `query:"principal"`
 	Branch    string `query:"branch"`

@@ -28,6 +28,10 @@ const (
 	CodeThrottled       Code = "throttled"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
+
+	// Only the CLI gives these two: for a failure on its own side, and for a signal.
+	CodeFailed      Code = "failed"
+	CodeInterrupted Code = "interrupted"
 )
 
 // Status is the HTTP status that carries the code.

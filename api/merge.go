@@ -39,6 +39,17 @@ type CheckList struct {
 	Checks []Check `json:"checks"`
 }
 
+// Conflicts is the outcome of a run of merge checks.
+type Conflicts struct {
+	// Checks has those against the base first.
+	Checks []Check `json:"checks"`
+	Base   string  `json:"base"`
+	// Ran counts the checks made now; the rest were already on record.
+	Ran      int      `json:"ran"`
+	Warnings []string `json:"warnings"`
+	Next     string   `json:"next"`
+}
+
 // CheckLookup asks for the evidence on every pair of one of Commits and one of With.
 type CheckLookup struct {
 	Commits []Commit `json:"commits"`

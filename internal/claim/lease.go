@@ -169,12 +169,8 @@ func (b *Board) Erase(path scope.Set, by api.Actor, now time.Time) []*Claim {
 
 // Ended tells a holder when and why its claim ended, and who has the scope now.
 func (b *Board) Ended(c *Claim, now time.Time) *api.Failure {
-	failure := api.Fail(api.CodeEnded, "%s is %s since %s: %s", c.ID, c.State, text.Moment(c.EndedAt, now), c.EndReason)
-	view := b.View(c)
-	failure.Claim, failure.Overlaps = &view, overlapsOf(c.Scope, b.inTheWay(c))
-	if len(failure.Overlaps) > 0 {
-		next := failure.Overlaps[0]
-		failure.Cause.Message += fmt.Sprintf("; %s is now held by %s in %s", next.Example, text.Holder(next.Holder, next.Task), next.Claim)
-	}
+	view, overlaps := b.View(c), overlapsOf(c.Scope, b.inTheWay(c))
+	failure := api.Fail(api.CodeEnded, "%s", text.Ended(view, overlaps, now))
+	failure.Claim, failure.Overlaps = &view, overlaps
 	return failure.Then("%s", acquireAgain(c))
 }

@@ -60,7 +60,7 @@ func (c Client) Claims(ctx context.Context, f api.ClaimFilter) (api.ClaimList, e
 	for {
 		page, err := call[api.ClaimList](ctx, c, request{method: http.MethodGet, path: c.inProject("/claims"), query: query(
 			"mine", strconv.FormatBool(f.Mine), "all", strconv.FormatBool(f.All), "task", f.Task, "principal", f.Principal,
-			"branch", f.Branch, "path", f.Path, "path_kind", string(f.PathKind), "after", number(all.NextAfter), "limit", number(f.Limit),
+			"lingering", strconv.FormatBool(f.Lingering), "branch", f.Branch, "path", f.Path, "path_kind", string(f.PathKind), "after", number(all.NextAfter), "limit", number(f.Limit),
 		)})
 		all.Claims, all.NextAfter = append(all.Claims, page.Claims...), page.NextAfter
 		if err != nil || page.NextAfter == 0 || f.Limit != 0 {

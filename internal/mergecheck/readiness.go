@@ -1,6 +1,7 @@
 package mergecheck
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -70,17 +71,13 @@ func (v *verdict) judgeClaim(c api.Claim, now time.Time) {
 		message := fmt.Sprintf("%s is queued behind %s", c.ID, text.Count(len(c.BlockedBy), "claim"))
 		v.refuse(api.Reason{Code: api.ReasonQueued, Message: message}, "overlane claim wait --claim "+string(c.ID))
 	case api.StateReleased, api.StateExpired, api.StateBroken:
-		message := fmt.Sprintf("%s is %s since %s: %s", c.ID, c.State, text.Moment(*c.EndedAt, now), c.EndReason)
-		v.refuse(api.Reason{Code: api.ReasonEnded, Message: message}, "overlane claim readiness --branch "+text.Shell(v.Branch.Ref))
+		v.refuse(api.Reason{Code: api.ReasonEnded, Message: text.Ended(c, nil, now)}, "overlane claim readiness --branch "+text.Shell(v.Branch.Ref))
 	case api.StateActive, api.StateDone:
 	}
 }
 
 func (v *verdict) judgePair(pair Pair, view View, evidence Evidence, checkAgain string) {
-	subject, other := v.Branch, pair.A
-	if other.Ref == subject.Ref {
-		other = pair.B
-	}
+	subject, other := v.Branch, pair.Other(v.Branch)
 	v.Covers = append(v.Covers, other)
 	check, found := evidence.On(pair)
 	switch {
@@ -111,7 +108,7 @@ func (v View) WayOut(p Pair) string {
 		return fmt.Sprintf("git rebase %s %s", text.Shell(v.Base.Rev), later)
 	}
 	earlier, _ := v.Find(p.A.Ref)
-	way := fmt.Sprintf("%s came later, so it rebases onto %s (git rebase %s %s)", p.B.Ref, p.A.Ref, text.Shell(earlier.Rev), later)
+	way := fmt.Sprintf("%s came later, so it rebases onto %s (git rebase %s %s)", p.B.Ref, p.A.Ref, text.Shell(cmp.Or(earlier.Rev, p.A.Ref)), later)
 	if b, open := v.Find(p.B.Ref); open {
 		slot := max(0, slices.IndexFunc(b.Claims, func(c api.BranchClaim) bool { return c.State == api.StateActive }))
 		way += fmt.Sprintf(" or releases its claim (overlane claim release --claim %s)", b.Claims[slot].ID)

@@ -50,6 +50,23 @@ func (v View) slot(name string) int {
 // Pair is two sides to merge. A is the base, or the branch claimed earlier.
 type Pair struct{ A, B api.Side }
 
+// Other returns the side that is not the given one.
+func (p Pair) Other(side api.Side) api.Side {
+	if p.A.Ref == side.Ref {
+		return p.B
+	}
+	return p.A
+}
+
+// InClaimOrder puts the base, or else the branch claimed earlier, first.
+func (v View) InClaimOrder(p Pair) Pair {
+	a, b := v.slot(p.A.Ref), v.slot(p.B.Ref)
+	if p.A.Ref != v.Base.Ref && (p.B.Ref == v.Base.Ref || b >= 0 && (a < 0 || b < a)) {
+		return Pair{p.B, p.A}
+	}
+	return p
+}
+
 // Pairs returns the open pairs: each branch with the base, then every two branches.
 func (v View) Pairs() []Pair {
 	var pairs []Pair

@@ -61,6 +61,14 @@ func badRequest(status int, message string, causes ...error) huma.StatusError {
 	return api.Fail(api.CodeInvalid, "%s", message)
 }
 
+// durationParam is a struct because huma reads a parameter of any integer type as a number.
+type durationParam struct{ value api.Duration }
+
+func (p *durationParam) UnmarshalText(input []byte) (err error) {
+	p.value, err = api.ParseDuration(string(input))
+	return err
+}
+
 type reply[T any] struct{ Body T }
 
 // route adds an operation. The service validates every body, since the web app and MCP

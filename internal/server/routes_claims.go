@@ -21,7 +21,7 @@ type listClaimsInput struct {
 
 type showClaimInput struct {
 	OnClaim
-	Wait api.Duration `query:"wait" doc:"If the claim is queued, wait this long, at most 50s, for it to leave the queue."`
+	Wait durationParam `query:"wait" doc:"If the claim is queued, wait this long, at most 50s, for it to leave the queue."`
 }
 
 type changeClaimInput[Body any] struct {
@@ -32,6 +32,8 @@ type changeClaimInput[Body any] struct {
 type activityInput struct {
 	InProject
 	api.ActivityFilter
+	Since durationParam `query:"since" doc:"Only events this recent."`
+	Wait  durationParam `query:"wait" doc:"With after: wait this long, at most 50s, for a new event."`
 }
 
 func changeClaim[Body any](s *Server, verb, summary string, handle func(context.Context, service.Access, api.ClaimID, Body) (api.ClaimResult, error)) {
@@ -47,7 +49,7 @@ func (s *Server) addClaimRoutes() {
 		return s.Service.Claims(ctx, in.access(ctx), in.ClaimFilter)
 	})
 	route(s, "GET "+projectPath+"/claims/{claim}", "show-claim", "Show a claim, or wait for its grant", func(ctx context.Context, in *showClaimInput) (api.ClaimResult, error) {
-		return s.Service.Wait(ctx, in.access(ctx), in.Claim, time.Duration(in.Wait))
+		return s.Service.Wait(ctx, in.access(ctx), in.Claim, time.Duration(in.Wait.value))
 	})
 	changeClaim(s, "renew", "Restart a claim's lease", s.Service.Renew)
 	changeClaim(s, "release", "End a claim as its holder", s.Service.Release)
@@ -57,6 +59,7 @@ func (s *Server) addClaimRoutes() {
 		return s.Service.PreviewBreak(ctx, in.access(ctx), in.Claim)
 	})
 	route(s, "GET "+projectPath+"/activity", "list-activity", "Read or follow the activity log", func(ctx context.Context, in *activityInput) (api.Activity, error) {
+		in.ActivityFilter.Since, in.ActivityFilter.Wait = in.Since.value, in.Wait.value
 		return s.Service.Activity(ctx, in.access(ctx), in.ActivityFilter)
 	})
 }

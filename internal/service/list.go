@@ -33,7 +33,7 @@ func readClaimFilter(a Access, f api.ClaimFilter) (filter claimFilter, err error
 
 func (f claimFilter) matches(c *claim.Claim) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
-	return (f.All || c.State.Live()) && is(f.Task, c.Holder.Task) && is(f.Principal, c.Holder.Principal) &&
+	return (f.All || f.Lingering || c.State.Live()) && is(f.Task, c.Holder.Task) && is(f.Principal, c.Holder.Principal) &&
 		is(f.agent, c.Holder.Agent) && is(f.Branch, c.Position.Branch) && f.overlaps(c.Scope)
 }
 
@@ -101,7 +101,7 @@ func (s *Service) Check(ctx context.Context, a Access, r api.CheckRequest) (api.
 		return api.CheckResult{}, err
 	}
 	return locked(ctx, s, a, needs{claims: knownIDs(r.Known)}, func(t *turn) (result api.CheckResult, err error) {
-		result = api.CheckResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Mine: []api.Claim{}}
+		result = api.CheckResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Mine: []api.Claim{}, Warnings: []string{}}
 		for _, c := range t.board.Holding(paths) {
 			if c.Holder.Actor == a.Actor() {
 				result.Mine = append(result.Mine, c.Wire())

@@ -56,6 +56,9 @@ func checkPosition(p api.Position) error {
 }
 
 func readScope(field string, scopes []api.Scope) (scope.Set, error) {
+	if len(scopes) == 0 {
+		return scope.Set{}, api.Invalid(field, "name at least one file, directory or glob")
+	}
 	set, err := scope.NewSet(scopes)
 	if err != nil {
 		return set, api.Invalid(field, "%v", err)

@@ -56,6 +56,9 @@ func Span(d time.Duration) string {
 
 // Relative writes "in 5m" or "5m ago".
 func Relative(t, now time.Time) string {
+	if t.Sub(now).Abs() < time.Second/2 {
+		return "just now"
+	}
 	if t.After(now) {
 		return "in " + Span(t.Sub(now))
 	}
@@ -137,4 +140,14 @@ func FileName(raw string) string {
 		}
 	}
 	return string(append(quoted, '"'))
+}
+
+// Ended says when and why a claim ended and, given the claims now in its way, who has its scope.
+func Ended(c api.Claim, inTheWay []api.Overlap, now time.Time) string {
+	message := fmt.Sprintf("%s ended as %s at %s: %s", c.ID, c.State, Moment(*c.EndedAt, now), c.EndReason)
+	if len(inTheWay) > 0 {
+		next := inTheWay[0]
+		message += fmt.Sprintf("; %s is now held by %s in %s", next.Example, Holder(next.Holder, next.Task), next.Claim)
+	}
+	return message
 }

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/overlane/overlane/api"
+)
+
+const rootHelp = `Overlane lets people, CI jobs and coding agents who share a git repository claim the
+paths that they will change, queue behind each other, and learn before merging
+whether their branches collide. With no server named, it starts one of your own.
+
+Exit codes:
+  0  done, granted, clean, ready      4  not signed in, not allowed, not the holder
+  1  could not do it                  5  refused, or a merge conflict
+  2  bad input                        6  not yet: queued, or not ready
+  3  no such claim, or it has ended`
+
+func (a *app) rootCommand() *cobra.Command {
+	root := group("overlane", "Claim paths, queue fairly and catch merge conflicts early", `  overlane claim acquire src/billing/ --wait
+  overlane claim conflicts --all
+  overlane claim release --done`)
+	root.Long = rootHelp
+	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := checkFlags(cmd); err != nil {
+			return err
+		}
+		a.started = true
+		return nil
+	}
+
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	flags.StringVar(&a.options.Server, "server", "", "`URL` of a team server (or OVERLANE_SERVER)")
+	flags.StringVar(&a.options.Project, "project", "", "project `name` (or OVERLANE_PROJECT; default: from origin)")
+	flags.StringVar(&a.options.Agent, "agent", "", "act as the agent of this `name` (or OVERLANE_AGENT; default: one per worktree)")
+
+	section := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = id
+		}
+		root.AddCommand(commands...)
+	}
+	section("work", "Daily work:", a.claimCommand(), a.activityCommand(), a.uiCommand())
+	section("settings", "Project settings:", a.policyCommand(), a.ruleCommand(), a.moduleCommand(), a.projectCommand())
+	section("servers", "Servers and access:", a.serveCommand(), a.serverCommand(), a.tokenCommand(), a.loginCommand(), a.logoutCommand(), a.whoamiCommand())
+	root.AddCommand(a.doctorCommand(), a.versionCommand())
+	return root
+}
+
+func (a *app) claimCommand() *cobra.Command {
+	return group("claim", "Claim paths and check branches", `  overlane claim acquire --task task-12 --path apps/api/src/billing/
+  overlane claim list
+  overlane claim readiness`,
+		a.acquireCommand(), a.listCommand(), a.showCommand(), a.waitCommand(), a.checkCommand(), a.renewCommand(), a.releaseCommand(),
+		a.conflictsCommand(), a.readinessCommand(), a.planCommand(), a.breakCommand(), a.closeCommand(), a.voidCommand())
+}
+
+// group makes a command that only holds others. Left to cobra, a misspelt subcommand
+// would print help and succeed.
+func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Example: example, SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
+			}
+			return fmt.Errorf("unknown command %q", args[0])
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// checkFlags runs cobra's own checks early, so that they count as usage errors. It also
+// refuses an empty value: --claim "$UNSET" must not mean whichever claim there is.
+func checkFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		mayBeEmpty := slices.Contains([]string{"label", "reason", "base"}, flag.Name)
+		if !mayBeEmpty && flag.Value.Type() == "string" && strings.TrimSpace(flag.Value.String()) == "" {
+			err = fmt.Errorf("--%s is empty", flag.Name)
+		}
+	})
+	if err == nil {
+		err = cmd.ValidateRequiredFlags()
+	}
+	if err == nil {
+		err = cmd.ValidateFlagGroups()
+	}
+	return err
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return api.Fail(api.CodeInvalid, "%v", err).Then("%s --help", cmd.CommandPath())
+}

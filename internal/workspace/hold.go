@@ -1,0 +1,116 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Selection says which of the agent's claims a command is about.
+type Selection struct {
+	Claim api.ClaimID
+	Task  string
+	All   bool
+}
+
+// Select finds the claims. With nothing named it is the agent's only live claim, or else
+// its last one, so that a holder who lost its claim is told why. Only All may find none.
+func (w *Workspace) Select(ctx context.Context, s Selection) ([]api.Claim, error) {
+	if carried := env("OVERLANE_CLAIM_SECRET"); carried != "" && s == (Selection{}) {
+		s.Claim = api.ClaimIDFor(carried)
+	}
+	if s.Claim != "" {
+		result, err := w.Client.Show(ctx, api.ClaimID(strings.TrimSpace(string(s.Claim))), 0)
+		return []api.Claim{result.Claim}, err
+	}
+	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true, Task: s.Task})
+	switch {
+	case err != nil || s.All || len(live.Claims) == 1 || len(live.Claims) > 1 && s.Task != "":
+		return live.Claims, err
+	case len(live.Claims) > 1:
+		described := make([]string, len(live.Claims))
+		for i, c := range live.Claims {
+			described[i] = string(c.ID) + " (" + text.Scopes(c.Scope, 1) + ")"
+		}
+		return nil, api.Fail(api.CodeInvalid, "this agent has %d live claims: %s; choose with --claim, --task or --all", len(described), text.List(described, 5)).
+			Then("overlane claim list --mine")
+	}
+	ended, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true, Task: s.Task, All: true})
+	if err == nil && len(ended.Claims) == 0 {
+		err = api.Fail(api.CodeUnknownClaim, "the agent %s has no such claim", w.Client.Agent).Then("overlane claim list")
+	}
+	return ended.Claims[max(0, len(ended.Claims)-1):], err
+}
+
+// Secret returns the secret that this agent has for a claim, or "".
+func (w *Workspace) Secret(id api.ClaimID) string {
+	carried := env("OVERLANE_CLAIM_SECRET")
+	if secret := w.keys.secret(id); secret != "" || w.Repo == nil || api.ClaimIDFor(carried) == id {
+		return cmp.Or(secret, carried)
+	}
+	// An agent with a name of its own may have made the claim in another worktree.
+	gitDirs, _ := filepath.Glob(filepath.Join(w.Repo.CommonDir, "worktrees", "*"))
+	for _, gitDir := range append(gitDirs, w.Repo.CommonDir) {
+		if secret := newKeyring(filepath.Join(gitDir, "overlane"), w.Client.Agent).secret(id); secret != "" {
+			return secret
+		}
+	}
+	return carried
+}
+
+// Renewal asks for a renewal. An empty secret stands for the stored one.
+type Renewal struct {
+	api.Proof
+	TTL api.Duration
+	// Automatic marks one that nobody asked for, which does not move the claim to another branch.
+	Automatic bool
+}
+
+// Renew restarts a claim's lease and records where its branch stands.
+func (w *Workspace) Renew(ctx context.Context, c api.Claim, r Renewal) (api.ClaimResult, error) {
+	position, err := w.positionFor(ctx, c, r.Automatic)
+	if err != nil {
+		return api.ClaimResult{}, err
+	}
+	result, err := w.Client.Renew(ctx, c.ID, api.RenewRequest{Proof: w.prove(c.ID, r.Proof), Position: position, TTL: r.TTL})
+	if r.Automatic && c.State == api.StateActive {
+		// The hand-off was given with the grant, and working it out again takes git.
+		result.Handoff = []api.Handoff{}
+	}
+	return w.settled(ctx, result, err)
+}
+
+// Release ends a claim. An empty secret stands for the stored one.
+func (w *Workspace) Release(ctx context.Context, c api.Claim, proof api.Proof, done bool) (result api.ClaimResult, err error) {
+	r := api.ReleaseRequest{Proof: w.prove(c.ID, proof), Done: done}
+	if done {
+		if r.Position, err = w.positionFor(ctx, c, false); err != nil {
+			return result, err
+		}
+	}
+	result, err = w.Client.Release(ctx, c.ID, r)
+	return w.settled(ctx, result, err)
+}
+
+func (w *Workspace) prove(id api.ClaimID, proof api.Proof) api.Proof {
+	if proof.Secret == "" {
+		proof.Secret = w.Secret(id)
+	}
+	return proof
+}
+
+// settled is Seen for a call that may have found the claim ended.
+func (w *Workspace) settled(ctx context.Context, result api.ClaimResult, err error) (api.ClaimResult, error) {
+	if err == nil {
+		return w.Seen(ctx, result), nil
+	}
+	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Claim != nil {
+		w.keys.note(*failure.Claim)
+	}
+	return result, err
+}

@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Check asks who holds some scopes, of which there may be any number or none. Its
+// warnings tell the agent, once, of its claims that were granted or lost since its last call.
+func (w *Workspace) Check(ctx context.Context, scopes []api.Scope) (api.CheckResult, error) {
+	count := min(len(scopes), api.MaxScopes)
+	result, err := w.Client.Check(ctx, api.CheckRequest{Scope: scopes[:count], Known: w.keys.known()})
+	if err != nil {
+		return result, err
+	}
+	result.Warnings = append(result.Warnings, w.tell(ctx, result.Changed)...)
+	for rest := range slices.Chunk(scopes[count:], api.MaxScopes) {
+		more, err := w.Client.Check(ctx, api.CheckRequest{Scope: rest})
+		if err != nil {
+			return result, err
+		}
+		for i, c := range more.Claims {
+			if !hasClaim(result.Claims, c.ID) {
+				result.Claims, result.Overlaps = append(result.Claims, c), append(result.Overlaps, more.Overlaps[i])
+			}
+		}
+		result.Mine = append(result.Mine, slices.DeleteFunc(more.Mine, func(c api.Claim) bool { return hasClaim(result.Mine, c.ID) })...)
+	}
+	return result, nil
+}
+
+func hasClaim(claims []api.Claim, id api.ClaimID) bool {
+	return slices.ContainsFunc(claims, func(c api.Claim) bool { return c.ID == id })
+}
+
+// News tells the agent, once, of its claims that were granted or lost since its last
+// call. It is a courtesy beside another request, so a failure is no news.
+func (w *Workspace) News(ctx context.Context) []string {
+	if len(w.keys.known()) == 0 {
+		return nil
+	}
+	result, _ := w.Check(ctx, nil)
+	return result.Warnings
+}
+
+func (w *Workspace) tell(ctx context.Context, changed []api.Claim) []string {
+	var news []string
+	for _, c := range changed {
+		if !w.keys.note(c) || c.State == api.StateDone {
+			continue
+		}
+		result, err := w.Show(ctx, c.ID)
+		if err != nil {
+			result = api.ClaimResult{Claim: c}
+		}
+		if !result.Claim.State.Live() {
+			news = append(news, fmt.Sprintf("you no longer hold %s: %s", text.Scopes(c.Scope, 3), describeEnd(result)))
+			continue
+		}
+		news = append(news, fmt.Sprintf("%s has been granted: you now hold %s", c.ID, text.Scopes(c.Scope, 3)))
+		for _, h := range result.Handoff {
+			news = append(news, DescribeHandoff(h)+"; bring it in with: "+h.Command)
+		}
+	}
+	return news
+}
+
+func describeEnd(result api.ClaimResult) string {
+	return text.Ended(result.Claim, result.Overlaps, time.Now())
+}

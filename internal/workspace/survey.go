@@ -1,0 +1,168 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/git"
+	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// survey sets what the server knows of the branches against what the repository shows.
+type survey struct {
+	*Workspace
+	known api.Branches
+	refs  git.Refs
+	// fetched says that origin's refs are fresh, and gone lists the branches that it lacks.
+	fetched bool
+	gone    []string
+
+	view   mergecheck.View
+	report api.BranchReport
+	// landed maps the branches that have nothing left to land to the commit that has their work.
+	landed map[string]api.Commit
+	merger *git.Merger
+}
+
+func (w *Workspace) newSurvey(ctx context.Context) (s *survey, err error) {
+	if err := w.NeedRepo(); err != nil {
+		return nil, err
+	}
+	s = &survey{Workspace: w, landed: map[string]api.Commit{}}
+	if s.known, err = w.Client.Branches(ctx); err != nil {
+		return nil, err
+	}
+	s.refs, err = w.Repo.Refs(ctx)
+	return s, err
+}
+
+// withSurvey surveys the branches, tells the server what is new, and runs work. The
+// subjects are refs that the caller will want besides the open branches.
+func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects []string, work func(*survey) (T, error)) (none T, err error) {
+	s, err := w.newSurvey(ctx)
+	if err != nil {
+		return none, err
+	}
+	if fetch {
+		if err := s.fetch(ctx, subjects); err != nil {
+			return none, err
+		}
+	}
+	if s.merger, err = w.Repo.NewMerger(ctx); err != nil {
+		return none, err
+	}
+	defer s.merger.Close()
+	s.findBase(ctx)
+	if err := s.findOpenBranches(ctx, subjects); err != nil {
+		return none, err
+	}
+	if s.known.CanReport && (s.report.Base != nil || len(s.report.Heads)+len(s.report.Landings) > 0) {
+		// What does not fit in one report is found again by the next survey.
+		s.report.Heads = s.report.Heads[:min(len(s.report.Heads), api.MaxPageSize/2)]
+		s.report.Landings = s.report.Landings[:min(len(s.report.Landings), api.MaxPageSize/2)]
+		if _, err := w.Client.Report(ctx, s.report); err != nil {
+			return none, err
+		}
+	}
+	return work(s)
+}
+
+// sharedRepository reports whether the repository's own branches are the truth, as
+// opposed to what has been pushed.
+func (s *survey) sharedRepository() bool { return s.known.Local || s.Repo.Origin == "" }
+
+func (s *survey) warn(format string, args ...any) {
+	s.view.Warnings = append(s.view.Warnings, fmt.Sprintf(format, args...))
+}
+
+// branchName reads origin/x and refs/heads/x as x.
+func (s *survey) branchName(ref string) string {
+	if s.refs.Local[ref] != "" {
+		return ref
+	}
+	for _, prefix := range []string{"refs/heads/", "refs/remotes/origin/", "origin/"} {
+		if name, found := strings.CutPrefix(ref, prefix); found {
+			return name
+		}
+	}
+	if ref == "HEAD" {
+		return cmp.Or(s.Repo.Branch, ref)
+	}
+	return ref
+}
+
+func pullRef(b api.Branch) string { return "pull/" + strconv.Itoa(b.Pull) }
+
+func (s *survey) fetch(ctx context.Context, subjects []string) (err error) {
+	if s.Repo.Origin == "" {
+		s.warn("nothing was fetched: this repository has no origin")
+		return nil
+	}
+	request := git.FetchRequest{Branches: []string{s.baseName(), "main", "master"}}
+	for _, ref := range subjects {
+		if name := s.branchName(ref); isCommitID(ref) {
+			request.Commits = append(request.Commits, api.Commit(ref))
+		} else if git.ValidBranch(name) == nil {
+			request.Branches = append(request.Branches, name)
+		}
+	}
+	for _, b := range s.known.Branches {
+		if request.Branches = append(request.Branches, b.Name); b.Pull != 0 {
+			request.Branches = append(request.Branches, pullRef(b))
+		}
+		if b.Pushed != "" {
+			request.Commits = append(request.Commits, b.Pushed)
+		}
+	}
+	slices.Sort(request.Branches)
+	request.Branches = slices.Compact(request.Branches)
+	if s.gone, err = s.Repo.Fetch(ctx, request); err != nil {
+		return err
+	}
+	s.fetched = true
+	s.refs, err = s.Repo.Refs(ctx)
+	for _, name := range s.gone {
+		delete(s.refs.Remote, name)
+	}
+	return err
+}
+
+func isCommitID(ref string) bool {
+	return (len(ref) == 40 || len(ref) == 64) && strings.Trim(ref, "0123456789abcdef") == ""
+}
+
+// contains reports whether commit is tip or one of its ancestors. When git cannot tell, it is not.
+func (w *Workspace) contains(ctx context.Context, tip, commit api.Commit) bool {
+	if tip == "" || commit == "" || tip == commit {
+		return tip != "" && commit != ""
+	}
+	reachable, _ := w.Repo.Reachable(ctx, tip, []api.Commit{commit})
+	return reachable[commit]
+}
+
+func (w *Workspace) has(ctx context.Context, commit api.Commit) bool {
+	present, _ := w.Repo.Present(ctx, []api.Commit{commit})
+	return present[commit]
+}
+
+// missingRef explains a ref that gives no commit here.
+func (s *survey) missingRef(ctx context.Context, ref string) string {
+	if s.fetched {
+		return fmt.Sprintf("neither this repository nor origin has %s", ref)
+	}
+	remedy := "git fetch origin"
+	if shallow, _ := s.Repo.Shallow(ctx); shallow {
+		remedy = "git fetch --unshallow origin"
+	}
+	refspec := ref
+	if name := s.branchName(ref); !isCommitID(ref) {
+		refspec = "+refs/heads/" + name + ":refs/remotes/origin/" + name
+	}
+	return fmt.Sprintf("%s is not in this clone: add --fetch, or run %s %s", ref, remedy, text.Shell(refspec))
+}

@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/mergecheck"
+)
+
+func (s *survey) baseName() string {
+	if s.known.BaseFixed {
+		return s.known.Base.Ref
+	}
+	if s.refs.Default != "" {
+		return s.refs.Default
+	}
+	// A CI clone often has no origin/HEAD, but somebody else's has told the server.
+	if !s.sharedRepository() && s.known.Base.Ref != "" {
+		return s.known.Base.Ref
+	}
+	for _, name := range []string{"main", "master"} {
+		if s.refs.Local[name] != "" || s.refs.Remote[name] != "" {
+			return name
+		}
+	}
+	return cmp.Or(s.known.Base.Ref, "main")
+}
+
+// tracking returns origin's tip of a branch. A mirror keeps it as the branch itself.
+func (s *survey) tracking(name string) api.Commit {
+	if s.Repo.Root == "" {
+		return cmp.Or(s.refs.Remote[name], s.refs.Local[name])
+	}
+	return s.refs.Remote[name]
+}
+
+func branchAt(name string, commit api.Commit, rev string) mergecheck.Branch {
+	return mergecheck.Branch{Side: api.Side{Ref: name, Commit: commit}, Rev: rev}
+}
+
+// findBase leaves the base's commit empty when nobody knows it.
+func (s *survey) findBase(ctx context.Context) {
+	name := s.baseName()
+	var recorded api.Commit
+	if name == s.known.Base.Ref {
+		recorded = s.known.Base.Commit
+	}
+	if s.sharedRepository() {
+		s.view.Base = s.newerOfLocalAndTracking(ctx, name)
+	} else {
+		s.view.Base = s.newestPushedBase(ctx, name, recorded)
+	}
+	if tip := s.view.Base.Commit; tip != "" && tip != recorded {
+		s.report.Base = &api.BaseReport{Side: s.view.Base.Side, Was: recorded}
+	}
+}
+
+func (s *survey) newerOfLocalAndTracking(ctx context.Context, name string) mergecheck.Branch {
+	local, tracking := s.refs.Local[name], s.refs.Remote[name]
+	if tracking == "" || s.contains(ctx, local, tracking) {
+		return branchAt(name, local, name)
+	}
+	if local != "" && !s.contains(ctx, tracking, local) {
+		s.warn("%s and origin/%s have diverged; origin/%s is taken as the base", name, name, name)
+	}
+	return branchAt(name, tracking, "origin/"+name)
+}
+
+func (s *survey) newestPushedBase(ctx context.Context, name string, recorded api.Commit) mergecheck.Branch {
+	tracking := s.tracking(name)
+	// Just after a fetch origin is right whatever was recorded, which is how a rewritten base recovers.
+	if recorded == "" || tracking != "" && s.fetched || s.contains(ctx, tracking, recorded) {
+		return branchAt(name, tracking, "origin/"+name)
+	}
+	if tracking != "" || !s.has(ctx, recorded) {
+		s.view.Behind = fmt.Sprintf("%s has been seen at %s, which this clone's origin/%s does not have: fetch it with --fetch, which also recovers from a rewritten %s",
+			name, recorded.Short(), name, name)
+	}
+	return branchAt(name, recorded, "origin/"+name)
+}
+
+// needBase refuses to go on when there is no base and no fetch could bring one.
+func (s *survey) needBase() error {
+	if s.view.Base.Commit != "" || s.Repo.Origin != "" && !s.fetched {
+		return nil
+	}
+	return api.Fail(api.CodeInvalid, "the base branch %s has no commit here; commit to it, or name the branch that work lands on", s.view.Base.Ref).
+		Then("overlane policy set --base BRANCH")
+}
