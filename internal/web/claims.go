@@ -8,6 +8,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/service"
+	"github.com/overlane/overlane/internal/text"
 )
 
 const (
@@ -20,6 +21,15 @@ type claimsPage struct {
 	frame
 	Board service.Overview
 	Pager pager
+}
+
+// QueueOn addresses the queue for a scope, or the whole queue where one path cannot name it.
+func (p claimsPage) QueueOn(scopes []api.Scope) string {
+	var path string
+	if len(scopes) == 1 && scopes[0].Kind != api.ScopeGlob {
+		path = text.Scope(scopes[0])
+	}
+	return p.Link("/claims", "state", string(api.StateQueued), "path", path)
 }
 
 func showClaims(v *visit) error {

@@ -36,7 +36,7 @@ type branchRow struct {
 	Closable bool
 
 	Ready, InConflict bool
-	// Reasons leaves out the unchecked pairs, which are named together.
+	// Reasons has the conflicts and the failed checks. The unchecked pairs are named together.
 	Reasons     []api.Reason
 	MoreReasons int
 	Unchecked   []string

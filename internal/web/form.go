@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/scope"
@@ -65,8 +66,10 @@ func (v *visit) reject(f *form, err error, page handler) error {
 	return page(v)
 }
 
-// Value is a field without the spaces around it.
-func (f *form) Value(name string) string { return strings.TrimSpace(f.values.Get(name)) }
+// Value is a field without the spaces, or the byte order mark, that pasting puts around it.
+func (f *form) Value(name string) string {
+	return strings.TrimFunc(f.values.Get(name), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+}
 
 // Any reports whether one of the fields has a value.
 func (f *form) Any(names ...string) bool {

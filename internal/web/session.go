@@ -84,7 +84,7 @@ func showSignIn(v *visit) error {
 func signIn(v *visit) error {
 	f := v.posted("sign-in")
 	var session service.Session
-	caller, err := v.Service.Authenticate(v.r.Context(), strings.Trim(f.Value("token"), "\ufeff"), v.r.RemoteAddr)
+	caller, err := v.Service.Authenticate(v.r.Context(), f.Value("token"), v.r.RemoteAddr)
 	if err == nil {
 		session, err = v.Service.SignIn(v.r.Context(), caller)
 	}

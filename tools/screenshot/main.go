@@ -73,7 +73,7 @@ func (j job) run(ctx context.Context) error {
 		return s.err
 	}
 	if j.all == "" {
-		return shoot(browser, site.URL+"/sign-in/"+link.Secret, look{"light", 1200, 800}, j.out)
+		return shoot(browser, site.URL+"/sign-in/"+link.Secret, look{"light", 1200, 760}, j.out)
 	}
 	return shootAll(browser, s, site.URL, link, j.all)
 }
@@ -84,14 +84,15 @@ type look struct {
 	width, height int64
 }
 
-func shoot(browser context.Context, address string, l look, file string) error {
+// shoot photographs a page after any steps on it.
+func shoot(browser context.Context, address string, l look, file string, steps ...chromedp.Action[chromedp.Void]) error {
 	_, err := chromedp.Call(browser, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: l.scheme}},
 	})
 	if err != nil {
 		return err
 	}
-	if err := chromedp.Do(browser, chromedp.EmulateViewport(l.width, l.height), chromedp.Navigate(address)); err != nil {
+	if err := chromedp.Do(browser, chromedp.EmulateViewport(l.width, l.height), chromedp.Navigate(address), chromedp.Steps(steps...)); err != nil {
 		return err
 	}
 	const lossless = 100
@@ -106,9 +107,9 @@ func shoot(browser context.Context, address string, l look, file string) error {
 }
 
 func shootAll(browser context.Context, s *sample, site string, link service.Session, dir string) error {
-	everyLook := func(name, path string) {
+	everyLook := func(name, path string, steps ...chromedp.Action[chromedp.Void]) {
 		for _, l := range []look{{"light", 1200, 700}, {"dark", 1200, 700}, {"light", 390, 800}, {"dark", 390, 800}} {
-			s.note(shoot(browser, site+path, l, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, l.scheme, l.width))))
+			s.note(shoot(browser, site+path, l, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, l.scheme, l.width)), steps...))
 		}
 	}
 	project := func() string { return "/projects/" + url.PathEscape(s.admin.Project) }
@@ -131,6 +132,9 @@ func shootAll(browser context.Context, s *sample, site string, link service.Sess
 	everyLook("lookup", project()+"/rules?path=db/migrations/0042.sql")
 	everyLook("bad-filter", project()+"/claims?path=../x")
 	everyLook("problem", project()+"/claims/clm_none")
+	everyLook("confirm", project()+"/settings", chromedp.Click(chromedp.CSS(`[popovertarget="member-1"]`)))
+	everyLook("bad-form", project()+"/rules", chromedp.SendKeys(chromedp.CSS("#rule-lease"), "soon\r"), chromedp.WaitVisible(chromedp.CSS(".problem")))
+	everyLook("token", project()+"/settings", chromedp.SendKeys(chromedp.CSS("#token-principal"), "docs\r"), chromedp.WaitVisible(chromedp.CSS("#secret")))
 	s.create("github.com/acme/empty")
 	everyTab("empty")
 	s.crowd()

@@ -119,7 +119,7 @@ func (s *sample) smallTeam() {
 	s.acquire("platform/schema", "order-indexes", "feat/order-indexes", "", "db/migrations/")
 	s.pass(8)
 	s.acquire("storefront/checkout", "one-page-checkout", "feat/checkout", "", "apps/web/app/checkout/", "packages/ui/src/form/*.tsx")
-	s.acquire("support/triage", "invoice-footer", "fix/invoice-footer", "", "apps/api/src/billing/invoice.ts")
+	s.acquire("support/triage", "invoice-footer", "fix/invoice-footer", "", "apps/api/src/**/invoice.ts")
 	s.pass(11)
 	s.acquire("payments/tax", "tax-rounding", "fix/tax-rounding", "Half-even, to match the ledger", "packages/tax/src/round.ts")
 	s.acquire("payments/refunds", "partial-refunds", "feat/refunds", "", "db/migrations/0042_refunds.sql")
@@ -146,8 +146,8 @@ func (s *sample) crowd() {
 		team, branch, path := teams[i%len(teams)], fmt.Sprintf("feat/%s-%d", teams[i%len(teams)], i%30), fmt.Sprintf("services/part%d/", i)
 		paths, label := []string{path}, ""
 		switch {
-		case i%10 == 9:
-			paths = []string{fmt.Sprintf("services/part%d/handler.go", i%4)}
+		case i%7 == 6:
+			paths = []string{fmt.Sprintf("services/part%d/handler.go", i%5)}
 		case i%17 == 5:
 			label = strings.Repeat("A long note that goes on. ", 8)
 			paths = strings.Fields(strings.ReplaceAll("@a.go @b.go @c.go @"+strings.Repeat("deeply/nested/", 8)+"d.go @e.go @f.go", "@", path))
