@@ -70,12 +70,18 @@ func (b tab) read(expression string) string {
 	return value
 }
 
-// sees waits until an element has a phrase in it.
+// sees waits until an element has a phrase in it. chromedp.Poll will not do: just after a
+// navigation it may still address the page before.
 func (b tab) sees(selector, phrase string) {
 	b.t.Helper()
-	has := fmt.Sprintf("document.querySelector(%q)?.innerText.replace(/\\s+/g, ' ').includes(%q)", selector, phrase)
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](has, chromedp.WithPollingMutation(), chromedp.WithPollingTimeout(30*time.Second))); err != nil {
-		b.t.Fatalf("%s never says %q (%v): %s", selector, phrase, err, b.read("document.body.innerText"))
+	wait := fmt.Sprintf(`new Promise((resolve) => {
+		const look = () => document.querySelector(%q)?.innerText.replace(/\s+/g, " ").includes(%q) && resolve(true);
+		new MutationObserver(look).observe(document, {subtree: true, childList: true, characterData: true, attributes: true});
+		setTimeout(resolve, 30000, false);
+		look();
+	})`, selector, phrase)
+	if seen, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](wait, chromedp.EvalAwaitPromise)); !seen {
+		b.t.Fatalf("%s never says %q (error: %v): %s", selector, phrase, err, b.read("document.body.innerText"))
 	}
 }
 

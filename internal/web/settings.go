@@ -119,8 +119,8 @@ func erasePath(v *visit) error {
 
 func deleteProject(v *visit) error {
 	f := v.posted("delete")
-	if f.Value("name") != strings.TrimSpace(v.ProjectName()) {
-		return v.reject(f, f.unreadable("name", "type %s to delete it", v.ProjectName()), showSettings)
+	if f.Value("name") != strings.TrimSpace(v.Project) {
+		return v.reject(f, f.unreadable("name", "type %s to delete it", v.Project), showSettings)
 	}
 	if _, err := v.Service.DeleteProject(v.r.Context(), v.Access); err != nil {
 		return err

@@ -62,13 +62,10 @@ func inProject(next handler) handler {
 		if !slices.ContainsFunc(v.Projects, func(p api.Project) bool { return p.Name == name }) {
 			return api.Fail(api.CodeUnknownProject, "there is no project %q here, or your token is for another", name)
 		}
-		v.Access.Project = name
+		v.Project = name
 		return next(v)
 	}
 }
-
-// ProjectName is the project being visited, if any.
-func (v *visit) ProjectName() string { return v.Access.Project }
 
 // MayWrite, MayBreak and MayAdminister tell a template which controls to offer.
 func (v *visit) MayWrite() bool      { return v.Can(service.ToWrite) }
@@ -79,7 +76,7 @@ func projectPath(name string) string { return "/projects/" + url.PathEscape(name
 
 // Link addresses a page of the project. The query is names and values in turn.
 func (v *visit) Link(path string, query ...string) string {
-	return withQuery(projectPath(v.ProjectName())+path, url.Values{}, query)
+	return withQuery(projectPath(v.Project)+path, url.Values{}, query)
 }
 
 // Here addresses this page with some of its query replaced; an empty value removes one.
