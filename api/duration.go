@@ -17,21 +17,24 @@ type Duration time.Duration
 
 // ParseDuration reads a duration that is not negative.
 func ParseDuration(input string) (Duration, error) {
-	text := strings.ToLower(strings.TrimSpace(input))
-	total, rest := 0.0, text
-	var dayErr error
-	if days, after, found := strings.Cut(text, "d"); found {
-		total, dayErr = strconv.ParseFloat(days, 64)
-		total, rest = total*float64(day), after
-		if rest == "" {
-			rest = "0"
+	invalid := fmt.Errorf("%q is not a duration: write it like 90s, 30m, 48h or 7d", input)
+	var total time.Duration
+	parts := strings.Fields(strings.Replace(strings.ToLower(input), "d", "d ", 1))
+	for i, part := range parts {
+		unit := time.Duration(1)
+		if days, found := strings.CutSuffix(part, "d"); found && i == 0 && strings.Trim(days, "0123456789.") == "" {
+			part, unit = days+"h", 24
 		}
+		span, err := time.ParseDuration(part)
+		if err != nil || span < 0 || span > (math.MaxInt64-total)/unit {
+			return 0, invalid
+		}
+		total += span * unit
 	}
-	part, err := time.ParseDuration(strings.ReplaceAll(rest, " ", ""))
-	if dayErr != nil || err != nil || part < 0 || math.IsNaN(total) || total < 0 || total+float64(part) >= math.MaxInt64 {
-		return 0, fmt.Errorf("%q is not a duration: write it like 90s, 30m, 48h or 7d", input)
+	if len(parts) == 0 {
+		return 0, invalid
 	}
-	return Duration(time.Duration(total) + part), nil
+	return Duration(total), nil
 }
 
 // String writes the duration in its largest whole units; ParseDuration reads it back.

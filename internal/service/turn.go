@@ -115,7 +115,8 @@ func onClaim[T any](ctx context.Context, s *Service, a Access, p Permission, id 
 	var none T
 	unknown := api.Fail(api.CodeUnknownClaim, "the project %s has no claim %q", a.Project, id).Then("overlane claim list --mine --all")
 	if !id.WellFormed() {
-		return none, unknown
+		// It is not repeated: it may be a secret given in place of its id.
+		return none, api.Fail(api.CodeUnknownClaim, "no claim has such an id; one reads like clm_abc123").Then("%s", unknown.Next)
 	}
 	return locked(ctx, s, a, needs{permission: p, claims: []api.ClaimID{id}}, func(t *turn) (T, error) {
 		c, err := t.lookUp(id)

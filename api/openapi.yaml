@@ -1,0 +1,2643 @@
+components:
+  schemas:
+    AcquireRequest:
+      additionalProperties: true
+      properties:
+        automatic:
+          type: boolean
+        branch:
+          type: string
+        head:
+          type: string
+        known:
+          items:
+            $ref: "#/components/schemas/KnownClaim"
+          type: array
+        label:
+          type: string
+        mode:
+          enum:
+            - exclusive
+            - shared
+          type: string
+        module_paths:
+          description: Added to the modules; with these, a module need not be in the code map.
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+        modules:
+          items:
+            type: string
+          type: array
+        no_queue:
+          type: boolean
+        pushed:
+          description: The branch's tip on the remote.
+          type: string
+        scope:
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+        secret:
+          description: At least 16 random characters, saved before sending, make a retry safe.
+          type: string
+        task:
+          description: "Default: the task of this agent's newest live claim, else the branch, else the agent."
+          type: string
+        ttl:
+          type: string
+      type: object
+    Activity:
+      additionalProperties: true
+      properties:
+        events:
+          items:
+            $ref: "#/components/schemas/Event"
+          type: array
+        next_after:
+          description: Pass as after for newer events.
+          format: int64
+          type: integer
+        next_before:
+          description: Pass as before for older events; absent when there are none.
+          format: int64
+          type: integer
+      required:
+        - events
+        - next_after
+      type: object
+    Actor:
+      additionalProperties: true
+      properties:
+        agent:
+          type: string
+        principal:
+          type: string
+      required:
+        - principal
+        - agent
+      type: object
+    BaseReport:
+      additionalProperties: true
+      properties:
+        commit:
+          type: string
+        ref:
+          type: string
+        was:
+          type: string
+      required:
+        - ref
+        - commit
+      type: object
+    Branch:
+      additionalProperties: true
+      properties:
+        claims:
+          items:
+            $ref: "#/components/schemas/BranchClaim"
+          type: array
+        closed:
+          description: The provider merged or deleted the branch at landed_head.
+          type: boolean
+        head:
+          description: The tip in its holder's checkout.
+          type: string
+        landed_head:
+          description: A tip that has nothing which the base lacks.
+          type: string
+        name:
+          type: string
+        pull:
+          description: The number of its pull request.
+          format: int64
+          type: integer
+        pushed:
+          type: string
+      required:
+        - name
+        - head
+        - pushed
+        - claims
+      type: object
+    BranchClaim:
+      additionalProperties: true
+      properties:
+        holder:
+          $ref: "#/components/schemas/Actor"
+        id:
+          type: string
+        start:
+          description: The head when the claim was made.
+          type: string
+        state:
+          enum:
+            - active
+            - done
+            - expired
+          type: string
+      required:
+        - id
+        - state
+        - holder
+        - start
+      type: object
+    BranchReport:
+      additionalProperties: true
+      properties:
+        base:
+          $ref: "#/components/schemas/BaseReport"
+        heads:
+          items:
+            $ref: "#/components/schemas/Position"
+          type: array
+        landings:
+          items:
+            $ref: "#/components/schemas/Landing"
+          type: array
+      type: object
+    Branches:
+      additionalProperties: true
+      properties:
+        base:
+          $ref: "#/components/schemas/Side"
+        base_fixed:
+          description: The policy names the base.
+          type: boolean
+        branches:
+          items:
+            $ref: "#/components/schemas/Branch"
+          type: array
+        can_report:
+          description: The caller's role may report heads and record checks.
+          type: boolean
+        local:
+          description: On the local server, the caller's repository is the truth.
+          type: boolean
+        principal:
+          description: The caller.
+          type: string
+      required:
+        - base
+        - base_fixed
+        - branches
+        - local
+        - principal
+        - can_report
+      type: object
+    BreakPreview:
+      additionalProperties: true
+      properties:
+        claim:
+          $ref: "#/components/schemas/Claim"
+        granted:
+          description: The queued claims that nothing else blocks.
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
+      required:
+        - claim
+        - granted
+      type: object
+    BreakRequest:
+      additionalProperties: true
+      properties:
+        reason:
+          description: Shown to the former holder.
+          type: string
+      type: object
+    Cause:
+      additionalProperties: true
+      properties:
+        code:
+          type: string
+        field:
+          description: The part of the request at fault.
+          type: string
+        message:
+          type: string
+      required:
+        - code
+        - message
+      type: object
+    Check:
+      additionalProperties: true
+      properties:
+        a:
+          $ref: "#/components/schemas/Side"
+          description: The side whose committed attributes applied.
+        b:
+          $ref: "#/components/schemas/Side"
+        file_count:
+          format: int64
+          type: integer
+        files:
+          description: At most 1000. A name that is not UTF-8 is quoted as git quotes it.
+          items:
+            type: string
+          type: array
+        git_version:
+          type: string
+        id:
+          description: Set once recorded.
+          format: int64
+          type: integer
+        order_matters:
+          description: The sides' attributes differ, so this says nothing of the reverse merge.
+          type: boolean
+        reason:
+          type: string
+        reported_at:
+          format: date-time
+          type: string
+        reported_by:
+          type: string
+        result:
+          enum:
+            - clean
+            - conflict
+            - failed
+          type: string
+        untouched_by:
+          description: The sides that changed none of the files since they left the base.
+          items:
+            type: string
+          type: array
+      required:
+        - a
+        - b
+        - result
+      type: object
+    CheckList:
+      additionalProperties: true
+      properties:
+        checks:
+          items:
+            $ref: "#/components/schemas/Check"
+          type: array
+      required:
+        - checks
+      type: object
+    CheckLookup:
+      additionalProperties: true
+      properties:
+        commits:
+          items:
+            type: string
+          type: array
+        with:
+          items:
+            type: string
+          type: array
+      required:
+        - commits
+        - with
+      type: object
+    CheckRequest:
+      additionalProperties: true
+      properties:
+        known:
+          items:
+            $ref: "#/components/schemas/KnownClaim"
+          type: array
+        scope:
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+      type: object
+    CheckResult:
+      additionalProperties: true
+      properties:
+        changed:
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
+        claims:
+          description: Held by other agents.
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
+        mine:
+          description: Held by the calling agent.
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
+        overlaps:
+          description: One for each of claims, in the same order.
+          items:
+            $ref: "#/components/schemas/Overlap"
+          type: array
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - claims
+        - overlaps
+        - mine
+        - warnings
+      type: object
+    Claim:
+      additionalProperties: true
+      properties:
+        automatic:
+          description: Made by a hook.
+          type: boolean
+        blocked_by:
+          description: At most 100, the active ones first.
+          items:
+            type: string
+          type: array
+        branch:
+          type: string
+        end_reason:
+          type: string
+        ended_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        expires_at:
+          description: The end of the lease or, while queued, of the wait.
+          format: date-time
+          type: string
+        fence:
+          description: Rises with every grant in the project; 0 until granted.
+          format: int64
+          type: integer
+        granted_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        head:
+          type: string
+        hold_until:
+          description: No renewal reaches past this.
+          format: date-time
+          type:
+            - string
+            - "null"
+        holder:
+          $ref: "#/components/schemas/Actor"
+        id:
+          type: string
+        label:
+          description: The holder's free text. It proves nothing.
+          type: string
+        landed_in:
+          description: The commit of the base that holds the work, once known.
+          type: string
+        mode:
+          enum:
+            - exclusive
+            - shared
+          type: string
+        renewed_at:
+          description: When the current lease began.
+          format: date-time
+          type:
+            - string
+            - "null"
+        requested_at:
+          format: date-time
+          type: string
+        scope:
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+        seq:
+          description: Arrival order within the project.
+          format: int64
+          type: integer
+        state:
+          enum:
+            - queued
+            - active
+            - released
+            - done
+            - expired
+            - broken
+          type: string
+        task:
+          type: string
+      required:
+        - id
+        - task
+        - label
+        - state
+        - mode
+        - scope
+        - holder
+        - seq
+        - fence
+        - branch
+        - head
+        - landed_in
+        - automatic
+        - requested_at
+        - granted_at
+        - renewed_at
+        - expires_at
+        - hold_until
+        - ended_at
+        - end_reason
+        - blocked_by
+      type: object
+    ClaimList:
+      additionalProperties: true
+      properties:
+        claims:
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
+        next_after:
+          description: Pass as after for the next page; absent on the last.
+          format: int64
+          type: integer
+      required:
+        - claims
+      type: object
+    ClaimResult:
+      additionalProperties: true
+      properties:
+        changed:
+          description: Those of the request's known claims that are in another state now.
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
+        claim:
+          $ref: "#/components/schemas/Claim"
+        handoff:
+          items:
+            $ref: "#/components/schemas/Handoff"
+          type: array
+        next:
+          type: string
+        overlaps:
+          items:
+            $ref: "#/components/schemas/Overlap"
+          type: array
+        secret:
+          description: Only from an acquire that sent none.
+          type: string
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - claim
+        - overlaps
+        - handoff
+        - warnings
+        - next
+      type: object
+    CloseRequest:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+      required:
+        - branch
+      type: object
+    Connection:
+      additionalProperties: true
+      properties:
+        provider:
+          enum:
+            - overlane
+            - github
+          type: string
+        webhook_secret:
+          description: "Default for github: a new random one."
+          type: string
+      type: object
+    EraseRequest:
+      additionalProperties: true
+      properties:
+        path:
+          type: string
+      required:
+        - path
+      type: object
+    Event:
+      additionalProperties: true
+      properties:
+        actor:
+          $ref: "#/components/schemas/Actor"
+          description: Who did it; for a grant or an expiry, the holder.
+        at:
+          format: date-time
+          type: string
+        claim:
+          type: string
+        detail:
+          type: string
+        kind:
+          type: string
+        scope:
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+        seq:
+          description: Counts from 1 in commit order, without gaps.
+          format: int64
+          type: integer
+        task:
+          type: string
+      required:
+        - seq
+        - at
+        - kind
+        - actor
+        - claim
+        - task
+        - scope
+        - detail
+      type: object
+    Export:
+      additionalProperties: true
+      properties:
+        format:
+          format: int64
+          type: integer
+        modules:
+          items:
+            $ref: "#/components/schemas/Module"
+          type: array
+        policy:
+          $ref: "#/components/schemas/Policy"
+        rules:
+          items:
+            $ref: "#/components/schemas/Rule"
+          type: array
+      required:
+        - format
+        - policy
+        - rules
+        - modules
+      type: object
+    Failure:
+      additionalProperties: true
+      properties:
+        claim:
+          $ref: "#/components/schemas/Claim"
+          description: The claim that has ended.
+        error:
+          $ref: "#/components/schemas/Cause"
+        next:
+          description: The command to run next, if there is one.
+          type: string
+        overlaps:
+          description: The claims in the way.
+          items:
+            $ref: "#/components/schemas/Overlap"
+          type: array
+      required:
+        - error
+        - next
+      type: object
+    Handoff:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        claim:
+          type: string
+        command:
+          type: string
+        head:
+          type: string
+        holder:
+          $ref: "#/components/schemas/Actor"
+        landed_in:
+          description: The commit of the base that holds the work, once known.
+          type: string
+        start:
+          description: The head when that claim was made.
+          type: string
+        state:
+          enum:
+            - done
+            - expired
+          type: string
+        task:
+          type: string
+      required:
+        - claim
+        - branch
+        - head
+        - start
+        - landed_in
+        - holder
+        - task
+        - state
+        - command
+      type: object
+    Identity:
+      additionalProperties: true
+      properties:
+        agent:
+          type: string
+        created_at:
+          format: date-time
+          type: string
+        expires_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        id:
+          type: string
+        kind:
+          enum:
+            - person
+            - agent
+            - ci
+          type: string
+        principal:
+          type: string
+        project:
+          description: Empty for an administrator, who owns every project.
+          type: string
+        revoked_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        role:
+          enum:
+            - viewer
+            - editor
+            - owner
+          type: string
+      required:
+        - agent
+        - id
+        - principal
+        - project
+        - role
+        - kind
+        - created_at
+        - expires_at
+        - revoked_at
+      type: object
+    KnownClaim:
+      additionalProperties: true
+      properties:
+        id:
+          type: string
+        state:
+          enum:
+            - queued
+            - active
+          type: string
+      required:
+        - id
+        - state
+      type: object
+    Landing:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        claims:
+          description: The ended claims whose work this was.
+          items:
+            type: string
+          type: array
+        head:
+          type: string
+        in:
+          description: The commit of the base that holds the work.
+          type: string
+      required:
+        - branch
+        - head
+        - in
+      type: object
+    Limits:
+      additionalProperties: true
+      properties:
+        hold_limit:
+          type: string
+        lease:
+          type: string
+        per_agent:
+          format: int64
+          type: integer
+        per_person:
+          format: int64
+          type: integer
+      type: object
+    Module:
+      additionalProperties: true
+      properties:
+        aliases:
+          description: Other names. One that several modules share is ambiguous.
+          items:
+            type: string
+          type: array
+        kind:
+          enum:
+            - set
+            - go
+            - npm
+            - cargo
+            - python
+            - directory
+          type: string
+        name:
+          type: string
+        scope:
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+      required:
+        - name
+        - scope
+      type: object
+    ModuleList:
+      additionalProperties: true
+      properties:
+        modules:
+          items:
+            $ref: "#/components/schemas/Module"
+          type: array
+      required:
+        - modules
+      type: object
+    NewToken:
+      additionalProperties: true
+      properties:
+        created_at:
+          format: date-time
+          type: string
+        expires_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        id:
+          type: string
+        kind:
+          enum:
+            - person
+            - agent
+            - ci
+          type: string
+        principal:
+          type: string
+        project:
+          description: Empty for an administrator, who owns every project.
+          type: string
+        revoked_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        role:
+          enum:
+            - viewer
+            - editor
+            - owner
+          type: string
+        token:
+          type: string
+      required:
+        - token
+        - id
+        - principal
+        - project
+        - role
+        - kind
+        - created_at
+        - expires_at
+        - revoked_at
+      type: object
+    Overlap:
+      additionalProperties: true
+      properties:
+        claim:
+          type: string
+        example:
+          type: string
+        expires_at:
+          format: date-time
+          type: string
+        holder:
+          $ref: "#/components/schemas/Actor"
+        state:
+          enum:
+            - queued
+            - active
+          type: string
+        task:
+          type: string
+      required:
+        - claim
+        - example
+        - holder
+        - task
+        - state
+        - expires_at
+      type: object
+    Policy:
+      additionalProperties: true
+      properties:
+        base:
+          description: "Empty: origin/HEAD's branch, else main, else master."
+          type: string
+        overlap:
+          enum:
+            - serialise
+            - refuse
+            - allow
+          type: string
+        queue_timeout:
+          type: string
+      required:
+        - overlap
+        - queue_timeout
+        - base
+      type: object
+    PolicyChange:
+      additionalProperties: true
+      properties:
+        base:
+          type: string
+        overlap:
+          enum:
+            - serialise
+            - serialize
+            - refuse
+            - allow
+          type: string
+        queue_timeout:
+          type: string
+      type: object
+    Position:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        head:
+          type: string
+        pushed:
+          description: The branch's tip on the remote.
+          type: string
+      type: object
+    Project:
+      additionalProperties: true
+      properties:
+        created_at:
+          format: date-time
+          type: string
+        name:
+          type: string
+        provider:
+          enum:
+            - overlane
+            - github
+          type: string
+        webhook_path:
+          type: string
+        webhook_secret:
+          description: Only when it is made.
+          type: string
+      required:
+        - name
+        - provider
+        - created_at
+      type: object
+    ProjectList:
+      additionalProperties: true
+      properties:
+        projects:
+          items:
+            $ref: "#/components/schemas/Project"
+          type: array
+      required:
+        - projects
+      type: object
+    ProjectRequest:
+      additionalProperties: true
+      properties:
+        name:
+          type: string
+        provider:
+          enum:
+            - overlane
+            - github
+          type: string
+        webhook_secret:
+          description: "Default for github: a new random one."
+          type: string
+      required:
+        - name
+      type: object
+    Readiness:
+      additionalProperties: true
+      properties:
+        branch:
+          $ref: "#/components/schemas/Side"
+        covers:
+          description: The base and the open branches that it was judged against.
+          items:
+            $ref: "#/components/schemas/Side"
+          type: array
+        next:
+          type: string
+        ready:
+          type: boolean
+        reasons:
+          items:
+            $ref: "#/components/schemas/Reason"
+          type: array
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - ready
+        - branch
+        - covers
+        - reasons
+        - warnings
+        - next
+      type: object
+    Reason:
+      additionalProperties: true
+      properties:
+        code:
+          enum:
+            - queued
+            - unchecked
+            - check_failed
+            - conflict
+            - ended
+            - behind
+          type: string
+        files:
+          items:
+            type: string
+          type: array
+        message:
+          type: string
+        with:
+          description: The other branch.
+          type: string
+      required:
+        - code
+        - message
+      type: object
+    ReleaseRequest:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        done:
+          description: Keep the branch open for merge checks and hand-off.
+          type: boolean
+        fence:
+          description: If given, it must be the claim's.
+          format: int64
+          type: integer
+        head:
+          type: string
+        pushed:
+          description: The branch's tip on the remote.
+          type: string
+        secret:
+          type: string
+      required:
+        - secret
+      type: object
+    RenewRequest:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        fence:
+          description: If given, it must be the claim's.
+          format: int64
+          type: integer
+        head:
+          type: string
+        pushed:
+          description: The branch's tip on the remote.
+          type: string
+        secret:
+          type: string
+        ttl:
+          description: "Default: what the claim last asked for, else the rule's lease."
+          type: string
+      required:
+        - secret
+      type: object
+    Rule:
+      additionalProperties: true
+      properties:
+        hold_limit:
+          type: string
+        lease:
+          type: string
+        path:
+          description: Empty for the whole project.
+          type: string
+        per_agent:
+          format: int64
+          type: integer
+        per_person:
+          format: int64
+          type: integer
+      type: object
+    RuleChange:
+      additionalProperties: true
+      properties:
+        hold_limit:
+          type: string
+        lease:
+          type: string
+        path:
+          description: Empty for the whole project.
+          type: string
+        per_agent:
+          format: int64
+          type: integer
+        per_person:
+          format: int64
+          type: integer
+        preset:
+          enum:
+            - hackathon
+            - team
+            - org
+          type: string
+      type: object
+    RuleList:
+      additionalProperties: true
+      properties:
+        effective:
+          $ref: "#/components/schemas/Limits"
+          description: What applies to the path asked about, or where no rule for a path does.
+        governing:
+          description: The rules that effective comes from.
+          items:
+            $ref: "#/components/schemas/Rule"
+          type: array
+        rules:
+          items:
+            $ref: "#/components/schemas/Rule"
+          type: array
+      required:
+        - rules
+        - effective
+        - governing
+      type: object
+    Scope:
+      additionalProperties: true
+      properties:
+        kind:
+          enum:
+            - file
+            - directory
+            - glob
+          type: string
+        pattern:
+          description: A literal path, or a doublestar glob. The directory . is the whole repository.
+          type: string
+      required:
+        - kind
+        - pattern
+      type: object
+    ServerInfo:
+      additionalProperties: true
+      properties:
+        built_at:
+          description: Orders two builds of one version.
+          format: date-time
+          type: string
+        local:
+          type: boolean
+        pid:
+          format: int64
+          type: integer
+        started_at:
+          format: date-time
+          type: string
+        version:
+          type: string
+      required:
+        - version
+        - built_at
+        - local
+        - pid
+        - started_at
+      type: object
+    Side:
+      additionalProperties: true
+      properties:
+        commit:
+          type: string
+        ref:
+          type: string
+      required:
+        - ref
+        - commit
+      type: object
+    SignInLink:
+      additionalProperties: true
+      properties:
+        expires_at:
+          format: date-time
+          type: string
+        url:
+          description: A team server gives a path, to be joined to its address.
+          type: string
+      required:
+        - url
+        - expires_at
+      type: object
+    Token:
+      additionalProperties: true
+      properties:
+        created_at:
+          format: date-time
+          type: string
+        expires_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        id:
+          type: string
+        kind:
+          enum:
+            - person
+            - agent
+            - ci
+          type: string
+        principal:
+          type: string
+        project:
+          description: Empty for an administrator, who owns every project.
+          type: string
+        revoked_at:
+          format: date-time
+          type:
+            - string
+            - "null"
+        role:
+          enum:
+            - viewer
+            - editor
+            - owner
+          type: string
+      required:
+        - id
+        - principal
+        - project
+        - role
+        - kind
+        - created_at
+        - expires_at
+        - revoked_at
+      type: object
+    TokenList:
+      additionalProperties: true
+      properties:
+        tokens:
+          items:
+            $ref: "#/components/schemas/Token"
+          type: array
+      required:
+        - tokens
+      type: object
+    TokenRequest:
+      additionalProperties: true
+      properties:
+        expires_in:
+          description: "Default: never."
+          type: string
+        kind:
+          description: "Default: person."
+          enum:
+            - person
+            - agent
+            - ci
+          type: string
+        principal:
+          type: string
+        role:
+          description: "Default: editor."
+          enum:
+            - viewer
+            - editor
+            - owner
+          type: string
+      required:
+        - principal
+      type: object
+    WebhookResult:
+      additionalProperties: true
+      properties:
+        outcome:
+          type: string
+      required:
+        - outcome
+      type: object
+    WidenRequest:
+      additionalProperties: true
+      properties:
+        fence:
+          description: If given, it must be the claim's.
+          format: int64
+          type: integer
+        scope:
+          items:
+            $ref: "#/components/schemas/Scope"
+          type: array
+        secret:
+          type: string
+      required:
+        - scope
+        - secret
+      type: object
+  securitySchemes:
+    token:
+      scheme: bearer
+      type: http
+info:
+  description: Claims, queues and merge evidence for those who share a git repository. Send the agent's name, percent-encoded, in the Overlane-Agent header.
+  title: Overlane
+  version: "1"
+openapi: 3.1.0
+paths:
+  /v1/projects:
+    get:
+      operationId: list-projects
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ProjectList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: List the caller's projects
+    post:
+      operationId: create-project
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ProjectRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Create a project
+  /v1/projects/{project}:
+    delete:
+      operationId: delete-project
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Delete a project with all its claims, tokens and history
+    get:
+      operationId: show-project
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show a project
+  /v1/projects/{project}/activity:
+    get:
+      operationId: list-activity
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - explode: false
+          in: query
+          name: kind
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: claim
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: task
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: principal
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: path
+          schema:
+            type: string
+        - description: How to read path; directory by default.
+          explode: false
+          in: query
+          name: path_kind
+          schema:
+            description: How to read path; directory by default.
+            enum:
+              - file
+              - directory
+              - glob
+            type: string
+        - description: Only events with a lower seq.
+          explode: false
+          in: query
+          name: before
+          schema:
+            description: Only events with a lower seq.
+            format: int64
+            type: integer
+        - description: The oldest events with a higher seq.
+          explode: false
+          in: query
+          name: after
+          schema:
+            description: The oldest events with a higher seq.
+            format: int64
+            type: integer
+        - description: At most 1000; 50 by default.
+          explode: false
+          in: query
+          name: limit
+          schema:
+            description: At most 1000; 50 by default.
+            format: int64
+            type: integer
+        - description: Only events this recent.
+          explode: false
+          in: query
+          name: since
+          schema:
+            description: Only events this recent.
+            type: string
+        - description: "With after: wait this long, at most 50s, for a new event."
+          explode: false
+          in: query
+          name: wait
+          schema:
+            description: "With after: wait this long, at most 50s, for a new event."
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Activity"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Read or follow the activity log
+  /v1/projects/{project}/branches:
+    get:
+      operationId: list-branches
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Branches"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: List the base and the branches that claims keep open
+  /v1/projects/{project}/branches/close:
+    post:
+      operationId: close-branch
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/CloseRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Stop ended claims from keeping a branch open
+  /v1/projects/{project}/branches/report:
+    post:
+      operationId: report-branches
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/BranchReport"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Branches"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Report the base's tip, moved heads and landings
+  /v1/projects/{project}/checks:
+    post:
+      operationId: record-checks
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/CheckList"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CheckList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Record merge checks as evidence
+  /v1/projects/{project}/checks/lookup:
+    post:
+      operationId: look-up-checks
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/CheckLookup"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CheckList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Find the evidence on pairs of commits
+  /v1/projects/{project}/checks/{check}/void:
+    post:
+      operationId: void-check
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: check
+          required: true
+          schema:
+            format: int64
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Check"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Make a recorded check count for nothing
+  /v1/projects/{project}/claims:
+    get:
+      operationId: list-claims
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - description: Only the calling agent's.
+          explode: false
+          in: query
+          name: mine
+          schema:
+            description: Only the calling agent's.
+            type: boolean
+        - description: Ended claims too.
+          explode: false
+          in: query
+          name: all
+          schema:
+            description: Ended claims too.
+            type: boolean
+        - description: Also the done and expired claims that are kept for merge checks and hand-off.
+          explode: false
+          in: query
+          name: lingering
+          schema:
+            description: Also the done and expired claims that are kept for merge checks and hand-off.
+            type: boolean
+        - explode: false
+          in: query
+          name: task
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: principal
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: branch
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: path
+          schema:
+            type: string
+        - description: How to read path; directory by default.
+          explode: false
+          in: query
+          name: path_kind
+          schema:
+            description: How to read path; directory by default.
+            enum:
+              - file
+              - directory
+              - glob
+            type: string
+        - description: Only claims with a higher seq.
+          explode: false
+          in: query
+          name: after
+          schema:
+            description: Only claims with a higher seq.
+            format: int64
+            type: integer
+        - description: At most 1000, which is the default.
+          explode: false
+          in: query
+          name: limit
+          schema:
+            description: At most 1000, which is the default.
+            format: int64
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: List claims in arrival order
+    post:
+      operationId: acquire-claim
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/AcquireRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Ask for a claim; it is granted, queued or refused
+  /v1/projects/{project}/claims/check:
+    post:
+      operationId: check-paths
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/CheckRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CheckResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Ask who holds some paths
+  /v1/projects/{project}/claims/{claim}:
+    get:
+      operationId: show-claim
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: claim
+          required: true
+          schema:
+            type: string
+        - description: If the claim is queued, wait this long, at most 50s, for it to leave the queue.
+          explode: false
+          in: query
+          name: wait
+          schema:
+            description: If the claim is queued, wait this long, at most 50s, for it to leave the queue.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show a claim, or wait for its grant
+  /v1/projects/{project}/claims/{claim}/break:
+    get:
+      operationId: preview-break
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: claim
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/BreakPreview"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Say what breaking a claim would do
+    post:
+      operationId: break-claim
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: claim
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/BreakRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: End somebody else's claim
+  /v1/projects/{project}/claims/{claim}/release:
+    post:
+      operationId: release-claim
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: claim
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ReleaseRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: End a claim as its holder
+  /v1/projects/{project}/claims/{claim}/renew:
+    post:
+      operationId: renew-claim
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: claim
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RenewRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Restart a claim's lease
+  /v1/projects/{project}/claims/{claim}/widen:
+    post:
+      operationId: widen-claim
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: claim
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/WidenRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Add to an active claim's scope
+  /v1/projects/{project}/connection:
+    put:
+      operationId: connect-project
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Connection"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Set the provider and the webhook secret
+  /v1/projects/{project}/erase:
+    post:
+      operationId: erase-path
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/EraseRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClaimList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Release the claims on exactly one path
+  /v1/projects/{project}/export:
+    get:
+      operationId: export-project
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Export"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Export the policy, rules and modules
+  /v1/projects/{project}/import:
+    post:
+      operationId: import-project
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Export"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Export"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Replace the policy, rules and modules
+  /v1/projects/{project}/modules:
+    delete:
+      operationId: remove-module
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - explode: false
+          in: query
+          name: name
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Remove a module
+    get:
+      operationId: list-modules
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show the code map
+    post:
+      operationId: set-module
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Module"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Name some paths
+  /v1/projects/{project}/modules/index:
+    put:
+      operationId: index-modules
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ModuleList"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Replace the indexed part of the code map
+  /v1/projects/{project}/policy:
+    get:
+      operationId: show-policy
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Policy"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show the policy
+    patch:
+      operationId: set-policy
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PolicyChange"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Policy"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Change parts of the policy
+  /v1/projects/{project}/readiness:
+    get:
+      operationId: judge-readiness
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - explode: false
+          in: query
+          name: branch
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Readiness"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Judge an open branch at the heads last reported
+  /v1/projects/{project}/rules:
+    delete:
+      operationId: remove-rule
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - description: Empty for the whole project's rule.
+          explode: false
+          in: query
+          name: path
+          schema:
+            description: Empty for the whole project's rule.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Remove a rule
+    get:
+      operationId: list-rules
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - explode: false
+          in: query
+          name: path
+          schema:
+            type: string
+        - description: How to read path; directory by default.
+          explode: false
+          in: query
+          name: path_kind
+          schema:
+            description: How to read path; directory by default.
+            enum:
+              - file
+              - directory
+              - glob
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: List the rules, and what they come to for a path
+    post:
+      operationId: set-rule
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RuleChange"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RuleList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Make or change a rule
+  /v1/projects/{project}/sign-in-links:
+    post:
+      operationId: create-sign-in-link
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SignInLink"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Make a one-time link to the web app
+  /v1/projects/{project}/tokens:
+    delete:
+      operationId: revoke-tokens
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - description: Revoke this token.
+          explode: false
+          in: query
+          name: id
+          schema:
+            description: Revoke this token.
+            type: string
+        - description: Revoke every token of this principal.
+          explode: false
+          in: query
+          name: principal
+          schema:
+            description: Revoke every token of this principal.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TokenList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Revoke a token, or all of a principal's
+    get:
+      operationId: list-tokens
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TokenList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: List the project's tokens
+    post:
+      operationId: create-token
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/TokenRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/NewToken"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Create a token
+  /v1/projects/{project}/webhooks/github:
+    post:
+      operationId: deliver-github-webhook
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: header
+          name: X-GitHub-Event
+          schema:
+            type: string
+        - in: header
+          name: X-Hub-Signature-256
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              contentMediaType: application/octet-stream
+              format: binary
+              type: string
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WebhookResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      security:
+        - {}
+      summary: Take a signed push or pull_request webhook
+  /v1/server:
+    get:
+      operationId: show-server
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ServerInfo"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Describe the server
+  /v1/server/stop:
+    post:
+      operationId: stop-server
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ServerInfo"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Stop the local server
+  /v1/whoami:
+    get:
+      operationId: whoami
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Identity"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show the caller
+security:
+  - token: []
