@@ -122,7 +122,8 @@ func (l *lane) catchUp(t *turn) (bool, error) {
 	const mostReplayed = 50_000
 	behind := t.tx.Version.LastEvent - l.version.LastEvent
 	usable := l.board != nil && t.tx.Version.Follows(l.version) && behind <= mostReplayed
-	if usable && behind == 0 {
+	// An operator moves the fences on after a restore, and that writes no event.
+	if usable && behind == 0 && l.board.Counters() == t.tx.Counters {
 		return false, nil
 	}
 	settings, err := t.tx.Settings(t.ctx)

@@ -58,9 +58,12 @@ const (
 	// The timeout frees the lock of a server that froze while holding it. Left to choose,
 	// Postgres plans the statements that take arrays anew on each run, which costs more
 	// than running them; and a plan made while a table was small must not scan it later.
+	// A grant that a crash can take back is worse than none, whatever the database's default.
 	lockSQL = `SELECT set_config('idle_in_transaction_session_timeout', '15s', true),
 		set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-		set_config('jit', 'off', true), pg_advisory_xact_lock(hashtextextended($1, 0))`
+		set_config('jit', 'off', true),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END,
+		pg_advisory_xact_lock(hashtextextended($1, 0))`
 	// The + 0 keeps the planner to the index on id.
 	readSQL = `SELECT id, pg_postmaster_start_time(), tableoid, last_event, last_seq, last_fence, overlane_now(),
 			ARRAY(SELECT t.id FROM tokens t WHERE t.id = ANY($2) AND ` + tokenIsValid + `),
