@@ -69,6 +69,7 @@ func (a *app) diagnose(ctx context.Context) *diagnosis {
 	}
 	a.diagnoseServer(ctx, w, d)
 	diagnoseClone(ctx, w, d)
+	diagnoseHooks(ctx, w.Repo, d)
 	return d
 }
 

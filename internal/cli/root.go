@@ -52,6 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	section("work", "Daily work:", a.claimCommand(), a.activityCommand(), a.uiCommand())
+	section("agents", "Coding agents:", a.setupCommand(), a.mcpCommand(), a.hookCommand())
 	section("settings", "Project settings:", a.policyCommand(), a.ruleCommand(), a.moduleCommand(), a.projectCommand())
 	section("servers", "Servers and access:", a.serveCommand(), a.serverCommand(), a.tokenCommand(), a.loginCommand(), a.logoutCommand(), a.whoamiCommand())
 	root.AddCommand(a.doctorCommand(), a.versionCommand())
@@ -62,7 +63,7 @@ func (a *app) claimCommand() *cobra.Command {
 	return group("claim", "Claim paths and check branches", `  overlane claim acquire --task task-12 --path apps/api/src/billing/
   overlane claim list
   overlane claim readiness`,
-		a.acquireCommand(), a.listCommand(), a.showCommand(), a.waitCommand(), a.checkCommand(), a.renewCommand(), a.releaseCommand(),
+		a.acquireCommand(), a.listCommand(), a.showCommand(), a.waitCommand(), a.checkCommand(), a.renewCommand(), a.releaseCommand(), a.runCommand(),
 		a.conflictsCommand(), a.readinessCommand(), a.planCommand(), a.breakCommand(), a.closeCommand(), a.voidCommand())
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/home"
+	"github.com/overlane/overlane/internal/mcpserver"
 	"github.com/overlane/overlane/internal/server"
 	"github.com/overlane/overlane/internal/service"
 	"github.com/overlane/overlane/internal/web"
@@ -39,6 +40,7 @@ func (d *daemon) startTeam(ctx context.Context) error {
 	}
 
 	routes := server.New(d.serverOptions())
+	routes.Handle("/mcp", routes.Authenticated(mcpserver.NewHandler(routes)))
 	routes.Handle("/", web.New(web.Options{Service: d.service, Log: d.log}))
 	httpServer, url := d.newHTTPServer(routes), "http://"+listener.Addr().String()
 	if secure != nil {

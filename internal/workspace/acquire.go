@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -18,8 +17,8 @@ import (
 // reconnectPatience lets a waiter sit out a server's restart.
 const reconnectPatience = time.Minute
 
-// Acquire asks for a claim as this agent. It adds the checkout's position, a secret and
-// the agent's known claims to the request; of the position, only Branch may be set.
+// Acquire asks for a claim as this agent. It adds the checkout's position, the agent's known
+// claims and, if there is none, a secret; of the position, only Branch may be set.
 func (w *Workspace) Acquire(ctx context.Context, r api.AcquireRequest) (result api.ClaimResult, err error) {
 	if err := checkAcquire(r); err != nil {
 		return result, err
@@ -27,7 +26,8 @@ func (w *Workspace) Acquire(ctx context.Context, r api.AcquireRequest) (result a
 	if r.Position, err = w.positionOf(ctx, r.Branch); err != nil {
 		return result, err
 	}
-	r.Known, r.Secret = w.keys.known(), api.ClaimSecretPrefix+rand.Text()
+	warnings := w.joinAutomatic(ctx, &r)
+	r.Known, r.Secret = w.keys.known(), cmp.Or(r.Secret, NewSecret())
 	if err := w.keys.add(r.Secret); err != nil {
 		return result, err
 	}
@@ -39,7 +39,7 @@ func (w *Workspace) Acquire(ctx context.Context, r api.AcquireRequest) (result a
 		return result, err
 	}
 	result = w.Seen(ctx, result)
-	result.Warnings = append(result.Warnings, w.tell(ctx, result.Changed)...)
+	result.Warnings = append(append(result.Warnings, warnings...), w.tell(ctx, result.Changed)...)
 	if w.Repo != nil && r.Branch == "" {
 		result.Warnings = append(result.Warnings, "HEAD is detached, so the claim is on no branch and in no merge check; --branch names one")
 	}
@@ -67,6 +67,7 @@ func notGranted(err error) bool {
 // Seen notes the state in which the agent now knows a claim, and works out its hand-off.
 func (w *Workspace) Seen(ctx context.Context, result api.ClaimResult) api.ClaimResult {
 	w.keys.note(result.Claim)
+	w.keys.schedule(result.Claim)
 	if result.Handoff = w.handoff(ctx, result); len(result.Handoff) > 0 {
 		result.Next = result.Handoff[len(result.Handoff)-1].Command
 	}

@@ -10,7 +10,7 @@ import (
 
 // keyring keeps one agent's claim secrets, a file each, on a shelf for the state in which
 // the agent last saw the claim. Moving a file is atomic, so commands need no lock, and
-// of two that learn the same news one tells it.
+// of two that learn the same news one tells it. The zero keyring keeps nothing.
 type keyring struct{ dir string }
 
 type shelf string
@@ -36,12 +36,18 @@ func shelfFor(state api.State) shelf {
 }
 
 func (k keyring) path(s shelf, id api.ClaimID) string {
+	if k.dir == "" {
+		return ""
+	}
 	return filepath.Join(k.dir, string(s), string(id))
 }
 
 // add saves a secret before its request is sent. It counts as queued, so if the reply is
 // lost the next call reports the grant.
 func (k keyring) add(secret string) error {
+	if k.dir == "" {
+		return nil
+	}
 	return writePrivate(k.path(queuedShelf, api.ClaimIDFor(secret)), secret)
 }
 
@@ -85,7 +91,7 @@ func (k keyring) note(c api.Claim) bool {
 func (k keyring) known() []api.KnownClaim {
 	var known []api.KnownClaim
 	for _, state := range []api.State{api.StateActive, api.StateQueued} {
-		entries, _ := os.ReadDir(filepath.Join(k.dir, string(shelfFor(state))))
+		entries, _ := os.ReadDir(k.path(shelfFor(state), ""))
 		for _, entry := range entries {
 			if id := api.ClaimID(entry.Name()); id.WellFormed() && len(known) < api.MaxKnownClaims {
 				known = append(known, api.KnownClaim{ID: id, State: state})

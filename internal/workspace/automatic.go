@@ -1,0 +1,187 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// automaticShelf has a file for each automatic claim, with the head at which it began.
+const automaticShelf shelf = "automatic"
+
+// Outside returns the paths that none of the claims covers.
+func Outside(paths []api.Scope, claims []api.Claim) []api.Scope {
+	paths = slices.Clone(paths)
+	for _, c := range claims {
+		if covered, err := scope.NewSet(c.Scope); err == nil {
+			paths = slices.DeleteFunc(paths, func(p api.Scope) bool { return covered.Covers(p.Pattern) })
+		}
+	}
+	return paths
+}
+
+// ClaimAutomatically adds files to the agent's automatic claim, making it if need be. It
+// never queues. mine is what a Check of the files found; if that is enough, nothing is sent.
+func (w *Workspace) ClaimAutomatically(ctx context.Context, files []api.Scope, mine []api.Claim) (notes []string, err error) {
+	if len(Outside(files, mine)) == 0 && !slices.ContainsFunc(mine, w.leftBehind) {
+		return nil, nil
+	}
+	// Tools run edits side by side, and Cursor may run one hook twice.
+	lock, err := w.keys.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	for chunk := range slices.Chunk(files, api.MaxScopes) {
+		held, err := w.activeOnThisBranch(ctx)
+		if err != nil {
+			return notes, err
+		}
+		if chunk = Outside(chunk, held); len(chunk) == 0 {
+			continue
+		}
+		result, err := w.cover(ctx, chunk, held)
+		if err != nil {
+			return notes, err
+		}
+		for _, h := range result.Handoff {
+			notes = append(notes, DescribeHandoff(h)+"; before you go on with "+text.Scopes(chunk, 3)+", bring it in with: "+h.Command)
+		}
+	}
+	return notes, nil
+}
+
+func (w *Workspace) leftBehind(c api.Claim) bool {
+	return c.Automatic && w.Repo.Branch != "" && c.Branch != w.Repo.Branch
+}
+
+// activeOnThisBranch lists the agent's active claims, after finishing an automatic one
+// that stays with another branch: new work must not be handed off under that one's name.
+func (w *Workspace) activeOnThisBranch(ctx context.Context) (held []api.Claim, err error) {
+	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
+	for _, c := range live.Claims {
+		if c.State != api.StateActive {
+			continue
+		}
+		if w.leftBehind(c) {
+			renewed, err := w.Renew(ctx, c, Renewal{Automatic: true})
+			if err != nil {
+				return nil, err
+			}
+			c = renewed.Claim
+		}
+		if !w.leftBehind(c) {
+			held = append(held, c)
+		} else if err := w.finish(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	return held, err
+}
+
+// cover widens the automatic claim. A full one gets a second beside it, and where the
+// agent may have no further claim, one that it asked for is widened instead.
+func (w *Workspace) cover(ctx context.Context, files []api.Scope, held []api.Claim) (api.ClaimResult, error) {
+	roomy := slices.DeleteFunc(slices.Clone(held), func(c api.Claim) bool {
+		return c.Mode != api.ModeExclusive || len(c.Scope)+len(files) > api.MaxScopes
+	})
+	chosen := slices.IndexFunc(roomy, func(c api.Claim) bool { return c.Automatic })
+	if chosen < 0 {
+		result, err := w.Acquire(ctx, api.AcquireRequest{Scope: files, NoQueue: true, Automatic: true})
+		if err == nil {
+			return result, writePrivate(w.keys.path(automaticShelf, result.Claim.ID), string(w.Repo.Head))
+		}
+		if failure, ok := errors.AsType[*api.Failure](err); !ok || failure.Cause.Code != api.CodeCap || len(roomy) == 0 {
+			return result, err
+		}
+		chosen = len(roomy) - 1
+	}
+	id := roomy[chosen].ID
+	result, err := w.Client.Widen(ctx, id, api.WidenRequest{Proof: w.prove(id, api.Proof{}), Scope: files})
+	return w.settled(ctx, result, err)
+}
+
+// ReleaseAutomatic ends the agent's automatic claims, except those that inUse keeps.
+func (w *Workspace) ReleaseAutomatic(ctx context.Context, inUse func(api.Claim) bool) error {
+	made, _ := os.ReadDir(w.keys.path(automaticShelf, ""))
+	if len(made) == 0 {
+		return nil
+	}
+	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
+	if err != nil {
+		return err
+	}
+	for _, entry := range made {
+		id := api.ClaimID(entry.Name())
+		slot := slices.IndexFunc(live.Claims, func(c api.Claim) bool { return c.ID == id })
+		if slot < 0 {
+			err = errors.Join(err, os.Remove(w.keys.path(automaticShelf, id)))
+		} else if !inUse(live.Claims[slot]) {
+			err = errors.Join(err, w.finish(ctx, live.Claims[slot]))
+		}
+	}
+	return err
+}
+
+// finish releases an automatic claim where it stands: as done if its branch has commits.
+func (w *Workspace) finish(ctx context.Context, c api.Claim) error {
+	position, err := w.positionFor(ctx, c, true)
+	if err != nil {
+		return err
+	}
+	r := api.ReleaseRequest{Proof: w.prove(c.ID, api.Proof{}), Position: position}
+	start, _ := os.ReadFile(w.keys.path(automaticShelf, c.ID))
+	if r.Done = position.Head != "" && position.Head != api.Commit(start); !r.Done && position.Head != "" {
+		s, err := w.newSurvey(ctx)
+		if err != nil {
+			return err
+		}
+		s.findBase(ctx)
+		r.Done = position.Branch != s.view.Base.Ref && !s.contains(ctx, s.view.Base.Commit, position.Head)
+	}
+	result, err := w.Client.Release(ctx, c.ID, r)
+	if err == nil {
+		w.keys.note(result.Claim)
+		_ = os.Remove(w.keys.path(automaticShelf, c.ID))
+	}
+	return err
+}
+
+// joinAutomatic gives a request the task of an automatic claim that it overlaps. Tasks keep
+// an agent's claims apart, so it would wait behind a claim that its own activity renews.
+func (w *Workspace) joinAutomatic(ctx context.Context, r *api.AcquireRequest) (warnings []string) {
+	if made, _ := os.ReadDir(w.keys.path(automaticShelf, "")); r.Automatic || len(made) == 0 {
+		return nil
+	}
+	// If this fails, so does the request, which says why.
+	checked, _ := w.Client.Check(ctx, api.CheckRequest{Scope: slices.Concat(r.Scope, r.ModulePaths)})
+	for _, c := range checked.Mine {
+		if c.Automatic && c.Task != r.Task {
+			if r.Task != "" {
+				warnings = []string{fmt.Sprintf("the task is %s, so that this does not wait for your own automatic claim %s", c.Task, c.ID)}
+			}
+			r.Task = c.Task
+			break
+		}
+	}
+	return warnings
+}
+
+func (k keyring) lock(ctx context.Context) (*flock.Flock, error) {
+	if err := os.MkdirAll(k.dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(k.dir, "lock"))
+	_, err := lock.TryLockContext(ctx, 2*time.Millisecond)
+	return lock, err
+}
