@@ -25,8 +25,13 @@ func (m *Merger) explainUnreadable(err error) string {
 	case ok && !isObjectID(missing.id):
 		return fmt.Sprintf("%q is not a commit id", missing.id)
 	case ok && missing.kind == "commit":
-		return fmt.Sprintf("commit %s is not in this repository; once it is pushed, run again with --fetch, or run `git fetch origin %s`",
-			api.Commit(missing.id).Short(), missing.id)
+		// In a shallow clone the commit alone would only lead to the next failure.
+		fetch := "git fetch origin"
+		if boundary, _ := m.repo.shallowBoundary(); len(boundary) > 0 {
+			fetch = unshallowCommand
+		}
+		return fmt.Sprintf("commit %s is not in this repository; once it is pushed, run again with --fetch, or run `%s %s`",
+			api.Commit(missing.id).Short(), fetch, missing.id)
 	case ok && m.repo.partial():
 		return partialRemedy
 	}

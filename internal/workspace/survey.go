@@ -42,7 +42,7 @@ func (w *Workspace) newSurvey(ctx context.Context) (s *survey, err error) {
 	return s, err
 }
 
-// withSurvey surveys the branches, tells the server what is new, and runs work. The
+// withSurvey surveys the branches, runs work, and tells the server what is new. The
 // subjects are refs that the caller will want besides the open branches.
 func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects []string, work func(*survey) (T, error)) (none T, err error) {
 	s, err := w.newSurvey(ctx)
@@ -62,15 +62,22 @@ func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects [
 	if err := s.findOpenBranches(ctx, subjects); err != nil {
 		return none, err
 	}
-	if s.known.CanReport && (s.report.Base != nil || len(s.report.Heads)+len(s.report.Landings) > 0) {
-		// What does not fit in one report is found again by the next survey.
-		s.report.Heads = s.report.Heads[:min(len(s.report.Heads), api.MaxPageSize/2)]
-		s.report.Landings = s.report.Landings[:min(len(s.report.Landings), api.MaxPageSize/2)]
-		if _, err := w.Client.Report(ctx, s.report); err != nil {
-			return none, err
-		}
+	result, err := work(s)
+	if err != nil {
+		return none, err
 	}
-	return work(s)
+	return result, s.sendReport(ctx)
+}
+
+func (s *survey) sendReport(ctx context.Context) error {
+	r := s.report
+	if !s.known.CanReport || r.Base == nil && len(r.Heads)+len(r.Landings) == 0 {
+		return nil
+	}
+	// What does not fit in one report is found again by the next survey.
+	r.Heads, r.Landings = r.Heads[:min(len(r.Heads), api.MaxPageSize/2)], r.Landings[:min(len(r.Landings), api.MaxPageSize/2)]
+	_, err := s.Client.Report(ctx, r)
+	return err
 }
 
 // sharedRepository reports whether the repository's own branches are the truth, as
