@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/client"
+)
+
+func measureMemory(l *lab) {
+	const live, waiters = 100_000, 1000
+	database := l.newDatabase()
+	s := l.newServer(database)
+	agents := l.newProject(s, fleetSize+waiters)
+	fleet := agents[:fleetSize]
+	l.fill(fleet, live-waiters-1, fileOrGlob)
+	must(acquire(l.ctx, fleet[0], requestFor(api.ScopeFile, "go.mod"), api.StateActive))
+	var queued []held
+	for _, c := range agents[fleetSize:] {
+		queued = append(queued, must(acquire(l.ctx, c, requestFor(api.ScopeFile, "go.mod"), api.StateQueued)))
+	}
+
+	// The peak comes when garbage has built up, so the server works while the waiters wait.
+	peakOf := func(s server, agents []client.Client) float64 {
+		waiting, cancel := context.WithCancel(l.ctx)
+		defer cancel()
+		var group errgroup.Group
+		for i, h := range queued {
+			group.Go(func() error {
+				_, err := agents[fleetSize+i].Show(waiting, h.id, api.MaxWait)
+				return err
+			})
+		}
+		time.Sleep(time.Second)
+		for range 5 {
+			l.churn(agents[:fleetSize], newFile)()
+		}
+		peak := s.peakMegabytes()
+		cancel()
+		err := group.Wait()
+		expect(err == context.Canceled, "a waiter ended early: %v", err) //nolint:errorlint // The client returns the context's error as it is.
+		return peak
+	}
+	report("peak resident memory, 100,000 live and 1,000 waiters", peakOf(s, agents), "MB")
+
+	fresh := l.newServer(database)
+	agents = through(fresh, agents)
+	report("a new server's first request, which loads that board", timed(func() { must(agents[0].Show(l.ctx, queued[0].id, 0)) }), "ms")
+	report("that server's peak under the same load", peakOf(fresh, agents), "MB")
+}
