@@ -79,7 +79,7 @@ func (a *app) checkCommand() *cobra.Command {
 			return exitWith(code, show(a, result, err, a.printCheck))
 		}),
 	}
-	cmd.Flags().StringArrayVar(&paths, "path", nil, "a path to check, like an argument; repeatable")
+	cmd.Flags().StringArrayVar(&paths, "path", nil, "a `path` to check, like an argument; repeatable")
 	cmd.Flags().BoolVar(&staged, "staged", false, "check what the next commit would change")
 	cmd.Flags().StringVar(&since, "since", "", "check all that changed since the branch left this `ref`, uncommitted work included")
 	return cmd

@@ -55,7 +55,16 @@ func (a *app) rootCommand() *cobra.Command {
 	section("agents", "Coding agents:", a.setupCommand(), a.mcpCommand(), a.hookCommand())
 	section("settings", "Project settings:", a.policyCommand(), a.ruleCommand(), a.moduleCommand(), a.projectCommand())
 	section("servers", "Servers and access:", a.serveCommand(), a.serverCommand(), a.tokenCommand(), a.loginCommand(), a.logoutCommand(), a.whoamiCommand())
-	root.AddCommand(a.doctorCommand(), a.versionCommand())
+	version := a.versionCommand()
+	root.AddCommand(a.doctorCommand(), version)
+	// Cobra's own --version would read the build at every start, and ignore --json.
+	asked := root.Flags().Bool("version", false, "show the build")
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if *asked {
+			return version.RunE(cmd, args)
+		}
+		return cmd.Help()
+	}
 	return root
 }
 

@@ -21,7 +21,7 @@ func (c Client) Acquire(ctx context.Context, r api.AcquireRequest) (api.ClaimRes
 
 // Show returns a claim. If it is queued, the server waits that long for it to leave the queue.
 func (c Client) Show(ctx context.Context, id api.ClaimID, wait time.Duration) (api.ClaimResult, error) {
-	return call[api.ClaimResult](ctx, c, request{method: http.MethodGet, path: c.onClaim(id, ""), query: query("wait", api.Duration(wait).String())})
+	return call[api.ClaimResult](ctx, c, request{method: http.MethodGet, path: c.onClaim(id, ""), wait: wait, query: query("wait", api.Duration(wait).String())})
 }
 
 // Renew restarts a lease.
@@ -71,7 +71,7 @@ func (c Client) Claims(ctx context.Context, f api.ClaimFilter) (api.ClaimList, e
 
 // Activity reads one page of the log.
 func (c Client) Activity(ctx context.Context, f api.ActivityFilter) (api.Activity, error) {
-	return call[api.Activity](ctx, c, request{method: http.MethodGet, path: c.inProject("/activity"), query: query(
+	return call[api.Activity](ctx, c, request{method: http.MethodGet, path: c.inProject("/activity"), wait: time.Duration(f.Wait), query: query(
 		"kind", string(f.Kind), "claim", string(f.Claim), "task", f.Task, "principal", f.Principal,
 		"path", f.Path, "path_kind", string(f.PathKind), "since", f.Since.String(), "wait", f.Wait.String(),
 		"before", number(f.Before), "after", number(f.After), "limit", number(f.Limit),

@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strconv"
 	"time"
@@ -24,8 +25,8 @@ const (
 	defaultPatience = 15 * time.Second
 	// A server that refuses the very first connection is more likely down than restarting.
 	firstDialPatience = 700 * time.Millisecond
-	// An attempt must outlast the longest wait that a server allows.
-	attemptTimeout = api.MaxWait + 20*time.Second
+	// answerTimeout is how long a server may stay silent, beyond any wait asked of it.
+	answerTimeout = 30 * time.Second
 )
 
 // Client calls one server as one agent. It is a value: copy it to change a field.
@@ -47,12 +48,16 @@ type request struct {
 	method, path string
 	query        url.Values
 	body         any
+	// wait is how long the server was asked to hold the request.
+	wait time.Duration
 	// once marks a call that must not be repeated if it may have been applied.
 	once bool
 }
 
 // ErrNotSent is wrapped by the error of a call that never reached a server.
 var ErrNotSent = errors.New("the request was not sent")
+
+var errSilent = errors.New("it stayed silent for too long")
 
 type unsentError struct{ *api.Failure }
 
@@ -111,8 +116,12 @@ func call[T any](ctx context.Context, c Client, r request) (result T, err error)
 }
 
 func (c Client) try(ctx context.Context, r request, body []byte, into any) *attempt {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
+	// The clock starts with the connection, so that starting a local server is not on it.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(time.Hour, func() { cancel(errSilent) })
+	defer silence.Stop()
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { silence.Reset(r.wait + answerTimeout) }})
 	target := c.URL + r.path
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
@@ -154,7 +163,7 @@ func (c Client) unreachable(err error) *attempt {
 		return &attempt{failure: failure}
 	}
 	network, ok := errors.AsType[*net.OpError](err)
-	return &attempt{failure: failure, transient: true, sent: !ok || network.Op != "dial"}
+	return &attempt{failure: failure, transient: !errors.Is(err, errSilent), sent: !ok || network.Op != "dial"}
 }
 
 func (c Client) refused(response *http.Response, reply []byte) *attempt {

@@ -61,7 +61,7 @@ func Plan(view View, evidence Evidence, trial Trial) (api.Plan, error) {
 	}
 	if len(plan.Order) > 0 {
 		first, _ := view.Find(plan.Order[0].Ref)
-		plan.Next = fmt.Sprintf("git switch %s && git merge %s", text.Shell(view.Base.Ref), text.Shell(first.Rev))
+		plan.Next = fmt.Sprintf("git merge %s  # on %s", text.Shell(first.Rev), view.Base.Ref)
 	}
 	return plan, nil
 }

@@ -19,12 +19,22 @@ import (
 const configName = ".overlane.toml"
 
 type configFile struct {
-	Server  string `toml:"server"`
-	Project string `toml:"project"`
+	Server  setting `toml:"server"`
+	Project setting `toml:"project"`
 }
 
-// readConfigFile refuses an unknown key: a misspelt server would mean the local one,
-// which hides everybody's claims.
+// setting is a struct so that the decoder asks it, and it can refuse an empty value.
+type setting struct{ value string }
+
+func (s *setting) UnmarshalText(input []byte) error {
+	if s.value = strings.TrimSpace(string(input)); s.value == "" {
+		return errors.New("the value is empty")
+	}
+	return nil
+}
+
+// readConfigFile refuses an unknown key or an empty value: either would mean the local
+// server, which hides everybody's claims.
 func readConfigFile(repo *git.Repo) (file configFile, err error) {
 	if repo == nil || repo.Root == "" {
 		return file, nil
@@ -48,7 +58,7 @@ func readConfigFile(repo *git.Repo) (file configFile, err error) {
 	if err != nil {
 		return file, api.Fail(api.CodeInvalid, "%s: %v", path, err)
 	}
-	return configFile{Server: strings.TrimSpace(file.Server), Project: strings.TrimSpace(file.Project)}, nil
+	return file, nil
 }
 
 // ServerURL gives the spellings of a server's address one form.

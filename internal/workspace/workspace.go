@@ -70,14 +70,14 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 	}
 	tool := cmp.Or(options.Tool, ToolFromEnvironment())
 	w.Client = client.Client{AsAgent: tool.Name != "", Patience: options.Patience}
-	if w.Client.Project, err = w.projectName(cmp.Or(options.Project, env("OVERLANE_PROJECT"), file.Project)); err != nil {
+	if w.Client.Project, err = w.projectName(cmp.Or(options.Project, env("OVERLANE_PROJECT"), file.Project.value)); err != nil {
 		return nil, err
 	}
 	if w.Client.Agent, err = w.agentName(cmp.Or(options.Agent, env("OVERLANE_AGENT")), tool); err != nil {
 		return nil, err
 	}
 	w.keys = newKeyring(w.stateDir(), w.Client.Agent)
-	return w, w.connect(options, file.Server)
+	return w, w.connect(options, file.Server.value)
 }
 
 // env ignores the spaces and line ends that come with a pasted value.
