@@ -1,0 +1,218 @@
+package agents_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/gittest"
+)
+
+// mcpClient is the TypeScript SDK, connected to one server.
+type mcpClient struct {
+	t       *testing.T
+	calls   io.Writer
+	replies *bufio.Reader
+}
+
+func (c checkout) connect(args ...string) mcpClient {
+	c.t.Helper()
+	fromNPM(c.t, "@modelcontextprotocol/sdk")
+	script, _ := filepath.Abs("client.mjs")
+	node := c.command("node", append([]string{script}, args...)...)
+	calls, _ := node.StdinPipe()
+	replies, _ := node.StdoutPipe()
+	node.Stderr = os.Stderr
+	if err := node.Start(); err != nil {
+		c.t.Fatal(err)
+	}
+	c.t.Cleanup(func() { _ = calls.Close(); _ = node.Wait() })
+	return mcpClient{c.t, calls, bufio.NewReader(replies)}
+}
+
+func (m mcpClient) send(call object) string {
+	m.t.Helper()
+	_ = json.NewEncoder(m.calls).Encode(call)
+	reply, err := m.replies.ReadString('\n')
+	if err != nil {
+		m.t.Fatalf("%v: %v", call, err)
+	}
+	return reply
+}
+
+// toolReply has the keys of every tool.
+type toolReply struct {
+	api.ClaimResult
+	Status, Caution string
+	Fence           int64
+	Claims          []api.Claim
+	Checks          []api.Check
+	Ready           bool
+	Reasons         []api.Reason
+	Error           api.Cause
+	isError         bool
+}
+
+func (m mcpClient) callWith(tool string, arguments, meta object) toolReply {
+	m.t.Helper()
+	line := m.send(object{"name": tool, "arguments": arguments, "_meta": meta})
+	reply := decode[struct {
+		StructuredContent toolReply
+		Content           []struct{ Text string }
+		IsError           bool
+	}](m.t, line)
+	if len(reply.Content) != 1 {
+		m.t.Fatalf("%s: %s", tool, line)
+	}
+	reply.StructuredContent.isError = reply.IsError
+	return reply.StructuredContent
+}
+
+func (m mcpClient) call(tool string, arguments object) toolReply {
+	m.t.Helper()
+	return m.callWith(tool, arguments, object{})
+}
+
+// offers also holds the list to its size.
+func (m mcpClient) offers(want string) {
+	m.t.Helper()
+	list := m.send(object{})
+	if len(list) > 6000 {
+		m.t.Errorf("tools/list is %d bytes", len(list))
+	}
+	var names []string
+	for _, tool := range decode[struct {
+		Tools []struct {
+			Name        string
+			Annotations object
+		}
+	}](m.t, list).Tools {
+		names = append(names, tool.Name)
+		equal(m.t, tool.Name+"'s openWorldHint", tool.Annotations["openWorldHint"], false)
+	}
+	slices.Sort(names)
+	equal(m.t, "tools", strings.Join(names, " "), want)
+}
+
+func TestEveryToolOverStdio(t *testing.T) {
+	main := project(t)
+	a, b := main.worktree("a"), main.worktree("b")
+	m := main.connect("stdio")
+	m.offers("check_conflicts check_readiness claim_path list_claims release_claim renew_claim wait_claim")
+
+	first := m.call("claim_path", object{"paths": []string{"a.go", "src"}, "label": "billing", "ttl": "10m", "worktree": a.Dir})
+	equal(t, "status", first.Status, "granted")
+	equal(t, "the secret's claim", api.ClaimIDFor(first.Secret), first.Claim.ID)
+	equal(t, "fence", first.Fence, 1)
+	equal(t, "the worktree's claim, to the CLI", a.only("--mine").ID, first.Claim.ID)
+	again := m.call("claim_path", object{"paths": []string{a.Path("a.go"), "src"}})
+	equal(t, "the same claim, by a path in the worktree", again.Claim.ID, first.Claim.ID)
+	equal(t, "the secret, a second time", again.Secret, "")
+
+	inB := object{"worktree": b.Dir}
+	second := m.call("claim_path", object{"path": "a.go", "worktree": b.Dir})
+	equal(t, "status", second.Status, "queued")
+	mentions(t, second.Next, "wait_claim")
+	equal(t, "a wait that runs out", m.call("wait_claim", object{"timeout": "100ms", "worktree": b.Dir}).Status, "queued")
+	mentions(t, m.send(object{"name": "wait_claim", "arguments": inB, "giveUpAfter": 300}), "timed out")
+	list := m.call("list_claims", object{})
+	equal(t, "the place after a cancelled wait", list.Claims[1].ID, second.Claim.ID)
+	mentions(t, list.Caution, "label", "other people's")
+
+	stolen := m.call("release_claim", object{"claim": first.Claim.ID, "worktree": b.Dir})
+	equal(t, "releasing another's claim", stolen.Error.Code, api.CodeNotHolder)
+	equal(t, "as an error", stolen.isError, true)
+	equal(t, "an old fence", m.call("renew_claim", object{"fence": 9, "worktree": a.Dir}).Error.Code, api.CodeStaleFence)
+
+	restarted := a.connect("stdio")
+	equal(t, "its claims after a restart", restarted.call("list_claims", object{"mine": true}).Claims[0].ID, first.Claim.ID)
+	equal(t, "renewing with no id or secret", restarted.call("renew_claim", object{}).Status, "renewed")
+	head := a.Commit(gittest.Files{"a.go": "by a\n"})
+	equal(t, "releasing", restarted.call("release_claim", object{"done": true}).Status, "done")
+
+	granted := m.call("wait_claim", inB)
+	equal(t, "status", granted.Status, "granted")
+	equal(t, "hand-off", granted.Handoff[0].Head, head)
+	b.Commit(gittest.Files{"a.go": "by b\n"})
+	mentions(t, m.call("check_readiness", inB).Next, "call check_conflicts")
+	equal(t, "with the other branch", m.call("check_conflicts", inB).Checks[1].Result, api.ResultConflict)
+	equal(t, "reason", m.call("check_readiness", inB).Reasons[0].Code, api.ReasonConflict)
+	b.Git("merge", "-X", "ours", "a")
+	equal(t, "a pair", m.call("check_conflicts", object{"a": "a", "b": "b"}).Checks[0].Result, api.ResultClean)
+	equal(t, "all pairs", len(m.call("check_conflicts", object{"all": true}).Checks), 3)
+	equal(t, "ready", m.call("check_readiness", object{"branch": "b"}).Ready, true)
+
+	main.advance(time.Hour)
+	mentions(t, strings.Join(m.call("list_claims", inB).Warnings, "\n"), "no longer hold a.go")
+	for _, arguments := range []object{{}, {"path": "../x"}, {"path": "x", "ttl": "soon"}, {"path": "x", "mode": "mine"}, {"path": "x", "worktree": "nowhere"}} {
+		equal(t, "bad arguments", m.call("claim_path", arguments).Error.Code, api.CodeInvalid)
+	}
+}
+
+func TestMCPCallsAreTheirConversations(t *testing.T) {
+	main := project(t)
+	m := main.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=started").connect("stdio")
+	m.call("claim_path", object{"path": "a.go"})
+	equal(t, "the conversation that started the server", main.edit("started", "a.go", "--block"), silence)
+
+	announced := func(from checkout, path string) toolReply {
+		event := from.event("PreToolUse", "cleared")
+		event["tool_name"], event["tool_use_id"] = "mcp__overlane__claim_path", "toolu_1"
+		from.hook(event, "claude")
+		return m.callWith("claim_path", object{"path": path}, object{"claudecode/toolUseId": "toolu_1"})
+	}
+	announced(main, "b.go")
+	equal(t, "the conversation after /clear", main.edit("cleared", "b.go", "--block"), silence)
+	equal(t, "the branch after moving to a worktree", announced(main.worktree("a"), "x.go").Claim.Branch, "a")
+
+	byCodex := m.callWith("claim_path", object{"path": "src"}, object{"threadId": "thread"})
+	equal(t, "a Codex thread's claim", main.with("CODEX_THREAD_ID=thread").only("--mine").ID, byCodex.Claim.ID)
+}
+
+func TestClaimToolsOverHTTP(t *testing.T) {
+	main := project(t)
+	token := decode[api.NewToken](t, main.ok("token", "create", "--for", "bot", "--kind", "agent", "--json").stdout).Secret
+	bot := `{"Authorization": "Bearer ` + token + `"}`
+	one, two := main.connect(main.url+"/mcp", bot), main.connect(main.url+"/mcp", bot)
+	one.offers("claim_path list_claims release_claim renew_claim wait_claim")
+
+	first := one.call("claim_path", object{"path": "src/", "branch": "feat"})
+	equal(t, "status", first.Status, "granted")
+	equal(t, "asking again", one.call("claim_path", object{"path": "src/"}).Claim.ID, first.Claim.ID)
+	second := two.call("claim_path", object{"path": "src/", "branch": "feat"})
+	equal(t, "another connection with the same token", second.Status, "queued")
+	equal(t, "its claims", len(two.call("list_claims", object{"mine": true}).Claims), 1)
+	equal(t, "without a secret", one.call("renew_claim", object{"claim": first.Claim.ID}).isError, true)
+	equal(t, "with an empty one", one.call("renew_claim", object{"claim": first.Claim.ID, "secret": ""}).Error.Code, api.CodeInvalid)
+	equal(t, "with another's", two.call("release_claim", object{"claim": first.Claim.ID, "secret": second.Secret}).Error.Code, api.CodeNotHolder)
+	equal(t, "renewing", one.call("renew_claim", object{"claim": first.Claim.ID, "secret": first.Secret, "fence": first.Fence}).Status, "renewed")
+	equal(t, "releasing", one.call("release_claim", object{"claim": first.Claim.ID, "secret": first.Secret}).Status, "released")
+	equal(t, "waiting", two.call("wait_claim", object{"claim": second.Claim.ID}).Status, "granted")
+
+	main.ok("policy", "set", "--overlap", "refuse")
+	for range 20 {
+		refused := one.call("claim_path", object{"path": "src/c.go"})
+		if refused.Status != "refused" || refused.isError || refused.Next == "" || refused.Overlaps[0].Claim != second.Claim.ID {
+			t.Fatalf("%+v", refused)
+		}
+	}
+	equal(t, "after twenty refusals", one.call("claim_path", object{"path": "a.go", "agent": "named"}).Claim.Holder, api.Actor{Principal: "bot", Agent: "named"})
+
+	admin := `{"Authorization": "Bearer ` + adminToken + `", "Overlane-Agent": "night%20shift"}`
+	mentions(t, main.connect(main.url+"/mcp", admin).call("list_claims", object{}).Error.Message, "?project=")
+	equal(t, "agent", main.connect(main.url+"/mcp?project=shop", admin).call("claim_path", object{"path": "b.go"}).Claim.Holder.Agent, "night shift")
+	anonymous, err := http.Post(main.url+"/mcp", "application/json", strings.NewReader("{}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer anonymous.Body.Close()
+	equal(t, "without a token", anonymous.StatusCode, http.StatusUnauthorized)
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/overlane/overlane/internal/cli"
+	"github.com/overlane/overlane/internal/daemon"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"overlane": func() {
+		os.Exit(cli.Run(context.Background(), os.Args[1:], cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}))
+	}})
+}
+
+func TestOnlyClaimsWithHandoffAvoidConflicts(t *testing.T) {
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
+	outcomes, err := scenario{program: "overlane", agents: 10, hotFiles: 4, seed: 1}.compare()
+	if err != nil || len(outcomes) != 3 {
+		t.Fatal(outcomes, err)
+	}
+	// Branches that start from one commit land cleanly only if they share no file.
+	for _, o := range outcomes[:2] {
+		if o.conflicts < 6 || o.kept == o.made {
+			t.Errorf("ten agents on four files: %+v", o)
+		}
+	}
+	if o := outcomes[2]; o.conflicts != 0 || o.kept != o.made || o.handoffs < 6 {
+		t.Errorf("with hand-off: %+v", o)
+	}
+}
