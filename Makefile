@@ -28,6 +28,7 @@ lint:
 generate:
 	go run ./tools/reference markdown > docs/commands.md
 	go run ./tools/reference openapi > api/openapi.yaml
+	go test ./acceptance -count=1 -run TestTheInterfaceOnlyGrows -update
 
 test-git:
 	@scripts/ensure.sh go git postgres
