@@ -42,6 +42,8 @@ linters:
             - bytes
             - cmp
             - container/heap
+            - crypto/sha256
+            - crypto/subtle
             - errors
             - fmt
             - io/fs

@@ -111,7 +111,9 @@ func expectJSON(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // save VARIABLE PATH
-func saveJSON(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], lookUp(ts, args[1])) }
+func saveJSON(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], lookUp(ts, args[1]))
+}
 
 // serveTeam runs a team server until stop is called.
 func serveTeam(database string) (url string, stop func(), err error) {

@@ -81,19 +81,19 @@ func (f *fixture) acquire(want api.State, agent, paths string, changes ...func(*
 	return outcome.Claim
 }
 
-func (f *fixture) refuse(want api.Code, agent, paths string, changes ...func(*claim.Request)) *api.Failure {
+func (f *fixture) refuse(want api.Code, agent, paths string, changes ...func(*claim.Request)) api.Failure {
 	f.t.Helper()
 	_, err := f.Acquire(f.request(agent, paths, changes...), nil, f.now)
 	return f.failure(want, err)
 }
 
-func (f *fixture) failure(want api.Code, err error) *api.Failure {
+func (f *fixture) failure(want api.Code, err error) api.Failure {
 	f.t.Helper()
 	failure, ok := errors.AsType[*api.Failure](err)
 	if !ok || failure.Cause.Code != want {
 		f.t.Fatalf("got %v, want a failure with code %s", err, want)
 	}
-	return failure
+	return *failure
 }
 
 func proofFor(c *claim.Claim) claim.Proof {

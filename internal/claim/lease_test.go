@@ -21,7 +21,7 @@ func TestExpiriesAreDatedWhenTheyFellDue(t *testing.T) {
 	f.expectTime("c's expiry", c.ExpiresAt, 63*time.Second+30*time.Minute)
 
 	_, err := f.renew(a)
-	f.mentions(f.failure(api.CodeEnded, err).Error(), "2030-01-01T00:00:03Z", "lease of 3s ran out", "held by pat/c")
+	f.mentions(f.failure(api.CodeEnded, err).Cause.Message, "2030-01-01T00:00:03Z", "lease of 3s ran out", "held by pat/c")
 }
 
 func TestNoRenewalReachesPastTheHoldLimitOfTheGrant(t *testing.T) {

@@ -122,10 +122,10 @@ func TestADeadlockIsRefusedWithItsCycle(t *testing.T) {
 	f := newFixture(t)
 	x, y, z := f.acquire(active, "a", "x"), f.acquire(active, "b", "y"), f.acquire(active, "c", "z")
 	f.acquire(queued, "a", "y")
-	f.mentions(f.refuse(api.CodeDeadlock, "b", "x").Error(), string(x.ID), string(y.ID), "pat/a", "pat/b")
+	f.mentions(f.refuse(api.CodeDeadlock, "b", "x").Cause.Message, string(x.ID), string(y.ID), "pat/a", "pat/b")
 	f.acquire(queued, "b", "z")
 	failure := f.refuse(api.CodeDeadlock, "c", "x")
-	f.mentions(failure.Error(), string(x.ID), string(y.ID), string(z.ID))
+	f.mentions(failure.Cause.Message, string(x.ID), string(y.ID), string(z.ID))
 	f.mentions(failure.Next, "release --claim "+string(z.ID))
 }
 
@@ -137,7 +137,7 @@ func TestPolicies(t *testing.T) {
 
 	f.setOverlap(api.OverlapRefuse)
 	for range 20 {
-		f.mentions(f.refuse(api.CodeOverlap, "c", "src/y.go").Error(), "pat/a", string(held.ID), "2030-01-01T00:30:00Z")
+		f.mentions(f.refuse(api.CodeOverlap, "c", "src/y.go").Cause.Message, "pat/a", string(held.ID), "2030-01-01T00:30:00Z")
 	}
 	f.expect(queued, waiter)
 
@@ -154,9 +154,9 @@ func TestCapsCountQueuedClaimsAcrossTasks(t *testing.T) {
 	f.setRule(api.RuleChange{Rule: api.Rule{Limits: api.Limits{PerAgent: 2, PerPerson: 3}}})
 	f.acquire(active, "a", "x")
 	waiting := f.acquire(queued, "a", "x", task("second"))
-	f.mentions(f.refuse(api.CodeCap, "a", "y", task("third")).Error(), "2 per agent")
+	f.mentions(f.refuse(api.CodeCap, "a", "y", task("third")).Cause.Message, "2 per agent")
 	f.acquire(active, "b", "y")
-	f.mentions(f.refuse(api.CodeCap, "c", "z").Error(), "3 per person")
+	f.mentions(f.refuse(api.CodeCap, "c", "z").Cause.Message, "3 per person")
 	f.release(waiting, false)
 	f.acquire(active, "c", "z")
 }
@@ -192,7 +192,7 @@ func TestBreakAndErase(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := f.renew(held)
-	f.mentions(f.failure(api.CodeEnded, err).Error(), "olga broke it", "stuck", string(next.ID))
+	f.mentions(f.failure(api.CodeEnded, err).Cause.Message, "olga broke it", "stuck", string(next.ID))
 
 	if erased := f.Erase(scopeOf(t, "secret.env"), owner, f.now); !slices.Equal(erased, []*claim.Claim{next}) {
 		t.Errorf("erased %v", erased)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -73,8 +74,8 @@ func (d *daemon) onExit(step func() error) { d.undo = append(d.undo, step) }
 
 func (d *daemon) unwind() {
 	d.stop(nil)
-	for i := len(d.undo) - 1; i >= 0; i-- {
-		if err := d.undo[i](); err != nil {
+	for _, step := range slices.Backward(d.undo) {
+		if err := step(); err != nil {
 			d.log.Warn("while shutting down", "error", err)
 		}
 	}

@@ -98,7 +98,7 @@ func TestReadinessOfB(t *testing.T) {
 type rivalry []string
 
 func (r rivalry) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
-	for _, landed := range strings.Fields(string(onto)) {
+	for landed := range strings.FieldsSeq(string(onto)) {
 		if slices.Contains(r, landed+" "+string(head)) || slices.Contains(r, string(head)+" "+landed) {
 			return mergecheck.Attempt{Result: api.ResultConflict, Files: []string{"f"}}, nil
 		}

@@ -162,10 +162,10 @@ func TestRevocationAndExpiryHoldAtOnceOnEveryServer(t *testing.T) {
 
 	must(admin.RevokeTokens(ctx, id, ""))(t)
 	_, err := revoked.Acquire(ctx, files("c"))
-	failureOf(t, api.CodeUnauthenticated, err)
+	expectFailure(t, api.CodeUnauthenticated, err)
 	pgtest.Advance(t, c.database, time.Hour)
 	_, err = expiring.Acquire(ctx, files("c"))
-	failureOf(t, api.CodeUnauthenticated, err)
+	expectFailure(t, api.CodeUnauthenticated, err)
 }
 
 func TestAPersonsTokenActingAsAnAgentCannotBreak(t *testing.T) {
@@ -174,7 +174,7 @@ func TestAPersonsTokenActingAsAnAgentCannotBreak(t *testing.T) {
 	held := must(admin.Acquire(t.Context(), files("a")))(t)
 	admin.AsAgent = true
 	_, err := admin.Break(t.Context(), held.Claim.ID, api.BreakRequest{})
-	failureOf(t, api.CodeForbidden, err)
+	expectFailure(t, api.CodeForbidden, err)
 }
 
 func TestRepeatedBadTokensAreThrottled(t *testing.T) {
@@ -182,7 +182,8 @@ func TestRepeatedBadTokensAreThrottled(t *testing.T) {
 	oneAddress := func(r *http.Request) { r.RemoteAddr = "guesser:1" }
 	c.raw(adminToken, "GET", "/v1/whoami", "", oneAddress)
 	guesses := 0
-	for ; guesses < 1000 && c.raw("guess"+strconv.Itoa(guesses), "GET", "/v1/whoami", "", oneAddress).Code == http.StatusUnauthorized; guesses++ {
+	for guesses < 1000 && c.raw("guess"+strconv.Itoa(guesses), "GET", "/v1/whoami", "", oneAddress).Code != http.StatusTooManyRequests {
+		guesses++
 	}
 	if guesses < 20 || guesses == 1000 {
 		t.Errorf("throttled after %d guesses", guesses)

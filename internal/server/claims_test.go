@@ -91,7 +91,7 @@ func TestARetryThroughAnotherServerFindsItsClaim(t *testing.T) {
 	}
 	must(admin.Break(ctx, first.Claim.ID, api.BreakRequest{}))(t)
 	_, err := c.as(admin, "a", 1).Acquire(ctx, r)
-	failureOf(t, api.CodeEnded, err)
+	expectFailure(t, api.CodeEnded, err)
 }
 
 func TestListsAndActivityPage(t *testing.T) {
@@ -190,5 +190,5 @@ func TestAProjectMadeAgainUnderItsNameStartsEmptyOnEveryServer(t *testing.T) {
 		t.Errorf("the first claim of the new project is %+v", got)
 	}
 	_, err := c.as(pat, "a", 1).Claims(ctx, api.ClaimFilter{})
-	failureOf(t, api.CodeUnauthenticated, err)
+	expectFailure(t, api.CodeUnauthenticated, err)
 }

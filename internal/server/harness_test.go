@@ -133,11 +133,10 @@ func files(names ...string) api.AcquireRequest {
 
 func commit(digit string) api.Commit { return api.Commit(strings.Repeat(digit, 40)) }
 
-func failureOf(t *testing.T, want api.Code, err error) *api.Failure {
+func expectFailure(t *testing.T, want api.Code, err error) {
 	t.Helper()
 	failure, ok := errors.AsType[*api.Failure](err)
 	if !ok || failure.Cause.Code != want {
 		t.Fatalf("got %v, want a failure with code %s", err, want)
 	}
-	return failure
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/github"
 	"github.com/overlane/overlane/internal/service"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -48,7 +49,7 @@ func newAPI(mux *http.ServeMux) huma.API {
 func badRequest(status int, message string, causes ...error) huma.StatusError {
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		return api.Fail(api.CodeTooLarge, "the request body is too large; the limit is %d MiB", api.MaxBodyBytes>>20)
+		return api.Fail(api.CodeTooLarge, "the request body is too large; the limit is %d MiB, or %d for a webhook", api.MaxBodyBytes>>20, github.MaxPayloadBytes>>20)
 	case status >= http.StatusInternalServerError:
 		return api.Fail(api.CodeInternal, "%s", message)
 	}

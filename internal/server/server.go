@@ -5,6 +5,7 @@ package server
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"sync/atomic"
 
@@ -86,9 +87,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 // fail answers outside huma.
 func (s *Server) fail(w http.ResponseWriter, err error) {
 	failure := s.Service.Explain(err)
-	for name, values := range headersFor(failure) {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), headersFor(failure))
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(failure.GetStatus())
 	_ = json.NewEncoder(w).Encode(failure) // An error means that the client has gone.
