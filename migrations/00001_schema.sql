@@ -59,8 +59,10 @@ CREATE TABLE claims (
 );
 
 CREATE TABLE claim_history (LIKE claims INCLUDING INDEXES);
-CREATE UNIQUE INDEX claim_history_id ON claim_history (id, project_id);
-CREATE INDEX claim_history_ended ON claim_history (project_id, ended_at);
+-- On a small table any index with project_id looks as good as the right one, and plans are
+-- kept. The + 0 and the WHERE make each of these useless to all but the queries it is for.
+CREATE UNIQUE INDEX claim_history_id ON claim_history (id, (project_id + 0));
+CREATE INDEX claim_history_ended ON claim_history (project_id, ended_at) WHERE ended_at IS NOT NULL;
 
 CREATE VIEW all_claims AS SELECT * FROM claims UNION ALL SELECT * FROM claim_history;
 

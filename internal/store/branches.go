@@ -23,7 +23,8 @@ func (tx *Tx) SaveBaseName(ctx context.Context, name string) error {
 // BranchRecords returns a record for each name; one never reported has only its name.
 func (tx *Tx) BranchRecords(ctx context.Context, names []string) (map[string]mergecheck.Record, error) {
 	found, err := collect(ctx, tx.Queries, pgx.RowToStructByName[mergecheck.Record],
-		`SELECT name, head, head_at, pushed, pushed_at, pull, landed_head, closed, provider_at FROM branches WHERE project_id = $1 AND name = ANY($2)`,
+		`SELECT name, head, head_at, pushed, pushed_at, pull, landed_head, closed, provider_at
+		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM branches WHERE project_id = $1 AND name = wanted LIMIT 1) b`,
 		tx.Version.Project, names)
 	records := make(map[string]mergecheck.Record, len(names))
 	for _, name := range names {

@@ -101,11 +101,13 @@ func (tx *Tx) BoardClaims(ctx context.Context) ([]*claim.Claim, error) {
 	return collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c) FROM claims c WHERE project_id = $1 ORDER BY seq`, tx.Version.Project)
 }
 
-// ClaimsChangedSince loads the claims that have an event after the given one.
+// ClaimsChangedSince loads the claims that have an event after the given one. The LIMIT
+// keeps it to one look-up for each, whatever the tables' size when it was planned.
 func (tx *Tx) ClaimsChangedSince(ctx context.Context, event int64) ([]*claim.Claim, error) {
-	return collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c) FROM all_claims c
-		WHERE project_id = $1 AND seq = ANY(ARRAY(SELECT claim_seq FROM events WHERE project_id = $1 AND seq > $2))
-		ORDER BY seq`, tx.Version.Project, event)
+	return collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c)
+		FROM (SELECT DISTINCT claim_seq FROM events WHERE project_id = $1 AND seq > $2) e,
+			LATERAL (SELECT * FROM all_claims WHERE project_id = $1 AND seq = e.claim_seq LIMIT 1) c
+		ORDER BY e.claim_seq`, tx.Version.Project, event)
 }
 
 // ArchivedClaims returns a page of the claims that have left the board. It applies all

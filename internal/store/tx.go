@@ -70,6 +70,10 @@ const (
 			ARRAY(SELECT to_json(h) FROM unnest($3::text[]) wanted,
 				LATERAL (SELECT * FROM claim_history h WHERE h.id = wanted AND h.project_id + 0 = p.id LIMIT 1) h)
 		FROM projects p WHERE name = $1`
+	// Rows are found one key at a time. Given seq = ANY($2), a plan made for a small table
+	// takes only project_id to the index, and reads the project's every row ever after.
+	deleteSQL = `DELETE FROM claims WHERE ctid = ANY(ARRAY(
+		SELECT (SELECT ctid FROM claims WHERE project_id = $1 AND seq = wanted) FROM unnest($2::bigint[]) wanted))`
 )
 
 // Lock begins a transaction, waits for the project's lock, and reads in the same round
@@ -146,7 +150,7 @@ func (tx *Tx) queueClaims(batch *pgx.Batch, claims map[api.ClaimID]*claim.Claim)
 		}
 	}
 	if len(replaced) > 0 {
-		batch.Queue(`DELETE FROM claims WHERE project_id = $1 AND seq = ANY($2)`, tx.Version.Project, replaced)
+		batch.Queue(deleteSQL, tx.Version.Project, replaced)
 	}
 	insert := func(sql string, rows []claimRow) error {
 		if len(rows) == 0 {
