@@ -36,7 +36,7 @@ func fileOrGlob(i int) api.AcquireRequest {
 	case 0:
 		r := requestFor(api.ScopeGlob, "**/*.md")
 		r.Mode = api.ModeShared
-		r.Task = fmt.Sprint("docs-", i)
+		r.Task = r.Secret
 		return r
 	case 20:
 		return requestFor(api.ScopeGlob, fmt.Sprintf("**/*.ext%d", pathsMade.Add(1)))

@@ -52,8 +52,8 @@ func measureNeighbours(l *lab) {
 	l.compare("a claim and its release beside 64 busy clients : alone", "ms", beside(hot, func() api.AcquireRequest { return newFile(0) }), alone)
 
 	// Each of these globs nearly matches at every offset of each of the longest paths.
-	must(acquire(l.ctx, costly[0], crafted(api.ScopeGlob, 1000, "*a?[yz][0-%d]*"), api.StateActive))
-	longPaths := func() api.AcquireRequest { return crafted(api.ScopeFile, 100, strings.Repeat("a", 1020)+"%d") }
+	must(acquire(l.ctx, costly[0], crafted(api.ScopeGlob, 128, "*a?[yz][0-%d]*"), api.StateActive))
+	longPaths := func() api.AcquireRequest { return crafted(api.ScopeFile, 1000, strings.Repeat("a", 1020)+"%d") }
 	report("the costliest claim against the costliest on the board", timed(func() { check(acquireAndRelease(l.ctx, costly[1], longPaths())) }), "ms")
 	l.compare("a claim and its release beside such claims : alone", "ms", beside(costly[1:], longPaths), alone)
 }

@@ -29,6 +29,8 @@ type Request struct {
 type Outcome struct {
 	Claim    *Claim
 	Warnings []string
+	// unopposed spares Result a second search for what is in the claim's way.
+	unopposed bool
 }
 
 // Acquire grants, queues or refuses a request. earlier is the claim that already has
@@ -69,7 +71,8 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 		b.watch(c, latest)
 		b.record(c, api.EventQueued, c.Holder.Actor, "behind "+string(latest.ID), now)
 	}
-	return Outcome{Claim: c, Warnings: leaseWarnings(c, limits, now)}, nil
+	unopposed := c.State == api.StateActive && b.settings.Policy.Overlap != api.OverlapAllow
+	return Outcome{Claim: c, Warnings: leaseWarnings(c, limits, now), unopposed: unopposed}, nil
 }
 
 func (b *Board) retried(r Request, earlier *Claim, now time.Time) (Outcome, error) {

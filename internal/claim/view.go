@@ -50,7 +50,10 @@ func (b *Board) Views(claims []*Claim) []api.Claim {
 // Result is the whole answer to a request about one claim.
 func (b *Board) Result(o Outcome) api.ClaimResult {
 	c := o.Claim
-	inTheWay := b.inTheWay(c)
+	var inTheWay []*Claim
+	if !o.unopposed {
+		inTheWay = b.inTheWay(c)
+	}
 	result := api.ClaimResult{
 		Claim: c.Wire(), Overlaps: overlapsOf(c.Scope, inTheWay), Handoff: []api.Handoff{},
 		Warnings: append([]string{}, o.Warnings...),
@@ -125,7 +128,9 @@ func overlapping(s scope.Set, candidates iter.Seq[*Claim]) []*Claim {
 }
 
 // After yields the claims on the board with a higher sequence number, in order.
-func (b *Board) After(seq int64) iter.Seq[*Claim] { return slices.Values(b.arrivals[b.arrivalSlot(seq+1):]) }
+func (b *Board) After(seq int64) iter.Seq[*Claim] {
+	return slices.Values(b.arrivals[b.arrivalSlot(seq+1):])
+}
 
 // Overlap describes the claim to somebody whose scope overlaps it.
 func (c *Claim) Overlap(s scope.Set) api.Overlap {

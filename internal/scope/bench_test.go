@@ -29,9 +29,9 @@ func BenchmarkOverlap(b *testing.B) {
 		{"costly scope, stars", numbered(1, globOf, rep("*a", 490)+braces+"%d*[ab]"), numbered(1, globOf, rep("*a", 490)+braces+"%d*[cd]")},
 		{"costly scope, characters", numbered(1, globOf, sparse+braces+"%d*"), numbered(1, globOf, comb+braces+"%d")},
 		{"costly scope, segments", numbered(1, globOf, "**/"+rep("?/", 240)+"z%d"+braces+"/**"), numbered(1, globOf, rep("?/", 490)+braces+"%d")},
-		{"costly claim, many", numbered(1000, globOf, "**/*"+rep("?", 9)+"%dz*/**"), numbered(1000, globOf, "{a,b,c,d}????????????????????????%d")},
-		{"costly claim, long", numbered(4, globOf, sparse+braces+"%d*"), numbered(2, globOf, comb+braces+"%d")},
-		{"costly claim, 100 long files", numbered(1000, globOf, "*a?[yz][0-%d]*"), numbered(100, fileAt, rep("a", 1020)+"%d")},
+		{"costly claim, many", numbered(128, globOf, "**/*"+rep("?", 9)+"%dz*/**"), numbered(1000, globOf, "{a,b,c,d}????????????????????????%d")},
+		{"costly claim, long", numbered(2, globOf, sparse+braces+"%d*"), numbered(2, globOf, comb+braces+"%d")},
+		{"costly claim, long files", numbered(128, globOf, "*a?[yz][0-%d]*"), numbered(1000, fileAt, rep("a", 1020)+"%d")},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			x, y := mustSet(b, c.x...), mustSet(b, c.y...)

@@ -26,7 +26,9 @@ type node[K comparable] struct {
 	children smallMap[string, *node[K]]
 	literals smallMap[K, struct{}]
 	globs    *globTable[K]
-	size     int // entries here and below
+	size     int32 // entries here and below
+	// loose counts those of them that are not files directly in this directory, or this file.
+	loose int32
 }
 
 // An entry is a file, a directory or one alternative of a glob.
@@ -76,6 +78,9 @@ func (e entry) extension() string {
 	}
 }
 
+// looseAt reports whether the entry counts as loose at the node where rest is left of its path.
+func (e entry) looseAt(rest string) bool { return e.kind != file || strings.Contains(rest, "/") }
+
 // Add files a key under its set. A key has one set at a time.
 func (x *Index[K]) Add(k K, s Set) {
 	for e := range s.entries {
@@ -93,6 +98,9 @@ func (x *Index[K]) Remove(k K, s Set) {
 }
 
 func (n *node[K]) add(k K, e entry, rest string) (added bool) {
+	if e.looseAt(rest) {
+		n.loose++
+	}
 	switch {
 	case rest != "":
 		name, rest, _ := strings.Cut(rest, "/")
@@ -117,6 +125,9 @@ func (n *node[K]) add(k K, e entry, rest string) (added bool) {
 }
 
 func (n *node[K]) remove(k K, e entry, rest string) (removed bool) {
+	if e.looseAt(rest) {
+		n.loose--
+	}
 	switch {
 	case rest != "":
 		name, rest, _ := strings.Cut(rest, "/")
@@ -145,7 +156,7 @@ func (x *Index[K]) Candidates(s Set) iter.Seq[K] {
 		once := func(k K, _ struct{}) bool { return !seen.add(k, struct{}{}) || yield(k) }
 		s.entries(func(e entry) bool {
 			// With every key yielded, a set of many wide globs need not go on.
-			return seen.len() < x.root.size && x.visit(e, once)
+			return seen.len() < int(x.root.size) && x.visit(e, once)
 		})
 	}
 }
@@ -162,13 +173,29 @@ func (x *Index[K]) visit(e entry, visit func(K, struct{}) bool) bool {
 			return true
 		}
 	}
+	if e.kind == glob && e.pattern.folder != "" {
+		return n.visitThrough(e.pattern, visit)
+	}
 	if ext := e.extension(); e.kind == glob && ext != "" {
 		same, unknown := x.byExtension[ext], x.byExtension[""]
-		if same.len()+unknown.len() < n.size {
+		if same.len()+unknown.len() < int(n.size) {
 			return n.literals.each(visit) && same.each(visit) && unknown.each(visit)
 		}
 	}
 	return n.visitAll(visit)
+}
+
+// visitThrough serves a query like **/gen/*.go. It passes over the directories that hold
+// only files and are not in one that has the name of the pattern's folder.
+func (n *node[K]) visitThrough(p *pattern, visit func(K, struct{}) bool) bool {
+	return n.literals.each(visit) &&
+		(n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool { return !p.meets(g.pattern) || g.keys.each(visit) })) &&
+		(n.loose == 0 || n.children.each(func(name string, child *node[K]) bool {
+			if name == p.folder {
+				return child.visitAll(visit)
+			}
+			return child.loose == 0 || child.visitThrough(p, visit)
+		}))
 }
 
 func (n *node[K]) visitAll(visit func(K, struct{}) bool) bool {

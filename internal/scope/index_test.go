@@ -77,6 +77,7 @@ func TestIndexYieldsFewOthers(t *testing.T) {
 		{"**/*.ext#", "src/a.ext40", []int{40}},
 		{"**/*.ext#", "**/*.ext40", []int{40}},
 		{"src/**/gen#/*.go", "src/x/gen60/a.go", []int{60}},
+		{"src/**/gen#/*.go", "src/**/gen60/*.go", []int{60}},
 		{"**/gen#_*", "gen80_a.go", []int{80}},
 	} {
 		if got := slices.Sorted(crowd(t, 1000, c.globs).Candidates(typed(t, c.query))); !slices.Equal(got, c.want) {

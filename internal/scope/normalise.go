@@ -22,7 +22,7 @@ const (
 	// Two claims are compared alternative by alternative, so these bound the
 	// time that takes. One that searches costs the other side's whole length.
 	maxClaimAlternatives = 4096
-	maxClaimSearches     = 1024
+	maxClaimSearches     = 128
 	maxClaimGlobBytes    = 128 << 10
 )
 
@@ -38,7 +38,7 @@ func (e *expansion) add(patterns []*pattern) error {
 		}
 	}
 	if e.searches > maxClaimSearches {
-		return errors.New("the globs are past the limit of 1,024 alternatives with something between two * or two ** in one claim; name their directories instead")
+		return errors.New("the globs are past the limit of 128 alternatives with something between two * or two ** in one claim; name their directories instead")
 	}
 	if e.alternatives > maxClaimAlternatives || e.bytes > maxClaimGlobBytes {
 		return errors.New("the globs are past the limit of 4,096 alternatives and 128 KiB in one claim after braces expand; name their directories instead")

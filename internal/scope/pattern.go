@@ -16,6 +16,7 @@ type pattern struct {
 	// comparisons are settled by these two.
 	start, end string
 	needle     string // the longest text past the prefix that every match holds
+	folder     string // a directory past the prefix that every match is in, if there is one
 	searches   bool   // it has something between two * or two **
 	segments   sequence[segment]
 }
@@ -77,7 +78,11 @@ func compilePattern(text string) (*pattern, error) {
 	p.prefix, p.start = strings.Join(fixed[:whole], "/"), strings.Join(fixed, "/")
 	_, p.end, _ = run[len(run)-1].ends()
 	p.searches = len(p.segments) > 2
-	for _, s := range slices.Concat(p.segments...)[whole:] {
+	rest := slices.Concat(p.segments...)[whole:]
+	for i, s := range rest {
+		if name, _, isWhole := s.ends(); isWhole && i < len(rest)-1 {
+			p.folder = name
+		}
 		p.searches = p.searches || len(s[0]) > 2
 		if text := s.longestText(); len(text) > len(p.needle) {
 			p.needle = text

@@ -72,8 +72,8 @@ func TestLimitsOfAClaim(t *testing.T) {
 	}{
 		{1000, fileAt, "%01024d", "1,000 scopes"},
 		{64, globOf, "%d" + braces, "4,096 alternatives"},
-		{16, globOf, "*%d*" + braces, "1,024 alternatives"},
-		{16, globOf, "**/%d/**/" + braces, "1,024 alternatives"},
+		{2, globOf, "*%d*" + braces, "128 alternatives"},
+		{2, globOf, "**/%d/**/" + braces, "128 alternatives"},
 		{2, globOf, "%0994d" + braces, "128 KiB"},
 	} {
 		mustSet(t, numbered(c.most, c.kind, c.format)...)
