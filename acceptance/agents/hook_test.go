@@ -240,7 +240,7 @@ func TestAHookNeverBreaksTheAgent(t *testing.T) {
 	passes(main.edit("s", "a.go", "--blok"), "--blok")
 	passes(main.edit("s", "a.go", "--server="), "--server is empty")
 	passes(main.edit("s", "", "--block"), "names no file")
-	for _, input := range []string{"", "{", "[]", "{}", `{"hook_event_name":7}`} {
+	for _, input := range []string{"", "{", "[]", "{}", `{"hook_event_name":7}`, `{"hook_event_name":"Stop"}`} {
 		r := main.run(input, "overlane", "hook", "claude", "--block")
 		equal(t, "exit code", r.code, 0)
 		passes(decode[hookReply](t, r.stdout), "input")

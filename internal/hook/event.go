@@ -16,7 +16,7 @@ import (
 type kind int
 
 const (
-	ignored kind = iota
+	unknown kind = iota
 	editing
 	callingOverlane
 	working
@@ -77,7 +77,7 @@ func parseEvent(hook workspace.ToolName, data []byte, surroundings workspace.Too
 	if e.dir, err = filepath.Abs(p.Dir); err != nil {
 		return e, err
 	}
-	if p.Event == "" && p.ToolInput == nil {
+	if p.Event = strings.TrimSpace(p.Event); p.Event == "" && p.ToolInput == nil {
 		return e, errors.New("the hook's input names no event")
 	}
 	e.name = cmp.Or(p.Event, preToolUse)
@@ -91,6 +91,8 @@ func parseEvent(hook workspace.ToolName, data []byte, surroundings workspace.Too
 		e.kind = resuming
 	case sessionEnd:
 		e.kind = ending
+	default:
+		return e, fmt.Errorf("the hook's input has the event %q, which Overlane does not act on", p.Event)
 	}
 	if e.kind == editing {
 		if e.files = editedFiles(p.ToolInput); len(e.files) == 0 {

@@ -21,7 +21,7 @@ var eventCases = []struct {
 	{workspace.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}}`, working, nil},
 	{workspace.Claude, `{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`, callingOverlane, nil},
 	{workspace.Claude, `{"hook_event_name":"SessionStart","source":"compact"}`, resuming, nil},
-	{workspace.Claude, `{"hook_event_name":"Stop"}`, ignored, nil},
+	{workspace.Claude, `{"hook_event_name":" PostToolUse "}`, working, nil},
 	{workspace.Cursor, "\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n", editing, []string{"a.go"}},
 	{workspace.Cursor, `{"hook_event_name":"sessionEnd","conversation_id":"c"}`, ending, nil},
 	{workspace.Codex, `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":` +

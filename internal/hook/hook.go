@@ -87,7 +87,7 @@ func Answer(ctx context.Context, tool workspace.ToolName, input io.Reader, optio
 		err = r.inEachPlace(ctx, func(w *workspace.Workspace) error { return remind(ctx, w, &v) })
 	case ending:
 		err = r.end(ctx)
-	case ignored:
+	case unknown:
 	}
 	if e.reachesModel() {
 		v.say(r.conversation.Postponed()...)

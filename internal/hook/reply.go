@@ -58,7 +58,7 @@ func (e event) claudeReply(blocked bool, message string) (r claudeReply) {
 	case message != "" && e.reachesModel():
 		r.ForEvent = &claudeOutcome{Event: e.name, ForModel: message}
 	}
-	if !blocked && (e.kind == editing || e.kind == ignored) {
+	if !blocked && (e.kind == editing || e.kind == unknown) {
 		r.ForUser = message
 	}
 	return r
