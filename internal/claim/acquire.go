@@ -96,8 +96,10 @@ func (b *Board) defaultTask(r Request) string {
 
 func (b *Board) identical(r Request) *Claim {
 	// An agent holds few claims and a shared scope may have many, or the other way round.
+	// The index has to hold a glob against every other.
+	isGlob := func(s api.Scope) bool { return s.Kind == api.ScopeGlob }
 	candidates := slices.Values(b.byAgent[r.Holder.Actor])
-	if len(b.byAgent[r.Holder.Actor]) > 16 {
+	if len(b.byAgent[r.Holder.Actor]) > 16 && !slices.ContainsFunc(r.Scope.Scopes(), isGlob) {
 		candidates = b.liveNear(r.Scope)
 	}
 	var earliest *Claim
