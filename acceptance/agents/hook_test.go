@@ -250,3 +250,16 @@ func TestAHookNeverBreaksTheAgent(t *testing.T) {
 	main.Write(gittest.Files{".overlane.toml": "server = "})
 	passes(main.edit("s", "a.go", "--block"), ".overlane.toml")
 }
+
+func TestIgnoredFilesAreNotClaimed(t *testing.T) {
+	main := project(t)
+	a := main.worktree("a")
+	a.Write(gittest.Files{".gitignore": "*.env\na.go\n"})
+	// git tracks a.go, so the pattern does not hide it.
+	for _, file := range []string{".env", ":odd.env", "a.go"} {
+		equal(t, file, a.edit("first", file, "--auto-claim"), silence)
+	}
+	claimed := main.only().Scope
+	equal(t, "files claimed", len(claimed), 1)
+	equal(t, "the file claimed", claimed[0].Pattern, "a.go")
+}

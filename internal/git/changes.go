@@ -37,6 +37,21 @@ func (g runner) listFiles(ctx context.Context, which ...string) ([]string, error
 	return slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "/") }), err
 }
 
+// Ignored returns those of the paths that git ignores and does not track.
+func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	// The ./ keeps a name that starts with a colon from being read as pathspec magic.
+	args := []string{"check-ignore", "-z", "--stdin"}
+	out, err := r.git.run(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", args...)
+	if err == nil && out.status > 1 {
+		err = out.failure(args)
+	}
+	ignored := records(out.stdout, '\x00')
+	for i, path := range ignored {
+		ignored[i] = strings.TrimPrefix(path, "./")
+	}
+	return ignored, err
+}
+
 // Staged lists the paths that the next commit would change.
 func (r *Repo) Staged(ctx context.Context) ([]string, error) {
 	if r.Root == "" {

@@ -36,6 +36,9 @@ func (w *Workspace) ClaimAutomatically(ctx context.Context, files []api.Scope, m
 	if len(Outside(files, mine)) == 0 && !slices.ContainsFunc(mine, w.leftBehind) {
 		return nil, nil
 	}
+	if files = w.withoutIgnored(ctx, files); len(files) == 0 {
+		return nil, nil
+	}
 	// Tools run edits side by side, and Cursor may run one hook twice.
 	lock, err := w.keys.lock(ctx)
 	if err != nil {
@@ -59,6 +62,17 @@ func (w *Workspace) ClaimAutomatically(ctx context.Context, files []api.Scope, m
 		}
 	}
 	return notes, nil
+}
+
+// withoutIgnored leaves out files such as .env, of which each worktree has its own that never merges.
+func (w *Workspace) withoutIgnored(ctx context.Context, files []api.Scope) []api.Scope {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Pattern
+	}
+	// Where git cannot say, as inside a submodule, the file is claimed.
+	ignored, _ := w.Repo.Ignored(ctx, names)
+	return slices.DeleteFunc(slices.Clone(files), func(file api.Scope) bool { return slices.Contains(ignored, file.Pattern) })
 }
 
 func (w *Workspace) leftBehind(c api.Claim) bool {
