@@ -16,7 +16,7 @@ import (
 type relay struct {
 	net.Listener
 	socket atomic.Pointer[string]
-	open   sync.Map // net.Conn -> struct{}
+	open   sync.Map // net.Conn -> whether it is mute
 	// commitsToSwallow is how many more writes will commit without their server hearing of it.
 	commitsToSwallow atomic.Int64
 }
@@ -48,7 +48,7 @@ func (r *relay) carry(front net.Conn) {
 	if err != nil {
 		return
 	}
-	r.open.Store(front, struct{}{})
+	r.open.Store(front, false)
 	defer r.open.Delete(front)
 	go func() {
 		defer back.Close()
@@ -58,6 +58,9 @@ func (r *relay) carry(front net.Conn) {
 		n, err := back.Read(buffer)
 		if err != nil || r.swallows(buffer[:n]) {
 			return
+		}
+		if mute, _ := r.open.Load(front); mute == true {
+			continue
 		}
 		if _, err := front.Write(buffer[:n]); err != nil {
 			return
@@ -74,5 +77,12 @@ func (r *relay) swallows(reply []byte) bool {
 func (r *relay) cut() {
 	for conn := range r.open.Range {
 		conn.(net.Conn).Close()
+	}
+}
+
+// mute leaves the present connections open, but no reply gets through them again.
+func (r *relay) mute() {
+	for conn := range r.open.Range {
+		r.open.CompareAndSwap(conn, false, true)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/overlane/overlane/api"
 )
@@ -102,4 +103,17 @@ func TestFailoverToASynchronousStandby(t *testing.T) {
 	first.release(t, here)
 	granted()
 	w.verify()
+}
+
+func TestSilentConnectionsAreReplaced(t *testing.T) {
+	t.Parallel()
+	db := newPostgres(t, nil)
+	db.start(t)
+	c := startServer(t, db.url()).newProject(t, "shop")
+	acquire(t, c, "a.go", api.StateActive)
+	db.mute()
+	// The pool trusts a connection that it has used within the last second.
+	time.Sleep(1200 * time.Millisecond)
+	c.Patience = time.Nanosecond // one attempt
+	acquire(t, c, "a.go", api.StateQueued)
 }

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ const (
 	defaultLockConnections = 12
 	readConnections        = 4
 	connectTimeout         = 5 * time.Second
+	pingTimeout            = 2 * time.Second
 )
 
 // Store is a connection pool to one Overlane database.
@@ -53,6 +55,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	// After a failover, connections to the old primary may fall silent instead of closing.
+	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
 	s := &Store{}
 	if s.pooled, err = behindPooler(ctx, config.ConnConfig); err != nil {
 		return nil, fmt.Errorf("connecting to the database: %w", err)
