@@ -42,6 +42,10 @@ bench:
 	@scripts/ensure.sh go git postgres
 	cd bench && go run .
 
+soak:
+	@scripts/ensure.sh go postgres
+	go test ./acceptance/faults -count=1 -timeout 30m -v -run TestHistoryUnderFaults -faults 135 -seed $$(date +%s)
+
 dist:
 	@scripts/ensure.sh go
 	scripts/dist.sh '$(VERSION)'
