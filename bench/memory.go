@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/pgtest"
 )
 
 func measureMemory(l *lab) {
@@ -41,7 +43,7 @@ func measureMemory(l *lab) {
 		peak := s.peakMegabytes()
 		cancel()
 		err := group.Wait()
-		expect(err == context.Canceled, "a waiter ended early: %v", err) //nolint:errorlint // The client returns the context's error as it is.
+		expect(errors.Is(err, context.Canceled), "a waiter ended early: %v", err)
 		return peak
 	}
 	report("peak resident memory, 100,000 live and 1,000 waiters", peakOf(s, agents), "MB")
@@ -50,4 +52,8 @@ func measureMemory(l *lab) {
 	agents = through(fresh, agents)
 	report("a new server's first request, which loads that board", timed(func() { must(agents[0].Show(l.ctx, queued[0].id, 0)) }), "ms")
 	report("that server's peak under the same load", peakOf(fresh, agents), "MB")
+
+	check(pgtest.AdvanceClock(l.ctx, database, 5*time.Hour))
+	report("the first request after all 100,000 have expired unseen", timed(func() { must(agents[0].Show(l.ctx, queued[0].id, 0)) }), "ms")
+	report("that server's peak then", fresh.peakMegabytes(), "MB")
 }

@@ -14,9 +14,10 @@ import (
 func measureQueue(l *lab) {
 	database := l.newDatabase()
 	// One step lets the head of the queue go and adds a claim at its tail.
-	queueOf := func(depth int) (server, func() float64) {
-		s := l.newServer(database)
-		c := l.newProject(s, 1)[0]
+	queueOf := func(depth int) (s server, step, load func() float64) {
+		s = l.newServer(database)
+		agents := l.newProject(s, 1)
+		c := agents[0]
 		var queue []held
 		join := func(want api.State) {
 			r := requestFor(api.ScopeFile, "go.mod")
@@ -26,7 +27,13 @@ func measureQueue(l *lab) {
 		for join(api.StateActive); len(queue) <= depth; {
 			join(api.StateQueued)
 		}
-		return s, func() float64 {
+		load = func() float64 {
+			fresh := &lab{ctx: l.ctx, dir: l.newDir(), binary: l.binary}
+			defer fresh.close()
+			c := through(fresh.newServer(database), agents)[0]
+			return timed(func() { must(c.Show(l.ctx, queue[0].id, 0)) })
+		}
+		step = func() float64 {
 			return typical(100, func() float64 {
 				return timed(func() {
 					check(queue[0].release(l.ctx, c))
@@ -35,10 +42,12 @@ func measureQueue(l *lab) {
 				})
 			})
 		}
+		return s, step, load
 	}
-	shallow, shallowStep := queueOf(100)
-	deep, deepStep := queueOf(1000)
+	shallow, shallowStep, shallowLoad := queueOf(100)
+	deep, deepStep, deepLoad := queueOf(1000)
 	l.compare("a release and a join, queue 1,000 deep : 100", "ms", deepStep, shallowStep)
+	l.compare("a new server's first request, which loads the queue", "ms", deepLoad, shallowLoad)
 	compareMemory("peak memory", deep, shallow)
 }
 
@@ -51,8 +60,7 @@ func measureProjects(l *lab) {
 			l.fill(pair, 20, fileOrGlob)
 			agents = append(agents, pair...)
 		}
-		churn := l.churn(agents, newFile)
-		return s, churn
+		return s, l.churn(agents, newFile)
 	}
 	few, fewRate := busy(10)
 	many, manyRate := busy(100)

@@ -28,6 +28,16 @@ func (b *Board) liveNear(s scope.Set) iter.Seq[*Claim] {
 // reconsider grants a queued claim, or has it watch its latest blocker: in a plain
 // queue that is the one whose end lets it in.
 func (b *Board) reconsider(queued *Claim, at time.Time) {
+	// In a deep queue that one arrived shortly before. Searching the index for it would
+	// make loading the queue, or its expiry, cost the square of its depth.
+	const nearby = 64
+	slot := b.arrivalSlot(queued.Seq)
+	for _, c := range slices.Backward(b.arrivals[max(0, slot-nearby):slot]) {
+		if c.State.Live() && c.blocks(queued) {
+			b.watch(queued, c)
+			return
+		}
+	}
 	var latest *Claim
 	for c := range b.liveNear(queued.Scope) {
 		if (latest == nil || c.Seq > latest.Seq) && c.blocks(queued) {
