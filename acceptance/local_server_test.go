@@ -141,7 +141,7 @@ func TestSecretsAndTheSocketAreTheUsersAlone(t *testing.T) {
 func TestWithNoPostgresTheCommandSaysWhatToDo(t *testing.T) {
 	u, _ := newUser(t)
 	out := u.with("OVERLANE_POSTGRES_BIN="+t.TempDir()).run(1, "claim", "list")
-	if !strings.Contains(out.stderr, "OVERLANE_POSTGRES_BIN") {
+	if !strings.Contains(out.stderr, "OVERLANE_POSTGRES_BIN") || strings.Count(out.stderr, "next:") != 1 {
 		t.Errorf("it said %q", out.stderr)
 	}
 }

@@ -162,8 +162,7 @@ func (a *app) releaseCommand() *cobra.Command {
 	)
 	s := &selectionCommand{}
 	s.act = func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
-		// Finished work is given up only by name, never by a clean-up's bare release.
-		return w.Release(ctx, c, proof, done || c.State == api.StateDone && s.Claim == "")
+		return w.Release(ctx, c, proof, done || s.KeepsDone(c))
 	}
 	cmd := a.onSelection(&cobra.Command{
 		Use:   "release",

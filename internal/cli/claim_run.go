@@ -86,7 +86,7 @@ func (a *app) runHolding(ctx context.Context, w *workspace.Workspace, granted ap
 	a.notice(fmt.Sprintf("holding %s in %s", text.Scopes(c.Scope, 3), c.ID))
 	a.warn(granted.Warnings)
 	for _, h := range granted.Handoff {
-		a.warn([]string{workspace.DescribeHandoff(h) + "; bring it in with: " + h.Command})
+		a.warn([]string{workspace.AdviseHandoff(h)})
 	}
 	child.Env = append(os.Environ(), "OVERLANE_CLAIM="+string(c.ID), "OVERLANE_FENCE="+strconv.FormatInt(c.Fence, 10))
 	child.Stdin, child.Stdout, child.Stderr = a.In, a.Out, a.Err

@@ -1,12 +1,11 @@
 package home
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -84,10 +83,19 @@ func (l Local) start(ctx context.Context) (address Address, err error) {
 	var ready bool
 	err = poll(ctx, func() bool { address, ready = l.Running(); return ready || len(exited) > 0 })
 	if err == nil && !ready {
-		said, _ := os.ReadFile(l.LogPath())
-		err = fmt.Errorf("%s", bytes.TrimPrefix(bytes.TrimSpace(said[min(logged, len(said)):]), []byte("error: ")))
+		err = l.lastWords(logged)
 	}
 	return address, err
+}
+
+// lastWords is the error that a server printed as it gave up, or else all that it said.
+func (l Local) lastWords(from int) error {
+	log, _ := os.ReadFile(l.LogPath())
+	said := string(log[min(from, len(log)):])
+	if _, failure, found := strings.Cut("\n"+said, "\nerror: "); found {
+		said, _, _ = strings.Cut(failure, "\nnext: ")
+	}
+	return errors.New(strings.ReplaceAll(strings.TrimSpace(said), "\n  ", "\n"))
 }
 
 // openLog also returns how much the log already holds.

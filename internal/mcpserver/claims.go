@@ -165,8 +165,7 @@ func releaseClaim(ctx context.Context, w *workspace.Workspace, a releaseArgument
 	if err != nil {
 		return claimReply{}, err
 	}
-	// Finished work is given up only by name.
-	result, err := w.Release(ctx, c, proof, a.Done || c.State == api.StateDone && a.Claim == "")
+	result, err := w.Release(ctx, c, proof, a.Done || workspace.Selection{Claim: a.Claim}.KeepsDone(c))
 	if err != nil {
 		return claimReply{}, err
 	}

@@ -63,13 +63,17 @@ func unknownModule(name string, all []api.Module) error {
 		return api.Fail(api.CodeUnknownModule, "unknown module %q: the code map is empty; build it, or give the module's paths with --paths", name).
 			Then("overlane module index")
 	}
-	wanted := strings.ToLower(name)
+	wanted, distances := strings.ToLower(name), map[string]int{}
 	near := slices.DeleteFunc(all, func(m api.Module) bool {
-		return !slices.ContainsFunc(append(m.Aliases, m.Name), func(other string) bool {
+		distance, begins := len(wanted), false
+		for _, other := range append(m.Aliases, m.Name) {
 			other = strings.ToLower(other)
-			return strings.HasPrefix(other, wanted) || levenshtein.ComputeDistance(other, wanted) <= max(1, min(len(wanted)/3, 3))
-		})
+			distance, begins = min(distance, levenshtein.ComputeDistance(other, wanted)), begins || strings.HasPrefix(other, wanted)
+		}
+		distances[m.Name] = distance
+		return !begins && (distance == len(wanted) || distance > max(1, min(len(wanted)/3, 3)))
 	})
+	slices.SortStableFunc(near, func(a, b api.Module) int { return cmp.Compare(distances[a.Name], distances[b.Name]) })
 	hint := "give its paths with --paths"
 	if len(near) > 0 {
 		hint = "near names are " + text.List(namesOf(near), 5) + "; or " + hint

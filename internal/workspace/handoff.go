@@ -17,6 +17,11 @@ func DescribeHandoff(h api.Handoff) string {
 		cmp.Or(h.Branch, "a detached HEAD"), h.Head.Short(), text.Holder(h.Holder, h.Task), h.Claim, h.State)
 }
 
+// AdviseHandoff is DescribeHandoff with the command, in one line.
+func AdviseHandoff(h api.Handoff) string {
+	return DescribeHandoff(h) + "; bring it in with: " + h.Command
+}
+
 // handoff keeps the server's candidates whose work the claim's branch lacks. A grant must
 // not fail over this, so whatever git cannot decide stays in the list.
 func (w *Workspace) handoff(ctx context.Context, result api.ClaimResult) []api.Handoff {

@@ -47,6 +47,10 @@ func (w *Workspace) Select(ctx context.Context, s Selection) ([]api.Claim, error
 	return ended.Claims[max(0, len(ended.Claims)-1):], err
 }
 
+// KeepsDone reports whether a release of the selection leaves a done claim done. Finished
+// work is given up only by name, never by a clean-up's bare release.
+func (s Selection) KeepsDone(c api.Claim) bool { return c.State == api.StateDone && s.Claim == "" }
+
 // Secret returns the secret that this agent has for a claim, or "".
 func (w *Workspace) Secret(id api.ClaimID) string {
 	carried := env("OVERLANE_CLAIM_SECRET")

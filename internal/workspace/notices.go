@@ -64,7 +64,7 @@ func (w *Workspace) tell(ctx context.Context, changed []api.Claim) []string {
 		}
 		news = append(news, fmt.Sprintf("%s has been granted: you now hold %s", c.ID, text.Scopes(c.Scope, 3)))
 		for _, h := range result.Handoff {
-			news = append(news, DescribeHandoff(h)+"; bring it in with: "+h.Command)
+			news = append(news, AdviseHandoff(h))
 		}
 	}
 	return news
