@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -155,6 +156,15 @@ func TestOverloadIsRefusedAndStarvesNobody(t *testing.T) {
 	requests.Wait()
 	if granted := len(must(hot.Claims(t.Context(), api.ClaimFilter{}))(t).Claims); granted != flood {
 		t.Errorf("%d requests made %d claims", flood, granted)
+	}
+
+	// So many expiries take one commit several round trips.
+	pgtest.Advance(t, database, time.Hour)
+	must(hot.Claims(t.Context(), api.ClaimFilter{}))(t)
+	stored := queryOne[[]int](t, connect(t, database), `SELECT ARRAY[(SELECT count(*) FROM claims),
+		(SELECT count(*) FROM claim_history WHERE state = 'expired'), (SELECT count(*) FROM events WHERE kind = 'expired')]`)
+	if want := []int{0, flood, flood}; !slices.Equal(stored, want) {
+		t.Errorf("live claims, expired ones and their events: %v, want %v", stored, want)
 	}
 }
 

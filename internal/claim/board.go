@@ -139,7 +139,13 @@ func (b *Board) remember(c *Claim) {
 func (b *Board) forget(c *Claim) {
 	delete(b.byID, c.ID)
 	slot := b.arrivalSlot(c.Seq)
-	b.arrivals = slices.Delete(b.arrivals, slot, slot+1)
+	if slot > len(b.arrivals)/2 {
+		b.arrivals = slices.Delete(b.arrivals, slot, slot+1)
+		return
+	}
+	// Old claims are the likeliest to end, so the gap is closed from the nearer end.
+	copy(b.arrivals[1:], b.arrivals[:slot])
+	b.arrivals[0], b.arrivals = nil, b.arrivals[1:]
 }
 
 // file enters a claim in the indexes of its state. Unfile it before changing its

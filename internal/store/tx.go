@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -107,15 +109,28 @@ func (s *Store) Lock(ctx context.Context, project string, tokens []api.TokenID, 
 	return tx, nil
 }
 
-// Commit stores a board's changes with their events and ends the transaction, in one
-// round trip. With notify, it wakes the project's waiters on other servers.
+// rowsPerTrip bounds the memory of a commit, which may hold the expiry of a whole board.
+const rowsPerTrip = 2000
+
+// Commit stores a board's changes with their events and ends the transaction, usually in
+// one round trip. With notify, it wakes the project's waiters on other servers.
 func (tx *Tx) Commit(ctx context.Context, changes claim.Changes, counters claim.Counters, notify bool) error {
 	batch := &pgx.Batch{}
-	if len(changes.Events) > 0 {
-		if err := tx.queueClaims(batch, changes.Claims); err != nil {
+	// Every changed claim has an event, so the claims run out no later than the events.
+	claims := slices.Collect(maps.Values(changes.Claims))
+	for events := range slices.Chunk(changes.Events, rowsPerTrip) {
+		if batch.Len() > 0 {
+			if err := tx.conn.SendBatch(ctx, batch).Close(); err != nil {
+				return err
+			}
+			batch = &pgx.Batch{}
+		}
+		n := min(len(claims), rowsPerTrip)
+		if err := tx.queueClaims(batch, claims[:n]); err != nil {
 			return err
 		}
-		tx.queueEvents(batch, changes.Events, counters)
+		claims = claims[n:]
+		tx.queueEvents(batch, events, counters)
 	}
 	// NOTIFY serialises commits across the whole cluster, so it is sent only when needed.
 	if notify && !tx.pooled {
@@ -134,7 +149,7 @@ func (tx *Tx) Close(ctx context.Context) {
 	tx.conn.Release()
 }
 
-func (tx *Tx) queueClaims(batch *pgx.Batch, claims map[api.ClaimID]*claim.Claim) error {
+func (tx *Tx) queueClaims(batch *pgx.Batch, claims []*claim.Claim) error {
 	var (
 		replaced       []int64
 		kept, archived []claimRow
