@@ -69,6 +69,7 @@ type Branch struct {
 	Name       string        `json:"name"`
 	Head       Commit        `json:"head" doc:"The tip in its holder's checkout."`
 	Pushed     Commit        `json:"pushed"`
+	Unpushed   bool          `json:"unpushed,omitempty" doc:"head differs from pushed, and is the later news."`
 	Pull       int           `json:"pull,omitempty" doc:"The number of its pull request."`
 	LandedHead Commit        `json:"landed_head,omitempty" doc:"A tip that has nothing which the base lacks."`
 	Closed     bool          `json:"closed,omitempty" doc:"The provider merged or deleted the branch at landed_head."`
@@ -104,6 +105,7 @@ type BranchReport struct {
 	Base     *BaseReport `json:"base,omitempty"`
 	Heads    []Position  `json:"heads,omitempty"`
 	Landings []Landing   `json:"landings,omitempty"`
+	Gone     []string    `json:"gone,omitempty" doc:"Branches whose pushed commits the remote no longer has."`
 }
 
 // CloseRequest gives up on the finished or expired work of a branch.

@@ -114,6 +114,9 @@ components:
           type: integer
         pushed:
           type: string
+        unpushed:
+          description: head differs from pushed, and is the later news.
+          type: boolean
       required:
         - name
         - head
@@ -147,6 +150,11 @@ components:
       properties:
         base:
           $ref: "#/components/schemas/BaseReport"
+        gone:
+          description: Branches whose pushed commits the remote no longer has.
+          items:
+            type: string
+          type: array
         heads:
           items:
             $ref: "#/components/schemas/Position"

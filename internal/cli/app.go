@@ -4,11 +4,13 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/home"
 	"github.com/overlane/overlane/internal/workspace"
 )
@@ -43,7 +45,10 @@ func Run(ctx context.Context, args []string, env Environment) int {
 		// Parsing may have stopped before it reached --json.
 		own := args[:slices.Index(append(slices.Clip(args), "--"), "--")]
 		a.json = slices.Contains(own, "--json") || slices.Contains(own, "--json=true")
-		err = usageError(cmd, err)
+		err = api.Fail(api.CodeInvalid, "%v", err)
+	}
+	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Next == "" && exitFor(failure.Cause.Code) == exitBadInput {
+		failure.Next = cmd.CommandPath() + " --help"
 	}
 	return int(a.finish(ctx, err))
 }

@@ -59,13 +59,6 @@ func conflictFiles(c api.Check, most int) string {
 	return text.List(shown, most)
 }
 
-func describeSide(s api.Side) string {
-	if s.Commit == "" || string(s.Commit) == s.Ref {
-		return s.Ref
-	}
-	return s.Ref + " (" + s.Commit.Short() + ")"
-}
-
 func (a *app) printConflicts(r api.Conflicts) {
 	switch len(r.Checks) {
 	case 0:
@@ -81,7 +74,7 @@ func (a *app) printConflicts(r api.Conflicts) {
 
 func (a *app) printOneCheck(c api.Check) {
 	style := map[api.Result]func(string) styled{api.ResultClean: green, api.ResultConflict: red, api.ResultFailed: yellow}[c.Result]
-	a.out.line("%s %s with %s", style(string(c.Result)), describeSide(c.A), describeSide(c.B))
+	a.out.line("%s %s with %s", style(string(c.Result)), text.Side(c.A), text.Side(c.B))
 	for _, file := range c.Files {
 		a.out.line("  %s", file)
 	}

@@ -51,13 +51,13 @@ func (a *app) printReadiness(r api.Readiness) {
 	if !r.Ready {
 		verdict = red("not ready")
 	}
-	a.out.line("%s %s", verdict, describeSide(r.Branch))
+	a.out.line("%s %s", verdict, text.Side(r.Branch))
 	var pairs, covers []string
 	for _, reason := range r.Reasons {
 		pairs = append(pairs, string(reason.Code), reason.Message)
 	}
 	for _, side := range r.Covers {
-		covers = append(covers, describeSide(side))
+		covers = append(covers, text.Side(side))
 	}
 	a.out.fields(append(pairs, "against", text.List(covers, 6))...)
 	a.warn(r.Warnings)
@@ -107,7 +107,7 @@ func (a *app) printPlan(plan api.Plan) {
 		blocked = append(blocked, []styled{plain("  " + b.Branch.Ref), plain(why)})
 	}
 	if len(order) > 0 {
-		a.out.line("%s", green("Land on "+describeSide(plan.Base)+" in this order"))
+		a.out.line("%s", green("Land on "+text.Side(plan.Base)+" in this order"))
 		a.out.table(nil, order)
 	}
 	if len(blocked) > 0 {

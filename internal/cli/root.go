@@ -63,7 +63,7 @@ func (a *app) rootCommand() *cobra.Command {
 		if *asked {
 			return version.RunE(cmd, args)
 		}
-		return cmd.Help()
+		return showHelp(cmd, args)
 	}
 	return root
 }
@@ -81,7 +81,7 @@ func (a *app) claimCommand() *cobra.Command {
 func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short, Example: example, SuggestionsMinimumDistance: 2,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil
@@ -94,6 +94,13 @@ func group(name, short, example string, commands ...*cobra.Command) *cobra.Comma
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error {
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		return api.Fail(api.CodeInvalid, "%s needs a command", cmd.CommandPath())
+	}
+	return cmd.Help()
 }
 
 // checkFlags runs cobra's own checks early, so that they count as usage errors. It also
@@ -109,11 +116,24 @@ func checkFlags(cmd *cobra.Command) (err error) {
 		err = cmd.ValidateRequiredFlags()
 	}
 	if err == nil {
-		err = cmd.ValidateFlagGroups()
+		err = rewordFlagGroup(cmd.ValidateFlagGroups())
 	}
 	return err
 }
 
-func usageError(cmd *cobra.Command, err error) error {
-	return api.Fail(api.CodeInvalid, "%v", err).Then("%s --help", cmd.CommandPath())
+// rewordFlagGroup turns cobra's "if any flags in the group [a b] are set…" into plain words.
+func rewordFlagGroup(err error) error {
+	if err == nil {
+		return nil
+	}
+	_, rest, _ := strings.Cut(err.Error(), "[")
+	names, rule, _ := strings.Cut(rest, "]")
+	flags := "--" + strings.ReplaceAll(names, " ", ", --")
+	switch {
+	case strings.Contains(rule, "must all be set"):
+		return fmt.Errorf("%s go together", flags)
+	case strings.Contains(rule, "none of the others"):
+		return fmt.Errorf("give only one of %s", flags)
+	}
+	return fmt.Errorf("give at least one of %s", flags)
 }

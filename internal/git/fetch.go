@@ -26,8 +26,7 @@ func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, e
 	if r.Origin == "" {
 		return nil, errors.New("there is no remote named origin to fetch from; add it with `git remote add origin URL`")
 	}
-	// ssh asks on the terminal unless it is made to use a helper, here one that declines.
-	git := r.online.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force")
+	git := r.unprompted()
 
 	found, missing, err := git.advertised(ctx, sortedSet(slices.Clone(req.Branches)))
 	if err != nil {

@@ -26,6 +26,17 @@ type Record struct {
 	ProviderAt time.Time
 }
 
+// since forgets the heads reported before a time, which belong to an earlier use of the name.
+func (r Record) since(t time.Time) Record {
+	if r.HeadAt.Before(t) {
+		r.Head = ""
+	}
+	if r.PushedAt.Before(t) {
+		r.Pushed = ""
+	}
+	return r
+}
+
 // Branches groups the claims that keep branches open, the earliest claimed first. Each
 // branch gets the newest heads that a claim or a record has for it.
 func Branches(unlanded []*claim.Claim, records map[string]Record, base string) []api.Branch {
@@ -38,7 +49,7 @@ func Branches(unlanded []*claim.Claim, records map[string]Record, base string) [
 			continue
 		}
 		if _, seen := slots[name]; !seen {
-			slots[name], newest[name] = len(branches), records[name]
+			slots[name], newest[name] = len(branches), records[name].since(c.RequestedAt)
 			branches = append(branches, api.Branch{Name: name})
 		}
 		r := newest[name]
@@ -51,6 +62,7 @@ func Branches(unlanded []*claim.Claim, records map[string]Record, base string) [
 		newest[name] = r
 		b := &branches[slots[name]]
 		b.Head, b.Pushed, b.Pull, b.LandedHead, b.Closed = r.Head, r.Pushed, r.Pull, r.LandedHead, r.Closed
+		b.Unpushed = r.Head != "" && r.Head != r.Pushed && (r.Pushed == "" || !r.HeadAt.Before(r.PushedAt))
 		b.Claims = append(b.Claims, api.BranchClaim{ID: c.ID, State: c.State, Holder: c.Holder.Actor, Start: c.Start})
 	}
 	return branches

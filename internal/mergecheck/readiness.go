@@ -82,7 +82,7 @@ func (v *verdict) judgePair(pair Pair, view View, evidence Evidence, checkAgain 
 	check, found := evidence.On(pair)
 	switch {
 	case !found:
-		message := fmt.Sprintf("%s at %s has not been checked against %s at %s", subject.Ref, subject.Commit.Short(), other.Ref, other.Commit.Short())
+		message := fmt.Sprintf("%s has not been checked against %s", text.Side(subject), text.Side(other))
 		v.refuse(api.Reason{Code: api.ReasonUnchecked, Message: message, With: other.Ref}, checkAgain)
 	case check.Result == api.ResultClean:
 	case check.Result == api.ResultFailed:

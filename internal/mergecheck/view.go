@@ -30,7 +30,7 @@ func (v *View) Add(b api.Branch, head api.Commit, rev string) {
 	case head != "" && OpenAt(b, head):
 		v.Open = append(v.Open, Branch{Side: api.Side{Ref: b.Name, Commit: head}, Rev: rev, Claims: b.Claims})
 	case head == "" && b.Head != "" && OpenAt(b, b.Head):
-		v.Warnings = append(v.Warnings, fmt.Sprintf("%s is open but has not been pushed, so it is in no pair", b.Name))
+		v.Warnings = append(v.Warnings, fmt.Sprintf("%s is open but has not been pushed, or origin no longer has it, so it is in no pair", b.Name))
 	}
 }
 

@@ -68,6 +68,11 @@ func (s *Service) Report(ctx context.Context, a Access, r api.BranchReport) (api
 		for _, p := range r.Heads {
 			err = cmp.Or(err, t.moveHead(p, a.Actor()))
 		}
+		for _, name := range r.Gone {
+			err = cmp.Or(err, t.editBranch(name, a.Actor(), api.EventMoved, name+" is no longer on the remote", func(r *mergecheck.Record) {
+				r.Pushed, r.PushedAt = "", t.now
+			}))
+		}
 		for _, landing := range r.Landings {
 			err = cmp.Or(err, t.land(landing, a.Actor()))
 		}
@@ -127,8 +132,8 @@ func checkSide(branchField, branch, commitField string, commit api.Commit) error
 }
 
 func checkReport(r api.BranchReport) error {
-	if len(r.Heads)+len(r.Landings) > api.MaxPageSize {
-		return api.Invalid("heads", "a report may name at most %d branches", api.MaxPageSize)
+	if max(len(r.Heads), len(r.Landings), len(r.Gone)) > api.MaxPageSize {
+		return api.Invalid("body", "a list of a report may name at most %d branches", api.MaxPageSize)
 	}
 	var err error
 	if r.Base != nil {
@@ -136,6 +141,9 @@ func checkReport(r api.BranchReport) error {
 	}
 	for i, p := range r.Heads {
 		err = cmp.Or(err, within(cmp.Or(required("branch", p.Branch), checkPosition(p)), "heads[%d]", i))
+	}
+	for _, name := range r.Gone {
+		err = cmp.Or(err, required("gone", name), checkBranch("gone", name))
 	}
 	for i, l := range r.Landings {
 		err = cmp.Or(err, within(cmp.Or(checkSide("branch", l.Branch, "head", l.Head), required("in", l.In), checkCommit("in", l.In)), "landings[%d]", i))

@@ -87,6 +87,14 @@ func Scopes(scopes []api.Scope, most int) string {
 	return List(items, most)
 }
 
+// Side writes a ref with its commit, where that is known and says more.
+func Side(s api.Side) string {
+	if s.Commit == "" || string(s.Commit) == s.Ref {
+		return s.Ref
+	}
+	return s.Ref + " (" + s.Commit.Short() + ")"
+}
+
 // Holder names who holds a claim.
 func Holder(actor api.Actor, task string) string {
 	return fmt.Sprintf("%s (task %s)", actor, task)

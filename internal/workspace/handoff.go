@@ -80,7 +80,15 @@ func (g *grant) tipOf(h api.Handoff) (tip api.Commit, rev string) {
 	if local := g.refs.Local[h.Branch]; local != "" && (g.sharedRepository() || h.Holder.Principal == g.known.Principal) {
 		return local, h.Branch
 	}
-	return g.refs.Remote[h.Branch], "origin/" + h.Branch
+	if tracking := g.refs.Remote[h.Branch]; tracking != "" {
+		return tracking, "origin/" + h.Branch
+	}
+	for _, b := range g.known.Branches {
+		if b.Name == h.Branch && !b.Unpushed {
+			return b.Pushed, string(b.Pushed)
+		}
+	}
+	return "", ""
 }
 
 // workOf returns the commit that holds a claim's work. That is the recorded head, unless
@@ -93,7 +101,7 @@ func (g *grant) workOf(ctx context.Context, h api.Handoff) api.Commit {
 	case h.Head == "":
 		return tip
 	case g.contains(ctx, tip, h.Head):
-		if h.State == api.StateDone && h.Head != h.Start {
+		if h.State == api.StateDone && h.Head != h.Start && !g.touchesScope(ctx, h.Head, tip) {
 			return h.Head
 		}
 		return tip
@@ -123,24 +131,33 @@ func (g *grant) commandFor(ctx context.Context, h api.Handoff) string {
 	}
 	in, landed, _ := g.merger.Landed(ctx, h.Head, base.Commit)
 	switch {
-	case landed && (g.contains(ctx, g.head, in) || in == h.Head && (h.Head == h.Start || h.State == api.StateExpired) && !g.touchesScope(ctx, h.Head)):
+	case landed && (g.contains(ctx, g.head, in) || in == h.Head && (h.Head == h.Start || h.State == api.StateExpired) && !g.touchesScope(ctx, g.head, h.Head)):
 		return ""
 	case landed && g.view.Behind == "":
-		return "git merge " + text.Shell(base.Rev)
+		return g.merge(ctx, base.Rev)
 	case landed || h.LandedIn != "":
-		return fetch + "git merge " + text.Shell(base.Rev)
+		return fetch + g.merge(ctx, base.Rev)
+	}
+	if !g.has(ctx, h.Head) {
+		return fetch + "git merge " + string(h.Head)
 	}
 	if tip, rev := g.tipOf(h); tip == h.Head {
-		return "git merge " + text.Shell(rev)
+		return g.merge(ctx, rev)
 	}
-	if g.has(ctx, h.Head) {
-		fetch = ""
-	}
-	return fetch + "git merge " + string(h.Head)
+	return "git merge " + string(h.Head)
 }
 
-// touchesScope tells work from a claim that made no commit and merely started from a newer base.
-func (g *grant) touchesScope(ctx context.Context, work api.Commit) bool {
-	changed, err := g.Repo.Changed(ctx, g.head, work)
+// touchesScope reports whether the way from one commit to another changes the claimed paths.
+// That tells work from later commits on other files, and from a newer base to start from.
+func (g *grant) touchesScope(ctx context.Context, from, to api.Commit) bool {
+	changed, err := g.Repo.Changed(ctx, from, to)
 	return err != nil || slices.ContainsFunc(changed, g.covers.Covers)
+}
+
+// merge spells a branch out in full where git would take a tag of its name instead.
+func (g *grant) merge(ctx context.Context, rev string) string {
+	if _, noTag := g.Repo.Resolve(ctx, "refs/tags/"+rev); noTag == nil && g.refs.Local[rev] != "" {
+		rev = "refs/heads/" + rev
+	}
+	return "git merge " + text.Shell(rev)
 }

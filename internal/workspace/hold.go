@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -86,7 +87,15 @@ func (w *Workspace) Renew(ctx context.Context, c api.Claim, r Renewal) (api.Clai
 		// The hand-off was given with the grant, and working it out again takes git.
 		result.Handoff = []api.Handoff{}
 	}
-	return w.settled(ctx, result, err)
+	return w.settled(ctx, noteMove(c, result), err)
+}
+
+// noteMove warns of a claim that followed the checkout, since its old branch drops out of the checks.
+func noteMove(before api.Claim, result api.ClaimResult) api.ClaimResult {
+	if now := result.Claim.Branch; before.Branch != "" && now != "" && now != before.Branch {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%s is now on %s, and no longer stands for the work on %s", before.ID, now, before.Branch))
+	}
+	return result
 }
 
 // Release ends a claim. An empty secret stands for the stored one.
@@ -98,7 +107,7 @@ func (w *Workspace) Release(ctx context.Context, c api.Claim, proof api.Proof, d
 		}
 	}
 	result, err = w.Client.Release(ctx, c.ID, r)
-	return w.settled(ctx, result, err)
+	return w.settled(ctx, noteMove(c, result), err)
 }
 
 func (w *Workspace) prove(id api.ClaimID, proof api.Proof) api.Proof {

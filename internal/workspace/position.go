@@ -3,6 +3,8 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -27,16 +29,28 @@ func (w *Workspace) positionOf(ctx context.Context, branch string) (api.Position
 			return p, err
 		}
 		p.Head, p.Pushed = cmp.Or(refs.Local[p.Branch], refs.Remote[p.Branch]), refs.Remote[p.Branch]
+		if p.Pushed == "" && pushedUnderAnotherName(refs, p.Head) {
+			p.Pushed = p.Head
+		}
 		// A CI job names the branch that it has checked out by commit.
 		if p.Head == "" && w.Repo.Branch == "" {
 			p.Head = w.Repo.Head
 		}
 	}
 	// With no remote there is nowhere to push: the repository is what everybody shares.
-	if w.Repo.Origin == "" && p.Branch != "" {
+	if !w.Local && w.Repo.Origin == "" && p.Branch != "" {
+		if elsewhere, err := w.Repo.HasRemotes(ctx); err != nil || elsewhere {
+			return p, err
+		}
 		p.Pushed = p.Head
 	}
 	return p, nil
+}
+
+// pushedUnderAnotherName leaves out the likely bases, at whose tips a new branch starts.
+func pushedUnderAnotherName(refs git.Refs, head api.Commit) bool {
+	onBase := slices.Contains([]api.Commit{refs.Remote[refs.Default], refs.Remote["main"], refs.Remote["master"]}, head)
+	return !onBase && slices.Contains(slices.Collect(maps.Values(refs.Remote)), head)
 }
 
 // positionFor returns what a renewal or a finish records. The claim follows the checkout

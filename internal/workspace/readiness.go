@@ -23,6 +23,10 @@ type ReadinessRequest struct {
 // Readiness judges a branch by the recorded evidence, at the heads that the repository
 // shows. Outside a checkout it has to take the server's word for the heads.
 func (w *Workspace) Readiness(ctx context.Context, r ReadinessRequest) (api.Readiness, error) {
+	r, warnings, err := w.defaultSubject(ctx, r)
+	if err != nil {
+		return api.Readiness{}, err
+	}
 	q, err := w.question(ctx, r)
 	if err != nil {
 		return api.Readiness{}, err
@@ -31,14 +35,15 @@ func (w *Workspace) Readiness(ctx context.Context, r ReadinessRequest) (api.Read
 		return w.recordedReadiness(ctx, q)
 	}
 	return withSurvey(ctx, w, r.Fetch, []string{q.Subject.Ref}, func(s *survey) (verdict api.Readiness, err error) {
-		if in := s.landed[q.Subject.Ref]; q.Claim != nil && q.Claim.State == api.StateDone {
-			q.Claim.LandedIn = cmp.Or(q.Claim.LandedIn, in)
+		if q.Claim != nil {
+			q.Claim.LandedIn = s.landingOf(ctx, *q.Claim)
 		}
 		if q.Claim == nil || q.Claim.LandedIn == "" {
 			if q.Subject, err = s.judged(ctx, q.Subject); err != nil {
 				return verdict, err
 			}
 		}
+		s.view.Warnings = append(s.view.Warnings, warnings...)
 		evidence, err := s.evidence(ctx, s.view.LookupFor(q.Subject))
 		if err != nil {
 			return verdict, err
@@ -50,15 +55,42 @@ func (w *Workspace) Readiness(ctx context.Context, r ReadinessRequest) (api.Read
 	})
 }
 
+// defaultSubject lets the agent's only claim stand for the checkout, unless it was recorded
+// on another branch.
+func (w *Workspace) defaultSubject(ctx context.Context, r ReadinessRequest) (_ ReadinessRequest, warnings []string, err error) {
+	if r.Claim != "" || r.Branch != "" {
+		return r, nil, nil
+	}
+	mine, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
+	if err != nil || len(mine.Claims) != 1 {
+		return r, nil, cmp.Or(err, w.NeedRepo())
+	}
+	only := mine.Claims[0]
+	if w.Repo != nil && w.Repo.Branch != "" && w.Repo.Branch != only.Branch {
+		return r, []string{fmt.Sprintf("your claim %s is recorded on %s, not %s; overlane claim renew moves it", only.ID, cmp.Or(only.Branch, "no branch"), w.Repo.Branch)}, nil
+	}
+	r.Claim = only.ID
+	return r, nil, nil
+}
+
+// landingOf returns where a done claim's work landed, unless its branch has new work since.
+func (s *survey) landingOf(ctx context.Context, c api.Claim) api.Commit {
+	if in := s.landed[c.Branch]; in != "" && c.State == api.StateDone {
+		return cmp.Or(c.LandedIn, in)
+	}
+	if c.LandedIn == "" {
+		return ""
+	}
+	// A branch that is gone has no new work.
+	if now, _ := s.subject(ctx, c.Branch); now.Commit != "" && !s.contains(ctx, c.Head, now.Commit) && !s.contains(ctx, s.view.Base.Commit, now.Commit) {
+		s.warn("the work of %s has landed, but %s has moved on since", c.ID, c.Branch)
+		return ""
+	}
+	return c.LandedIn
+}
+
 func (w *Workspace) question(ctx context.Context, r ReadinessRequest) (mergecheck.Question, error) {
 	q := mergecheck.Question{Subject: api.Side{Ref: cmp.Or(r.Branch, "HEAD")}, Now: time.Now()}
-	if r.Claim == "" && r.Branch == "" {
-		mine, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
-		if err != nil || len(mine.Claims) != 1 {
-			return q, cmp.Or(err, w.NeedRepo())
-		}
-		r.Claim = mine.Claims[0].ID
-	}
 	if r.Claim == "" {
 		return q, nil
 	}
@@ -80,10 +112,11 @@ func (s *survey) judged(ctx context.Context, asked api.Side) (api.Side, error) {
 	if err != nil || subject.Ref == s.view.Base.Ref {
 		return subject, err
 	}
-	for _, side := range []api.Side{s.view.Base.Side, subject} {
-		if side.Commit == "" && s.view.Behind == "" {
-			s.view.Behind = s.missingRef(ctx, side.Ref)
-		}
+	if subject.Commit == "" {
+		return subject, api.Fail(api.CodeFailed, "%s", s.missingRef(ctx, asked.Ref)).Then("overlane claim readiness --branch %s --fetch", text.Shell(asked.Ref))
+	}
+	if s.view.Base.Commit == "" {
+		s.view.Behind = s.missingRef(ctx, s.view.Base.Ref)
 	}
 	return subject, s.needBase()
 }

@@ -19,9 +19,8 @@ type survey struct {
 	*Workspace
 	known api.Branches
 	refs  git.Refs
-	// fetched says that origin's refs are fresh, and gone lists the branches that it lacks.
+	// fetched says that origin's refs are fresh.
 	fetched bool
-	gone    []string
 
 	view   mergecheck.View
 	report api.BranchReport
@@ -38,8 +37,23 @@ func (w *Workspace) newSurvey(ctx context.Context) (s *survey, err error) {
 	if s.known, err = w.Client.Branches(ctx); err != nil {
 		return nil, err
 	}
-	s.refs, err = w.Repo.Refs(ctx)
-	return s, err
+	return s, s.readRefs(ctx)
+}
+
+// readRefs gives a bare clone, which keeps origin's branches as its own, one tip for each:
+// the newer of its own and of what a fetch of ours left beside it.
+func (s *survey) readRefs(ctx context.Context) (err error) {
+	if s.refs, err = s.Repo.Refs(ctx); err != nil || s.Repo.Root != "" || s.Repo.Origin == "" {
+		return err
+	}
+	for name, own := range s.refs.Local {
+		fetched := s.refs.Remote[name]
+		if s.contains(ctx, fetched, own) || s.fetched && fetched != "" && !s.contains(ctx, own, fetched) {
+			own = fetched
+		}
+		s.refs.Local[name], s.refs.Remote[name] = own, own
+	}
+	return nil
 }
 
 // withSurvey surveys the branches, runs work, and tells the server what is new. The
@@ -48,6 +62,12 @@ func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects [
 	s, err := w.newSurvey(ctx)
 	if err != nil {
 		return none, err
+	}
+	if !s.known.Local && w.Repo.Origin == "" {
+		if elsewhere, err := w.Repo.HasRemotes(ctx); err != nil || elsewhere {
+			return none, cmp.Or(err, error(api.Fail(api.CodeInvalid, "on a team server, merge checks go by what is pushed to origin, and this clone has no remote of that name").
+				Then("git remote add origin URL")))
+		}
 	}
 	if fetch {
 		if err := s.fetch(ctx, subjects); err != nil {
@@ -71,14 +91,16 @@ func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects [
 
 func (s *survey) sendReport(ctx context.Context) error {
 	r := s.report
-	if !s.known.CanReport || r.Base == nil && len(r.Heads)+len(r.Landings) == 0 {
+	if !s.known.CanReport || r.Base == nil && len(r.Heads)+len(r.Landings)+len(r.Gone) == 0 {
 		return nil
 	}
-	// What does not fit in one report is found again by the next survey.
-	r.Heads, r.Landings = r.Heads[:min(len(r.Heads), api.MaxPageSize/2)], r.Landings[:min(len(r.Landings), api.MaxPageSize/2)]
+	r.Heads, r.Landings, r.Gone = onePage(r.Heads), onePage(r.Landings), onePage(r.Gone)
 	_, err := s.Client.Report(ctx, r)
 	return err
 }
+
+// onePage leaves what does not fit in a report for the next survey to find again.
+func onePage[T any](items []T) []T { return items[:min(len(items), api.MaxPageSize)] }
 
 // sharedRepository reports whether the repository's own branches are the truth, as
 // opposed to what has been pushed.
@@ -106,11 +128,16 @@ func (s *survey) branchName(ref string) string {
 
 func pullRef(b api.Branch) string { return "pull/" + strconv.Itoa(b.Pull) }
 
-func (s *survey) fetch(ctx context.Context, subjects []string) (err error) {
+func (s *survey) fetch(ctx context.Context, subjects []string) error {
 	if s.Repo.Origin == "" {
 		s.warn("nothing was fetched: this repository has no origin")
 		return nil
 	}
+	originDefault, err := s.Repo.OriginDefault(ctx)
+	if err != nil {
+		return err
+	}
+	s.refs.Default = cmp.Or(originDefault, s.refs.Default)
 	request := git.FetchRequest{Branches: []string{s.baseName(), "main", "master"}}
 	for _, ref := range subjects {
 		if name := s.branchName(ref); isCommitID(ref) {
@@ -129,12 +156,14 @@ func (s *survey) fetch(ctx context.Context, subjects []string) (err error) {
 	}
 	slices.Sort(request.Branches)
 	request.Branches = slices.Compact(request.Branches)
-	if s.gone, err = s.Repo.Fetch(ctx, request); err != nil {
+	gone, err := s.Repo.Fetch(ctx, request)
+	if err != nil {
 		return err
 	}
 	s.fetched = true
-	s.refs, err = s.Repo.Refs(ctx)
-	for _, name := range s.gone {
+	err = s.readRefs(ctx)
+	s.refs.Default = cmp.Or(originDefault, s.refs.Default)
+	for _, name := range gone {
 		delete(s.refs.Remote, name)
 	}
 	return err

@@ -28,14 +28,6 @@ func (s *survey) baseName() string {
 	return cmp.Or(s.known.Base.Ref, "main")
 }
 
-// tracking returns origin's tip of a branch. A mirror keeps it as the branch itself.
-func (s *survey) tracking(name string) api.Commit {
-	if s.Repo.Root == "" {
-		return cmp.Or(s.refs.Remote[name], s.refs.Local[name])
-	}
-	return s.refs.Remote[name]
-}
-
 func branchAt(name string, commit api.Commit, rev string) mergecheck.Branch {
 	return mergecheck.Branch{Side: api.Side{Ref: name, Commit: commit}, Rev: rev}
 }
@@ -52,7 +44,14 @@ func (s *survey) findBase(ctx context.Context) {
 	} else {
 		s.view.Base = s.newestPushedBase(ctx, name, recorded)
 	}
-	if tip := s.view.Base.Commit; tip != "" && tip != recorded {
+	// A clone that may be out of date must not move the base for everybody.
+	switch tip := s.view.Base.Commit; {
+	case tip == "" || tip == recorded:
+	case !s.fetched && !s.sharedRepository() && s.known.Base.Ref != "" && name != s.known.Base.Ref:
+		s.warn("this clone's origin/HEAD names %s, but the base last seen is %s; --fetch asks origin", name, s.known.Base.Ref)
+	case !s.fetched && recorded != "" && s.Repo.Origin != "" && !s.has(ctx, recorded):
+		s.warn("another clone has seen %s at %s, which this one lacks; --fetch brings it", name, recorded.Short())
+	default:
 		s.report.Base = &api.BaseReport{Side: s.view.Base.Side, Was: recorded}
 	}
 }
@@ -69,7 +68,7 @@ func (s *survey) newerOfLocalAndTracking(ctx context.Context, name string) merge
 }
 
 func (s *survey) newestPushedBase(ctx context.Context, name string, recorded api.Commit) mergecheck.Branch {
-	tracking := s.tracking(name)
+	tracking := s.refs.Remote[name]
 	// Just after a fetch origin is right whatever was recorded, which is how a rewritten base recovers.
 	if recorded == "" || tracking != "" && s.fetched || s.contains(ctx, tracking, recorded) {
 		return branchAt(name, tracking, "origin/"+name)
