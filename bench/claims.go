@@ -85,6 +85,6 @@ func acquireAndRelease(ctx context.Context, c client.Client, r api.AcquireReques
 // churn measures claims made and released a second, which leaves the board at its size.
 func (l *lab) churn(agents []client.Client, request func(int) api.AcquireRequest) func() float64 {
 	return func() float64 {
-		return share(agents, 3000, func(c client.Client, i int) error { return acquireAndRelease(l.ctx, c, request(i)) })
+		return share(agents, 1800, func(c client.Client, i int) error { return acquireAndRelease(l.ctx, c, request(i)) })
 	}
 }

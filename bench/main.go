@@ -41,7 +41,7 @@ func main() {
 		names = append(names, r.name)
 	}
 	chosen := flag.String("rows", strings.Join(names, ","), "the rows to measure")
-	rounds := flag.Int("rounds", 7, "how many rounds each rival gets")
+	rounds := flag.Int("rounds", 5, "how many rounds each rival gets")
 	binary := flag.String("binary", "", "the overlane to measure (default: build one)")
 	flag.Parse()
 	var wanted []row

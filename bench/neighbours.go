@@ -53,7 +53,15 @@ func measureNeighbours(l *lab) {
 
 	// Each of these globs nearly matches at every offset of each of the longest paths.
 	must(acquire(l.ctx, costly[0], crafted(api.ScopeGlob, 128, "*a?[yz][0-%d]*"), api.StateActive))
-	longPaths := func() api.AcquireRequest { return crafted(api.ScopeFile, 1000, strings.Repeat("a", 1020)+"%d") }
-	report("the costliest claim against the costliest on the board", timed(func() { check(acquireAndRelease(l.ctx, costly[1], longPaths())) }), "ms")
+	longPaths := func() api.AcquireRequest {
+		return crafted(api.ScopeFile, 1000, fmt.Sprintf("%s%09d%%d", strings.Repeat("a", 1010), pathsMade.Add(1)))
+	}
+	report("1,000 of the longest paths against the slowest globs", timed(func() { must(acquire(l.ctx, costly[1], longPaths(), api.StateActive)) }), "ms")
+	tooMany := crafted(api.ScopeGlob, 1000, "*a?[yz][0-%d]*")
+	report("refusing such globs past the limit", timed(func() {
+		_, err := costly[1].Acquire(l.ctx, tooMany)
+		expect(err != nil && strings.Contains(err.Error(), "past the limit"), "1,000 such globs gave %v", err)
+	}), "ms")
+	l.rounds = 1 // Each has to see a slow claim out.
 	l.compare("a claim and its release beside such claims : alone", "ms", beside(costly[1:], longPaths), alone)
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -81,6 +79,7 @@ const backfill = `
 	CHECKPOINT`
 
 func measureHistory(l *lab) {
+	var databases []*pgx.Conn
 	after := func(ended int) (server, []client.Client) {
 		database := l.newDatabase()
 		s := l.newServer(database)
@@ -90,7 +89,8 @@ func measureHistory(l *lab) {
 			check(acquireAndRelease(l.ctx, agents[0], newFile(0)))
 		}
 		conn := must(pgx.Connect(l.ctx, database))
-		defer conn.Close(context.WithoutCancel(l.ctx))
+		l.onClose(func() { _ = conn.Close(l.ctx) })
+		databases = append(databases, conn)
 		must(conn.Exec(l.ctx, fmt.Sprintf(backfill, ended)))
 		return s, agents
 	}
@@ -98,8 +98,8 @@ func measureHistory(l *lab) {
 		return func() float64 {
 			return typical(20, func() float64 {
 				return timed(func() {
-					must(c.Claims(l.ctx, api.ClaimFilter{All: true, Limit: 50}))
-					must(c.Activity(l.ctx, api.ActivityFilter{Since: api.Duration(time.Hour)}))
+					must(c.Claims(l.ctx, api.ClaimFilter{All: true, After: -50_000, Limit: 50}))
+					must(c.Activity(l.ctx, api.ActivityFilter{}))
 				})
 			})
 		}
@@ -107,6 +107,10 @@ func measureHistory(l *lab) {
 	short, shortAgents := after(100_000)
 	long, longAgents := after(1_000_000)
 	l.compare("claimed and released, 1,000,000 ended claims : 100,000", "/s", l.churn(longAgents, newFile), l.churn(shortAgents, newFile))
+	// Autovacuum would have done this many times while so much history grew.
+	for _, conn := range databases {
+		must(conn.Exec(l.ctx, "ANALYZE"))
+	}
 	l.compare("a page of all claims and one of activity", "ms", reading(longAgents[0]), reading(shortAgents[0]))
 	compareMemory("peak memory", long, short)
 }

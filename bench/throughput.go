@@ -14,7 +14,7 @@ func measureAcquires(l *lab) {
 	agents, peers := l.newProject(l.newServer(l.newDatabase()), fleetSize), l.newEtcd(fleetSize)
 	l.fill(agents, live, newFile)
 	l.fillEtcd(peers, live)
-	for _, load := range []struct{ clients, acquires int }{{fleetSize, 5000}, {1, 500}} {
+	for _, load := range []struct{ clients, acquires int }{{fleetSize, 3200}, {1, 400}} {
 		l.compare(fmt.Sprintf("acquires, %d at a time, 10,000 live : etcd", load.clients), "/s", func() float64 {
 			claims, rate := l.fill(agents[:load.clients], load.acquires, newFile)
 			share(agents, len(claims), func(c client.Client, i int) error { return claims[i].release(l.ctx, c) })

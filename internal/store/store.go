@@ -72,6 +72,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	config = config.Copy()
 	config.MaxConns = readConnections
+	// Reads are few and their filters vary, so each is planned for its arguments and today's tables.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	if s.reads, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		s.locks.Close()
 		return nil, err
