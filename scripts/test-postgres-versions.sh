@@ -1,10 +1,10 @@
 #!/bin/sh
 # Runs Go tests with the oldest supported PostgreSQL and the newest.
-# Usage: scripts/test-postgres-versions.sh [go test arguments]   (default: the packages with SQL, and the faults)
+# Usage: scripts/test-postgres-versions.sh [go test arguments]   (default: the private cluster, the API and the faults)
 # Both are installed once under .tools/; delete .tools/postgres-newest to update it.
 set -eu
 cd "$(dirname "$0")/.."
-[ $# -gt 0 ] || set -- ./internal/localpg/... ./internal/store/... ./internal/service/... ./acceptance/faults/...
+[ $# -gt 0 ] || set -- ./internal/localpg/... ./internal/server/... ./acceptance/faults/...
 
 provide() { # directory, conda package
 	[ ! -x ".tools/$1/bin/postgres" ] || return 0

@@ -74,6 +74,21 @@ func TestHistoryUnderFaults(t *testing.T) {
 	w.verify()
 }
 
+func (w *workload) sawAFenceTwice() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	granted := map[int64]api.ClaimID{}
+	for _, op := range w.history {
+		for _, s := range op.Output.(answer).claims {
+			if other, taken := granted[s.fence]; taken && other != s.id && s.fence != 0 {
+				return true
+			}
+			granted[s.fence] = s.id
+		}
+	}
+	return false
+}
+
 func TestCheckerFailsWithoutTheLock(t *testing.T) {
 	t.Parallel()
 	database := pgtest.Database(t)
@@ -87,10 +102,7 @@ func TestCheckerFailsWithoutTheLock(t *testing.T) {
 		ALTER TABLE claim_history DROP CONSTRAINT claim_history_pkey;
 		DROP INDEX claim_history_id`))
 	w.start()
-	conn := connect(t, database)
-	eventually(t, "two servers have granted at once", func() bool {
-		return queryOne[bool](t, conn, `SELECT count(DISTINCT fence) < count(DISTINCT id) FROM all_claims WHERE fence > 0`)
-	})
+	eventually(t, "two servers have granted at once", w.sawAFenceTwice)
 	w.finish()
 	if verdict := porcupine.CheckOperationsTimeout(model(), w.history, patience); verdict != porcupine.Illegal {
 		t.Fatalf("the verdict on a history without the lock is %s", verdict)

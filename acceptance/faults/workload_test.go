@@ -152,11 +152,14 @@ func (w *workload) proceed(answers int64) {
 	eventually(w.t, "the clients are answered", func() bool { return w.answered.Load() >= due })
 }
 
-// finish stops the clients, and ends the history with each server's list of all claims.
 func (w *workload) finish() {
 	w.stop()
 	w.running.Wait()
 	w.strays.Wait()
+}
+
+// audit ends the history with each server's list of all claims.
+func (w *workload) audit() {
 	for _, s := range w.servers {
 		from := w.now()
 		all := must(s.client(project).Claims(w.t.Context(), api.ClaimFilter{All: true}))(w.t)
@@ -169,6 +172,7 @@ func (w *workload) verify() {
 	t := w.t
 	t.Helper()
 	w.finish()
+	w.audit()
 	if len(w.internal) > 0 {
 		t.Errorf("%d faults were reported as bugs, which no client retries: %s", len(w.internal), w.internal[0])
 	}

@@ -75,7 +75,7 @@ const (
 	// Rows are found one key at a time. Given seq = ANY($2), a plan made for a small table
 	// takes only project_id to the index, and reads the project's every row ever after.
 	deleteSQL = `DELETE FROM claims WHERE ctid = ANY(ARRAY(
-		SELECT (SELECT ctid FROM claims WHERE project_id = $1 AND seq = wanted) FROM unnest($2::bigint[]) wanted))`
+		SELECT (SELECT ctid FROM claims WHERE project_id = $1 AND seq = wanted LIMIT 1) FROM unnest($2::bigint[]) wanted))`
 )
 
 // Lock begins a transaction, waits for the project's lock, and reads in the same round
