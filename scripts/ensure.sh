@@ -33,7 +33,8 @@ present() {
       ;;
     node) have node && have npm ;;
     npm-packages) [ acceptance/agents/node_modules -nt acceptance/agents/package-lock.json ] ;;
-    golangci-lint) have golangci-lint && [ "$(version_of golangci-lint version)" = $lint_version ] ;;
+    # The build from conda-forge does not know its own version.
+    golangci-lint) [ -x "$tools/bin/golangci-lint" ] || [ "$(version_of golangci-lint version --short)" = $lint_version ] ;;
     *) echo "ensure.sh: unknown tool $1" >&2 && exit 2 ;;
   esac
 }

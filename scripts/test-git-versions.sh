@@ -6,18 +6,8 @@ set -eu
 cd "$(dirname "$0")/.."
 [ $# -gt 0 ] || set -- ./internal/git/...
 
-provide() { # directory, conda package
-	[ ! -x ".tools/$1/bin/git" ] || return 0
-	if ! command -v micromamba >/dev/null; then
-		echo "micromamba is needed to install $2 from conda-forge. Install it (on macOS: brew install micromamba)," >&2
-		echo "or put a build of that git at .tools/$1/bin/git." >&2
-		exit 1
-	fi
-	micromamba create --quiet --yes --prefix "$PWD/.tools/$1" --override-channels --channel conda-forge "$2"
-}
-
-provide git-2.38 git=2.38
-provide git-newest git
+scripts/provide.sh git-2.38 git git=2.38
+scripts/provide.sh git-newest git git
 
 status=0
 for path in "$PWD/.tools/git-2.38/bin:$PATH" "$PWD/.tools/git-newest/bin:$PATH" "$PATH"; do

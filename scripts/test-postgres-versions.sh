@@ -6,18 +6,8 @@ set -eu
 cd "$(dirname "$0")/.."
 [ $# -gt 0 ] || set -- ./internal/localpg/... ./internal/server/... ./acceptance/faults/...
 
-provide() { # directory, conda package
-	[ ! -x ".tools/$1/bin/postgres" ] || return 0
-	if ! command -v micromamba >/dev/null; then
-		echo "micromamba is needed to install $2 from conda-forge. Install it (on macOS: brew install micromamba)," >&2
-		echo "or put a build of that PostgreSQL at .tools/$1/bin/postgres." >&2
-		exit 1
-	fi
-	micromamba create --quiet --yes --prefix "$PWD/.tools/$1" --override-channels --channel conda-forge "$2"
-}
-
-provide postgres-15 postgresql=15
-provide postgres-newest postgresql
+scripts/provide.sh postgres-15 postgres postgresql=15
+scripts/provide.sh postgres-newest postgres postgresql
 
 status=0
 for bin in "$PWD/.tools/postgres-15/bin" "$PWD/.tools/postgres-newest/bin"; do
