@@ -11,6 +11,8 @@ import (
 	"testing/fstest"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/overlane/overlane/api"
 )
 
@@ -118,6 +120,14 @@ func TestBrokenInputIsAWarning(t *testing.T) {
 		if !strings.Contains(strings.Join(warnings, "\n"), culprit) {
 			t.Errorf("no warning names %s: %q", culprit, warnings)
 		}
+	}
+}
+
+func TestManifestSavedAsUTF16(t *testing.T) {
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`{"name": "billing"}`)
+	modules, warnings := index(map[string]string{"pay/package.json": saved})
+	if got := describe(modules); err != nil || got != "pay: npm billing [pay]" || len(warnings) > 0 {
+		t.Errorf("got %s, warnings %q, error %v", got, warnings, err)
 	}
 }
 

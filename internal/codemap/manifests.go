@@ -1,7 +1,6 @@
 package codemap
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // A manifest is a kind of file that names its directory. Each counts by itself,
@@ -46,7 +46,7 @@ func (m manifest) declaredName(tree fs.FS, file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, err := m.parse(bytes.TrimPrefix(content, []byte("\ufeff")))
+	name, err := m.parse(text.FromFile(content))
 	return strings.TrimSpace(name), err
 }
 
