@@ -157,6 +157,17 @@ func TestEveryToolOverStdio(t *testing.T) {
 	}
 }
 
+func TestCallsFromAPipeAreAnswered(t *testing.T) {
+	c := project(t)
+	r := c.run(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"claim_path","arguments":{"path":"a.go"}}}
+{"jsonrpc":"2.0","id":3,"method":"no/such/method"}
+`, "overlane", "mcp")
+	equal(t, "the exit code", r.code, 0)
+	mentions(t, r.stdout, `"id":1,"result"`, `"id":2,"result"`, `"id":3,"error"`, string(c.only().ID))
+}
+
 func TestMCPCallsAreTheirConversations(t *testing.T) {
 	main := project(t)
 	m := main.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=started").connect("stdio")

@@ -20,7 +20,7 @@ func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options worksp
 		"Test-merge your committed branch with the base and every open branch. Changes no file.")
 	addTool(s, "check_readiness", readOnly(), checkReadiness,
 		"Say whether a branch is ready to merge, and if not, why. Call check_conflicts first.")
-	return s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosable{out}})
+	return s.Run(ctx, drainingTransport{&mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosable{out}}})
 }
 
 type unclosable struct{ io.Writer }
