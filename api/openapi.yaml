@@ -1065,6 +1065,16 @@ components:
       properties:
         hold_limit:
           type: string
+        inherit:
+          description: Limits to take from the next wider rule again. A rule left with none is removed.
+          items:
+            enum:
+              - lease
+              - hold_limit
+              - per_agent
+              - per_person
+            type: string
+          type: array
         lease:
           type: string
         path:

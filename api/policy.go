@@ -42,6 +42,17 @@ type Limits struct {
 	PerPerson int      `json:"per_person,omitempty"`
 }
 
+// LimitName is the JSON key of one of the Limits.
+type LimitName string
+
+// The names of the limits.
+const (
+	LimitLease     LimitName = "lease"
+	LimitHoldLimit LimitName = "hold_limit"
+	LimitPerAgent  LimitName = "per_agent"
+	LimitPerPerson LimitName = "per_person"
+)
+
 // Rule sets limits for a path and all below it.
 type Rule struct {
 	Path string `json:"path" required:"false" doc:"Empty for the whole project."`
@@ -51,7 +62,8 @@ type Rule struct {
 // RuleChange sets a rule: the preset first, then the limits that it names.
 type RuleChange struct {
 	Rule
-	Preset Preset `json:"preset,omitempty" enum:"hackathon,team,org"`
+	Preset  Preset      `json:"preset,omitempty" enum:"hackathon,team,org"`
+	Inherit []LimitName `json:"inherit,omitempty" enum:"lease,hold_limit,per_agent,per_person" doc:"Limits to take from the next wider rule again. A rule left with none is removed."`
 }
 
 // RuleList is a project's rules, the widest first.

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/policy"
@@ -42,15 +44,17 @@ func (a *app) ruleSetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set",
 		Short: "Make or change a rule",
-		Long: `Make or change a rule. What a rule leaves unset comes from the next wider one. Granted
-claims keep their hold limit, and get the new lease at their next renewal.
+		Long: `Make or change a rule. What a rule leaves unset comes from the next wider one; "inherit"
+in place of a value unsets it again. Granted claims keep their hold limit, and get the new
+lease at their next renewal.
 
   preset     lease  hold limit  per agent  per person
   hackathon  30m    2h          1          5
   team       8h     24h         1          5
   org        48h    7d          1          5`,
 		Example: `  overlane rule set --preset org
-  overlane rule set --path db/migrations/ --lease 10m --hold-limit 1h`,
+  overlane rule set --path db/migrations/ --lease 10m --hold-limit 1h
+  overlane rule set --path db/migrations/ --lease inherit`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
 			if change.Path, err = w.ReadLiteralPath(ctx, change.Path); err != nil {
@@ -66,8 +70,27 @@ claims keep their hold limit, and get the new lease at their next renewal.
 	durationFlag(cmd, &change.HoldLimit, "hold-limit", "how long a claim may be held in all")
 	countFlag(cmd, &change.PerAgent, "per-agent", "most live claims of one agent")
 	countFlag(cmd, &change.PerPerson, "per-person", "most live claims of one principal")
+	for _, name := range []api.LimitName{api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson} {
+		flag := cmd.Flags().Lookup(strings.ReplaceAll(string(name), "_", "-"))
+		flag.Value = inheritableValue{flag.Value, name, &change}
+	}
 	cmd.MarkFlagsOneRequired("preset", "lease", "hold-limit", "per-agent", "per-person")
 	return cmd
+}
+
+// inheritableValue lets a limit's flag take the word "inherit" too.
+type inheritableValue struct {
+	pflag.Value
+	name   api.LimitName
+	change *api.RuleChange
+}
+
+func (v inheritableValue) Set(input string) error {
+	if !policy.MeansInherit(input) {
+		return v.Value.Set(input)
+	}
+	v.change.Inherit = append(v.change.Inherit, v.name)
+	return nil
 }
 
 func (a *app) ruleRemoveCommand() *cobra.Command {

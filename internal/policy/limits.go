@@ -22,6 +22,12 @@ func DefaultLimits() api.Limits {
 	return api.Limits{Lease: 30 * minute, HoldLimit: day, PerAgent: 500, PerPerson: 5000}
 }
 
+// MeansInherit reports whether what was typed for a limit asks for the next wider rule's.
+func MeansInherit(typed string) bool {
+	word := strings.ToLower(strings.TrimSpace(typed))
+	return word == "inherit" || word == "inherited"
+}
+
 // Presets lists the presets, the shortest lease first.
 func Presets() []api.Preset {
 	return []api.Preset{api.PresetHackathon, api.PresetTeam, api.PresetOrg}
@@ -58,6 +64,21 @@ func Describe(l api.Limits) string {
 	return strings.Join(parts, ", ")
 }
 
+// DescribeChange words what a change does to a rule.
+func DescribeChange(change api.RuleChange) string {
+	var parts []string
+	if change.Preset != "" {
+		parts = append(parts, "preset "+string(change.Preset))
+	}
+	if change.Limits != (api.Limits{}) {
+		parts = append(parts, Describe(change.Limits))
+	}
+	for _, name := range change.Inherit {
+		parts = append(parts, strings.ReplaceAll(string(name), "_", " ")+" inherited")
+	}
+	return strings.Join(parts, ", ")
+}
+
 // overlay takes each limit from top where that sets it.
 func overlay(top, under api.Limits) api.Limits {
 	return api.Limits{
@@ -66,6 +87,25 @@ func overlay(top, under api.Limits) api.Limits {
 		PerAgent:  cmp.Or(top.PerAgent, under.PerAgent),
 		PerPerson: cmp.Or(top.PerPerson, under.PerPerson),
 	}
+}
+
+// without unsets the named limits.
+func without(l api.Limits, names []api.LimitName) (api.Limits, error) {
+	for _, name := range names {
+		switch name {
+		case api.LimitLease:
+			l.Lease = 0
+		case api.LimitHoldLimit:
+			l.HoldLimit = 0
+		case api.LimitPerAgent:
+			l.PerAgent = 0
+		case api.LimitPerPerson:
+			l.PerPerson = 0
+		default:
+			return l, text.OneOf("inherit", name, api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson)
+		}
+	}
+	return l, nil
 }
 
 func strictest(a, b api.Limits) api.Limits {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -44,25 +45,40 @@ func (r Rules) put(change api.RuleChange) error {
 	if err != nil {
 		return err
 	}
-	limits := change.Limits
-	if change.Preset != "" {
-		preset, err := PresetLimits(change.Preset)
-		if err != nil {
-			return err
-		}
-		limits = overlay(limits, preset)
-	}
-	if limits == (api.Limits{}) {
-		return api.Invalid("rule", "sets nothing: give a preset, a lease, a hold limit or a cap")
-	}
-	if err := checkLimits(limits); err != nil {
+	limits, err := changeLimits(r.byPath[path].limits, change)
+	if err != nil {
 		return err
 	}
-	r.byPath[path] = rule{limits: overlay(limits, r.byPath[path].limits), covers: covers}
+	if limits == (api.Limits{}) {
+		delete(r.byPath, path)
+		return nil
+	}
+	r.byPath[path] = rule{limits: limits, covers: covers}
 	if len(r.byPath) > mostRules {
 		return api.Invalid("rule", "a project may have at most %d rules", mostRules)
 	}
 	return nil
+}
+
+func changeLimits(old api.Limits, change api.RuleChange) (api.Limits, error) {
+	if change.Limits == (api.Limits{}) && change.Preset == "" && len(change.Inherit) == 0 {
+		return old, api.Invalid("rule", "sets nothing: give a preset, a lease, a hold limit or a cap")
+	}
+	given, err := without(change.Limits, change.Inherit)
+	if err = cmp.Or(err, checkLimits(change.Limits)); err != nil {
+		return old, err
+	}
+	if given != change.Limits {
+		return old, api.Invalid("inherit", "names a limit that is also given a value")
+	}
+	if change.Preset != "" {
+		preset, err := PresetLimits(change.Preset)
+		if err != nil {
+			return old, err
+		}
+		given = overlay(given, preset)
+	}
+	return without(overlay(given, old), change.Inherit)
 }
 
 // Remove returns the rules without the one for a path.

@@ -68,6 +68,8 @@ func TestPresetsAndPartialChanges(t *testing.T) {
 func TestBadRulesNameTheirField(t *testing.T) {
 	for want, change := range map[string]api.RuleChange{
 		"rule: sets nothing": {},
+		`inherit: "ttl"`:     {Inherit: []api.LimitName{"ttl"}},
+		"inherit: names":     {Rule: api.Rule{Limits: api.Limits{PerAgent: 2}}, Inherit: []api.LimitName{api.LimitPerAgent}},
 		"preset:":            {Preset: "galaxy"},
 		"lease:":             {Rule: api.Rule{Limits: api.Limits{Lease: api.Duration(time.Millisecond)}}},
 		"per_person:":        {Rule: api.Rule{Limits: api.Limits{PerPerson: -1}}},

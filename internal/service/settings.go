@@ -73,12 +73,8 @@ func ruleList(rules policy.Rules) api.RuleList {
 // SetRule makes or changes a rule.
 func (s *Service) SetRule(ctx context.Context, a Access, change api.RuleChange) (api.RuleList, error) {
 	settings, err := s.configure(ctx, a, api.EventRule, func(_ *turn, settings *policy.Settings) (detail string, err error) {
-		detail = policy.Describe(change.Limits)
-		if change.Preset != "" {
-			detail = fmt.Sprintf("preset %s %s", change.Preset, detail)
-		}
 		settings.Rules, err = settings.Rules.Set(change)
-		return fmt.Sprintf("set for %s: %s", policy.DescribePath(change.Path), detail), err
+		return fmt.Sprintf("set for %s: %s", policy.DescribePath(change.Path), policy.DescribeChange(change)), err
 	})
 	return ruleList(settings.Rules), err
 }

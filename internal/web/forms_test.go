@@ -55,6 +55,7 @@ func TestRules(t *testing.T) {
 	v.get(shop+"/rules?path=db/0001.sql").says("falls under the rule for db", "Lease 10m Hold limit 24h Per agent 1")
 	v.get(shop+"/rules?path=dbx").says("falls under the rule for the whole project", "Lease 8h")
 	equal(t, "the path being edited", v.get(shop+"/rules?edit=db").find(`id="rule-path" name="path" value="([^"]*)"`), "db")
+	v.post(shop+"/rules/set", "path", "db", "lease", " Inherit ", "hold_limit", "10m").says("db inherited 10m")
 	v.post(shop+"/rules/remove", "path", "db").omits("10m")
 
 	v.post(shop+"/rules/policy", "overlap", "refuse", "queue_timeout", "90m", "base", "trunk").says("The policy is saved")

@@ -96,8 +96,10 @@ func setRule(v *visit) error {
 	change := api.RuleChange{Preset: api.Preset(f.Value("preset"))}
 	err := cmp.Or(
 		f.literalPath(&change.Path),
-		f.duration("lease", &change.Lease), f.duration("hold_limit", &change.HoldLimit),
-		f.count("per_agent", &change.PerAgent), f.count("per_person", &change.PerPerson),
+		readLimit(f, &change, api.LimitLease, f.duration, &change.Lease),
+		readLimit(f, &change, api.LimitHoldLimit, f.duration, &change.HoldLimit),
+		readLimit(f, &change, api.LimitPerAgent, f.count, &change.PerAgent),
+		readLimit(f, &change, api.LimitPerPerson, f.count, &change.PerPerson),
 	)
 	if err == nil {
 		_, err = v.Service.SetRule(v.r.Context(), v.Access, change)
@@ -106,6 +108,14 @@ func setRule(v *visit) error {
 		return v.reject(f, err, showRules)
 	}
 	return v.finish("/rules", ruleSaved)
+}
+
+func readLimit[T api.Duration | int](f *form, change *api.RuleChange, name api.LimitName, read func(string, *T) error, into *T) error {
+	if !policy.MeansInherit(f.Value(string(name))) {
+		return read(string(name), into)
+	}
+	change.Inherit = append(change.Inherit, name)
+	return nil
 }
 
 func removeRule(v *visit) error {
