@@ -6,14 +6,19 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 )
 
-// etcdCommand as the first argument makes this program an etcd server.
-const etcdCommand = "etcd"
+// etcdBinary builds the server that go.mod pins as a tool. Importing it would make every lint compile it.
+func (l *lab) etcdBinary() string {
+	cmd := exec.CommandContext(l.ctx, "go", "tool", "-n", "go.etcd.io/etcd/server/v3")
+	cmd.Stderr = os.Stderr
+	return strings.TrimSpace(string(must(cmd.Output())))
+}
 
 func freeAddress() string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
@@ -24,7 +29,7 @@ func freeAddress() string {
 // newEtcd starts one member with etcd's defaults, and returns n clients with a connection each.
 func (l *lab) newEtcd(n int) []*etcd.Client {
 	clientURL, peerURL := "http://"+freeAddress(), "http://"+freeAddress()
-	cmd := exec.Command(must(os.Executable()), etcdCommand, "--data-dir", l.newDir(), "--log-level", "fatal",
+	cmd := exec.Command(l.etcdBinary(), "--data-dir", l.newDir(), "--log-level", "fatal",
 		"--listen-client-urls", clientURL, "--advertise-client-urls", clientURL,
 		"--listen-peer-urls", peerURL, "--initial-advertise-peer-urls", peerURL, "--initial-cluster", "default="+peerURL)
 	l.background(cmd)

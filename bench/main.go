@@ -16,8 +16,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"go.etcd.io/etcd/server/v3/etcdmain"
 )
 
 type row struct {
@@ -26,10 +24,6 @@ type row struct {
 }
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == etcdCommand {
-		etcdmain.Main(os.Args[1:])
-		return
-	}
 	rows := []row{
 		{"acquire", measureAcquires}, {"globs", measureGlobs}, {"handoff", measureHandoff},
 		{"process", measureProcesses}, {"memory", measureMemory}, {"conflicts", measureConflicts},
