@@ -50,6 +50,9 @@ func (r Rules) put(change api.RuleChange) error {
 		return err
 	}
 	if limits == (api.Limits{}) {
+		if _, exists := r.byPath[path]; !exists {
+			return api.Invalid("path", "there is no rule for %s, so it inherits every limit already", DescribePath(path))
+		}
 		delete(r.byPath, path)
 		return nil
 	}
