@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -157,11 +158,38 @@ func TestEveryToolOverStdio(t *testing.T) {
 	}
 }
 
+const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`
+
+func TestSignalCancelsAnOpenCall(t *testing.T) {
+	arrived, cancelled := make(chan struct{}, 1), make(chan struct{}, 1)
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		arrived <- struct{}{}
+		<-r.Context().Done()
+		cancelled <- struct{}{}
+	}))
+	defer silent.Close()
+	cmd := offline(t).with("OVERLANE_SERVER="+silent.URL, "OVERLANE_TOKEN="+adminToken).command("overlane", "mcp")
+	input, err := cmd.StdinPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("overlane mcp did not start", err)
+	}
+	defer func() { _ = cmd.Process.Kill() }()
+	_, _ = io.WriteString(input, handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"wait_claim","arguments":{"claim":"clm_abc123"}}}`+"\n")
+	<-arrived
+	_ = cmd.Process.Signal(os.Interrupt)
+	select {
+	case <-cancelled:
+		equal(t, "the end of the server", cmd.Wait(), nil)
+	case <-time.After(api.MaxWait / 2):
+		t.Fatal("the call outlived the signal")
+	}
+}
+
 func TestCallsFromAPipeAreAnswered(t *testing.T) {
 	c := project(t)
-	r := c.run(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"claim_path","arguments":{"path":"a.go"}}}
+	r := c.run(handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"claim_path","arguments":{"path":"a.go"}}}
 {"jsonrpc":"2.0","id":3,"method":"no/such/method"}
 `, "overlane", "mcp")
 	equal(t, "the exit code", r.code, 0)

@@ -20,9 +20,14 @@ type drainingTransport struct{ mcp.Transport }
 
 func (t drainingTransport) Connect(ctx context.Context) (mcp.Connection, error) {
 	conn, err := t.Transport.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
 	c := &drainingConnection{Connection: conn, unanswered: map[jsonrpc.ID]bool{}, idle: make(chan struct{}, 1)}
 	c.idle <- struct{}{}
-	return c, err
+	// After a signal the SDK would see every open call out. Ending the input cancels them.
+	context.AfterFunc(ctx, func() { _ = c.Close() })
+	return c, nil
 }
 
 type drainingConnection struct {
