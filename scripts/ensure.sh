@@ -74,7 +74,7 @@ install() {
       remedy="go install $package"
       mkdir -p "$tools/bin"
       # A second from conda-forge, against minutes to compile.
-      if have micromamba && micromamba create -y -q -p "$tools/lint" -c conda-forge golangci-lint=$lint_version; then
+      if have micromamba && scripts/provide.sh lint golangci-lint golangci-lint=$lint_version; then
         ln -sf "$tools/lint/bin/golangci-lint" "$tools/bin/"
       else
         GOBIN=$tools/bin go install $package

@@ -70,7 +70,7 @@ lease at their next renewal.
 	durationFlag(cmd, &change.HoldLimit, "hold-limit", "how long a claim may be held in all")
 	countFlag(cmd, &change.PerAgent, "per-agent", "most live claims of one agent")
 	countFlag(cmd, &change.PerPerson, "per-person", "most live claims of one principal")
-	for _, name := range []api.LimitName{api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson} {
+	for _, name := range policy.LimitNames() {
 		flag := cmd.Flags().Lookup(strings.ReplaceAll(string(name), "_", "-"))
 		flag.Value = inheritableValue{flag.Value, name, &change}
 	}

@@ -37,11 +37,3 @@ func (r *Repo) WasOnOrigin(ctx context.Context, branch string, commit api.Commit
 	out, _ := r.git.lookup(ctx, "merge-base", "--fork-point", originRefs+branch, string(commit))
 	return commit != "" && out == string(commit)
 }
-
-// RenamedTo returns the local branch that once had a name, or "".
-func (r *Repo) RenamedTo(ctx context.Context, name string) string {
-	out, _ := r.git.text(ctx, "log", "--walk-reflogs", "--branches", "--max-count=1", "--no-show-signature", "--format=%gD",
-		"--fixed-strings", "--grep-reflog=renamed "+localRefs+name+" to ")
-	branch, _, _ := strings.Cut(strings.TrimPrefix(out, localRefs), "@{")
-	return branch
-}

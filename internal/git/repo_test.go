@@ -2,6 +2,7 @@ package git
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -184,5 +185,18 @@ func TestProjectName(t *testing.T) {
 		for _, url := range spellings {
 			equal(t, url, ProjectName(url), want)
 		}
+	}
+}
+
+func TestRenames(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t)
+	r.Commit(gittest.Files{"a": "1\n"})
+	for _, args := range [][]string{{"one"}, {"kept"}, {"feat/x"}, {"-m", "one", "two"}, {"-m", "two", "three"}, {"-m", "feat/x", "feat/y"}} {
+		r.Git(append([]string{"branch"}, args...)...)
+	}
+	want := map[string]string{"one": "three", "two": "three", "feat/x": "feat/y"}
+	if got := open(t, r).Renames(t.Context()); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -22,6 +22,11 @@ func DefaultLimits() api.Limits {
 	return api.Limits{Lease: 30 * minute, HoldLimit: day, PerAgent: 500, PerPerson: 5000}
 }
 
+// LimitNames lists the limits that a rule can set.
+func LimitNames() []api.LimitName {
+	return []api.LimitName{api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson}
+}
+
 // MeansInherit reports whether what was typed for a limit asks for the next wider rule's.
 func MeansInherit(typed string) bool {
 	word := strings.ToLower(strings.TrimSpace(typed))
@@ -102,7 +107,7 @@ func without(l api.Limits, names []api.LimitName) (api.Limits, error) {
 		case api.LimitPerPerson:
 			l.PerPerson = 0
 		default:
-			return l, text.OneOf("inherit", name, api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson)
+			return l, text.OneOf("inherit", name, LimitNames()...)
 		}
 	}
 	return l, nil

@@ -156,8 +156,10 @@ func (g *grant) touchesScope(ctx context.Context, from, to api.Commit) bool {
 
 // merge spells a branch out in full where git would take a tag of its name instead.
 func (g *grant) merge(ctx context.Context, rev string) string {
-	if _, noTag := g.Repo.Resolve(ctx, "refs/tags/"+rev); noTag == nil && g.refs.Local[rev] != "" {
-		rev = "refs/heads/" + rev
+	if g.refs.Local[rev] != "" {
+		if _, err := g.Repo.Resolve(ctx, "refs/tags/"+rev); err == nil {
+			rev = "refs/heads/" + rev
+		}
 	}
 	return "git merge " + text.Shell(rev)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/git"
@@ -21,6 +22,8 @@ type survey struct {
 	refs  git.Refs
 	// fetched says that origin's refs are fresh.
 	fetched bool
+	// renames walks every reflog, so it runs only for a missing branch, and once.
+	renames func() map[string]string
 
 	view   mergecheck.View
 	report api.BranchReport
@@ -34,6 +37,7 @@ func (w *Workspace) newSurvey(ctx context.Context) (s *survey, err error) {
 		return nil, err
 	}
 	s = &survey{Workspace: w, landed: map[string]api.Commit{}}
+	s.renames = sync.OnceValue(func() map[string]string { return w.Repo.Renames(ctx) })
 	if s.known, err = w.Client.Branches(ctx); err != nil {
 		return nil, err
 	}
@@ -63,11 +67,8 @@ func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects [
 	if err != nil {
 		return none, err
 	}
-	if !s.known.Local && w.Repo.Origin == "" {
-		if elsewhere, err := w.Repo.HasRemotes(ctx); err != nil || elsewhere {
-			return none, cmp.Or(err, error(api.Fail(api.CodeInvalid, "on a team server, merge checks go by what is pushed to origin, and this clone has no remote of that name").
-				Then("git remote add origin URL")))
-		}
+	if err := s.needOrigin(ctx); err != nil {
+		return none, err
 	}
 	if fetch {
 		if err := s.fetch(ctx, subjects); err != nil {
@@ -87,6 +88,18 @@ func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects [
 		return none, err
 	}
 	return result, s.sendReport(ctx)
+}
+
+// needOrigin refuses a team's clone whose remote goes by another name.
+func (s *survey) needOrigin(ctx context.Context) error {
+	if s.known.Local || s.Repo.Origin != "" {
+		return nil
+	}
+	if elsewhere, err := s.Repo.HasRemotes(ctx); err != nil || !elsewhere {
+		return err
+	}
+	return api.Fail(api.CodeInvalid, "on a team server, merge checks go by what is pushed to origin, and this clone has no remote of that name").
+		Then("git remote add origin URL")
 }
 
 func (s *survey) sendReport(ctx context.Context) error {
@@ -125,6 +138,9 @@ func (s *survey) branchName(ref string) string {
 	}
 	return ref
 }
+
+// namesOrigin reports whether a ref asks for origin's tip of a branch, and not the clone's own.
+func namesOrigin(ref, branch string) bool { return strings.HasSuffix(ref, "origin/"+branch) }
 
 func pullRef(b api.Branch) string { return "pull/" + strconv.Itoa(b.Pull) }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +29,7 @@ func (s *survey) findOpenBranches(ctx context.Context, subjects []string) error 
 	var branches []*counted
 	for _, b := range s.known.Branches {
 		if b.Name != s.view.Base.Ref {
-			asked := slices.ContainsFunc(subjects, func(ref string) bool { return s.branchName(ref) == b.Name && !strings.HasSuffix(ref, "origin/"+b.Name) })
+			asked := slices.ContainsFunc(subjects, func(ref string) bool { return s.branchName(ref) == b.Name && !namesOrigin(ref, b.Name) })
 			branches = append(branches, s.count(ctx, b, asked))
 		}
 	}
@@ -57,7 +56,7 @@ func (s *survey) count(ctx context.Context, b api.Branch, asked bool) *counted {
 	c := &counted{Branch: b, head: pushed, rev: rev}
 	held := s.sharedRepository() || slices.ContainsFunc(b.Claims, func(c api.BranchClaim) bool { return c.Holder.Principal == s.known.Principal })
 	if held && local == "" {
-		localName = s.Repo.RenamedTo(ctx, b.Name)
+		localName = s.renames()[b.Name]
 		if local = s.refs.Local[localName]; local != "" {
 			s.warn("%s has been renamed to %s, and counts at that branch's tip", b.Name, localName)
 		}
@@ -80,11 +79,11 @@ func (s *survey) count(ctx context.Context, b api.Branch, asked bool) *counted {
 		c.partial = true
 		s.warn("%s has commits that are not pushed; it counts at %s", b.Name, pushed.Short())
 	}
-	s.noteMove(b, c, held && local != "", pushed)
+	s.reportMove(b, c, held && local != "", pushed)
 	return c
 }
 
-func (s *survey) noteMove(recorded api.Branch, c *counted, ownHead bool, pushed api.Commit) {
+func (s *survey) reportMove(recorded api.Branch, c *counted, ownHead bool, pushed api.Commit) {
 	moved := api.Position{Branch: recorded.Name}
 	if s.Repo.Origin == "" {
 		pushed = c.head
@@ -165,7 +164,7 @@ func (s *survey) subject(ctx context.Context, ref string) (api.Side, error) {
 	switch {
 	case name == s.view.Base.Ref:
 		return s.view.Base.Side, nil
-	case tracking != "" && strings.HasSuffix(ref, "origin/"+name):
+	case tracking != "" && namesOrigin(ref, name):
 		return api.Side{Ref: name, Commit: tracking}, nil
 	case isOpen:
 		if local != "" && !s.contains(ctx, open.Commit, local) {
