@@ -36,6 +36,7 @@ linters:
             - "**/internal/policy/*.go"
             - "**/internal/claim/*.go"
             - "**/internal/mergecheck/*.go"
+            - "**/internal/branch/*.go"
             - "!$test"
           list-mode: strict
           allow:
@@ -60,42 +61,37 @@ linters:
             - golang.org/x/text
             - github.com/bmatcuk/doublestar/v4
             - github.com/overlane/overlane/api
+            - github.com/overlane/overlane/internal/branch
             - github.com/overlane/overlane/internal/claim
             - github.com/overlane/overlane/internal/policy
             - github.com/overlane/overlane/internal/scope
             - github.com/overlane/overlane/internal/text
-        client-never-imports-server:
-          files:
-            - "**/internal/cli/*.go"
-            - "**/internal/client/*.go"
-            - "**/internal/codemap/*.go"
-            - "**/internal/git/*.go"
-            - "**/internal/home/*.go"
-            - "**/internal/hook/*.go"
-            - "**/internal/mcpserver/*.go"
-            - "**/internal/setup/*.go"
-            - "**/internal/workspace/*.go"
-            - "!$test"
+        the-checkout-side-never-imports-the-server:
+          files: ["**/internal/local/**", "!$test"]
           deny:
-            - pkg: github.com/overlane/overlane/internal/daemon
-            - pkg: github.com/overlane/overlane/internal/localpg
             - pkg: github.com/overlane/overlane/internal/server
-            - pkg: github.com/overlane/overlane/internal/service
-            - pkg: github.com/overlane/overlane/internal/store
-            - pkg: github.com/overlane/overlane/internal/web
-        server-never-imports-client:
+        # The daemon alone knows both sides: it serves MCP over HTTP, and keeps the local server's files.
+        the-server-never-imports-the-checkout-side:
+          files: ["**/internal/server/**", "!**/internal/server/daemon/*.go", "!$test"]
+          deny:
+            - pkg: github.com/overlane/overlane/internal/local
+        only-front-ends-import-front-ends:
           files:
-            - "**/internal/server/*.go"
-            - "**/internal/service/*.go"
-            - "**/internal/store/*.go"
-            - "**/internal/web/*.go"
+            - "**/internal/local/**"
+            - "!**/internal/local/cli/*.go"
             - "!$test"
           deny:
-            - pkg: github.com/overlane/overlane/internal/cli
-            - pkg: github.com/overlane/overlane/internal/git$
-            - pkg: github.com/overlane/overlane/internal/workspace
+            - pkg: github.com/overlane/overlane/internal/local/cli
+            - pkg: github.com/overlane/overlane/internal/local/hook
+            - pkg: github.com/overlane/overlane/internal/local/mcp
+        the-service-knows-no-forge-and-no-front-end:
+          files: ["**/internal/server/service/*.go", "**/internal/server/store/*.go", "**/internal/server/auth/*.go", "!$test"]
+          deny:
+            - pkg: github.com/overlane/overlane/internal/server/forge/
+            - pkg: github.com/overlane/overlane/internal/server/httpapi
+            - pkg: github.com/overlane/overlane/internal/server/web
         only-the-store-uses-pgx:
-          files: ["**/internal/**", "!**/internal/store/*.go", "!**/internal/pgtest/*.go", "!$test"]
+          files: ["**/internal/**", "!**/internal/server/store/*.go", "!**/internal/server/pgtest/*.go", "!$test"]
           deny:
             - pkg: github.com/jackc/pgx
   exclusions:

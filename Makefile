@@ -32,7 +32,7 @@ generate:
 
 test-git:
 	@scripts/ensure.sh go git postgres
-	scripts/test-git-versions.sh ./internal/git/... ./acceptance
+	scripts/test-git-versions.sh ./internal/local/git/... ./acceptance
 
 test-postgres:
 	@scripts/ensure.sh go git postgres pgbouncer

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/gittest"
 	"github.com/overlane/overlane/internal/reference"
 )
 

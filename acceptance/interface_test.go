@@ -20,9 +20,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/gittest"
 	"github.com/overlane/overlane/internal/reference"
-	"github.com/overlane/overlane/internal/server"
+	"github.com/overlane/overlane/internal/server/httpapi"
 	"github.com/overlane/overlane/migrations"
 )
 
@@ -77,7 +77,7 @@ func (s surface) addCommands() {
 
 // addRoutes leaves the bodies to addExportedAPI, since they are that package's types.
 func (s surface) addRoutes() {
-	for path, item := range server.New(server.Options{}).OpenAPI().Paths {
+	for path, item := range httpapi.New(httpapi.Options{}).OpenAPI().Paths {
 		for _, op := range []*huma.Operation{item.Get, item.Post, item.Put, item.Patch, item.Delete} {
 			if op == nil {
 				continue

@@ -18,10 +18,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/cli"
-	"github.com/overlane/overlane/internal/daemon"
-	"github.com/overlane/overlane/internal/home"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/local/cli"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/server/daemon"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 const adminToken = "the-administrators-token"

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 type served struct {

@@ -20,9 +20,9 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/gittest"
-	"github.com/overlane/overlane/internal/localpg"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/local/gittest"
+	"github.com/overlane/overlane/internal/server/localpg"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 var record = flag.String("record", "", "first write what this version stores to testdata/compat/NAME.txtar")

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/gittest"
-	"github.com/overlane/overlane/internal/home"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/local/gittest"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 // user runs the command as a process, for the tests that a script cannot express.

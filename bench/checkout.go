@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/gittest"
 )
 
 // checkout is a repository of 500 files with a local server of its own.

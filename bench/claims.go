@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/local/client"
 )
 
 const fleetSize = 64

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/local/client"
 )
 
 // A locker waits for its turn, and returns how to end it.

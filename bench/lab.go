@@ -14,8 +14,8 @@ import (
 	"syscall"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
-	"github.com/overlane/overlane/internal/localpg"
+	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/server/localpg"
 )
 
 // lab is what one row has started. No row inherits another's data or processes.

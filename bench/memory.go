@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 func measureMemory(l *lab) {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/local/client"
 )
 
 // crafted returns a request for n scopes, numbered by format.

@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/local/client"
 )
 
 func measureQueue(l *lab) {

@@ -5,7 +5,7 @@ import (
 
 	etcd "go.etcd.io/etcd/client/v3"
 
-	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/local/client"
 )
 
 // measureAcquires times only the acquires. Each round's are released before the next.

@@ -4,7 +4,7 @@
 # Both are installed once under .tools/; delete .tools/postgres-newest to update it.
 set -eu
 cd "$(dirname "$0")/.."
-[ $# -gt 0 ] || set -- ./internal/localpg/... ./internal/server/... ./acceptance/faults/...
+[ $# -gt 0 ] || set -- ./internal/server/localpg/... ./internal/server/httpapi/... ./acceptance/faults/...
 
 scripts/provide.sh postgres-15 postgres postgresql=15
 scripts/provide.sh postgres-newest postgres postgresql

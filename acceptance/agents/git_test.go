@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/gittest"
 )
 
 func (c checkout) commit(args ...string) result {

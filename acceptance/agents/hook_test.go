@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/gittest"
 )
 
 type object = map[string]any

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/gittest"
 )
 
 // mcpClient is the TypeScript SDK, connected to one server.

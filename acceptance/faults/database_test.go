@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/localpg"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/server/localpg"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 func runTool(t *testing.T, program string, args ...string) []byte {

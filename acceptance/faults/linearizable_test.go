@@ -11,7 +11,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 var (

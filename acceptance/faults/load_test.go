@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/pgtest"
-	"github.com/overlane/overlane/internal/store"
+	"github.com/overlane/overlane/internal/server/pgtest"
+	"github.com/overlane/overlane/internal/server/store"
 )
 
 type transportFunc func(*http.Request) (*http.Response, error)

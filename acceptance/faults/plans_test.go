@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 // A connection keeps the plans that it made while the tables were tiny, when any index

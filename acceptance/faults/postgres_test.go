@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/overlane/overlane/internal/localpg"
+	"github.com/overlane/overlane/internal/server/localpg"
 )
 
 // postgres is a cluster that a test may stop and crash. Its relay keeps one address.

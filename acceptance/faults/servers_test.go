@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/cli"
-	"github.com/overlane/overlane/internal/client"
-	"github.com/overlane/overlane/internal/daemon"
-	"github.com/overlane/overlane/internal/pgtest"
+	"github.com/overlane/overlane/internal/local/cli"
+	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/server/daemon"
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/client"
+	"github.com/overlane/overlane/internal/local/client"
 )
 
 const (

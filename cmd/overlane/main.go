@@ -8,8 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/overlane/overlane/internal/cli"
-	"github.com/overlane/overlane/internal/daemon"
+	"github.com/overlane/overlane/internal/local/cli"
+	"github.com/overlane/overlane/internal/server/daemon"
 )
 
 func main() {

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"github.com/overlane/overlane/internal/cli"
-	"github.com/overlane/overlane/internal/server"
+	"github.com/overlane/overlane/internal/local/cli"
+	"github.com/overlane/overlane/internal/server/httpapi"
 )
 
 // OpenAPI returns api/openapi.yaml.
-func OpenAPI() ([]byte, error) { return server.New(server.Options{}).OpenAPI().YAML() }
+func OpenAPI() ([]byte, error) { return httpapi.New(httpapi.Options{}).OpenAPI().YAML() }
 
 // Commands lists every command that users see, each before its subcommands.
 func Commands() []*cobra.Command {

@@ -20,7 +20,7 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/git"
+	"github.com/overlane/overlane/internal/local/git"
 )
 
 func main() {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/git"
-	"github.com/overlane/overlane/internal/gittest"
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/gittest"
 )
 
 func TestReplayCountsEachOutcome(t *testing.T) {

@@ -20,11 +20,11 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/pgtest"
-	"github.com/overlane/overlane/internal/service"
-	"github.com/overlane/overlane/internal/store"
-	"github.com/overlane/overlane/internal/web"
-	"github.com/overlane/overlane/internal/web/headless"
+	"github.com/overlane/overlane/internal/server/pgtest"
+	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/server/store"
+	"github.com/overlane/overlane/internal/server/web"
+	"github.com/overlane/overlane/internal/server/web/headless"
 )
 
 type job struct{ out, all string }

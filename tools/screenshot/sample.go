@@ -10,9 +10,9 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/pgtest"
 	"github.com/overlane/overlane/internal/scope"
-	"github.com/overlane/overlane/internal/service"
+	"github.com/overlane/overlane/internal/server/pgtest"
+	"github.com/overlane/overlane/internal/server/service"
 )
 
 // sample fills projects with made-up work. It keeps the first error, to be looked at once.

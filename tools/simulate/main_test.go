@@ -7,8 +7,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/overlane/overlane/internal/cli"
-	"github.com/overlane/overlane/internal/daemon"
+	"github.com/overlane/overlane/internal/local/cli"
+	"github.com/overlane/overlane/internal/server/daemon"
 )
 
 func TestMain(m *testing.M) {

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// acquireOptions are the flags that acquire and run share.
+type acquireOptions struct {
+	request                 api.AcquireRequest
+	paths, globs, pathLists []string
+	wait                    bool
+	timeout                 api.Duration
+}
+
+func (a *app) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.request.Task, "task", "", "the task's `name` (default: that of this agent's live claims, else the branch)")
+	flags.StringArrayVar(&o.paths, "path", nil, "the `path` of a file or directory, or a glob with literal brackets; repeatable")
+	flags.StringArrayVar(&o.globs, "glob", nil, "a `glob` in the full syntax, with [classes]; repeatable")
+	flags.StringArrayVar(&o.request.Modules, "module", nil, "a `name` from the code map; repeatable")
+	flags.StringArrayVar(&o.pathLists, "paths", nil, "paths `a,b` of a module that the code map lacks, or to add to one")
+	choiceFlag(cmd, &o.request.Mode, "mode", "two shared claims never conflict (default exclusive)", api.ModeExclusive, api.ModeShared)
+	durationFlag(cmd, &o.request.TTL, "ttl", "a lease shorter than the rule's, such as 90s or 10m")
+	flags.StringVar(&o.request.Label, "label", "", "a `note` for others to read")
+	flags.StringVar(&o.request.Branch, "branch", "", "the `branch` that the work is on (default: the one checked out)")
+	flags.BoolVar(&o.request.NoQueue, "no-queue", false, "be refused rather than queued")
+	flags.BoolVar(&o.wait, "wait", false, "if queued, wait for the grant; Ctrl-C withdraws the claim")
+	timeoutFlag(cmd, &o.timeout)
+	a.complete(cmd, "module", func(ctx context.Context, w *workspace.Workspace) (names []string) {
+		list, _ := w.Client.Modules(ctx)
+		for _, m := range list.Modules {
+			names = append(names, text.Inert(m.Name))
+		}
+		return names
+	})
+}
+
+func (a *app) acquireCommand() *cobra.Command {
+	var (
+		o          acquireOptions
+		showSecret bool
+	)
+	cmd := &cobra.Command{
+		Use:   "acquire [PATH...]",
+		Short: "Claim files, directories, globs or modules",
+		Long: `Claim files, directories, globs or modules, all or none. Paths start at the repository's
+root; ./x and ../x start at the current directory.
+
+Exits 0 when granted, 6 when queued and 5 when refused. Asking again for the same scope
+returns the same claim, with its place in the queue.`,
+		Example: `  overlane claim acquire src/billing/ && make edit
+  overlane claim acquire --task task-12 --module billing --wait --timeout 10m
+  overlane claim acquire --path 'docs/**/*.md' --mode shared --label 'fixing links'`,
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			result, err := a.acquire(ctx, w, o, args)
+			if err == nil && showSecret {
+				result.Secret = w.Secret(result.Claim.ID)
+			}
+			return exitWith(exitForState(result.Claim.State), show(a, result, err, func(r api.ClaimResult) { a.printClaim(r, "granted") }))
+		}),
+	}
+	a.acquireFlags(cmd, &o)
+	cmd.Flags().BoolVar(&showSecret, "show-secret", false, "print the secret, for OVERLANE_CLAIM_SECRET in another CI job")
+	return cmd
+}
+
+func splitLists(lists []string) (paths []string) {
+	for _, list := range lists {
+		paths = append(paths, scope.SplitList(list)...)
+	}
+	return paths
+}
+
+// acquire asks for the claim and, if told to, waits for it.
+func (a *app) acquire(ctx context.Context, w *workspace.Workspace, o acquireOptions, args []string) (result api.ClaimResult, err error) {
+	var warnings, moreWarnings []string
+	if o.request.Scope, warnings, err = w.ReadScopes(ctx, slices.Concat(args, o.paths), o.globs); err != nil {
+		return result, err
+	}
+	if o.request.ModulePaths, moreWarnings, err = w.ReadScopes(ctx, splitLists(o.pathLists), nil); err != nil {
+		return result, err
+	}
+	if len(o.request.Scope)+len(o.request.Modules)+len(o.request.ModulePaths) == 0 {
+		return result, api.Fail(api.CodeInvalid, "say what to claim: a path, --glob or --module; . is the whole repository").Then("overlane claim acquire --help")
+	}
+	if result, err = w.Acquire(ctx, o.request); err != nil {
+		return result, err
+	}
+	warnings = slices.Concat(warnings, moreWarnings, result.Warnings)
+	if result.Claim.State == api.StateQueued && (o.wait || o.timeout != 0) {
+		result, err = a.await(ctx, w, result, o.timeout)
+	}
+	result.Warnings = append([]string{}, warnings...)
+	return result, err
+}
+
+// await waits for a queued claim with a live line, and withdraws it on an interrupt.
+func (a *app) await(ctx context.Context, w *workspace.Workspace, queued api.ClaimResult, timeout api.Duration) (api.ClaimResult, error) {
+	c := queued.Claim
+	message := string(c.ID) + " is queued"
+	if len(queued.Overlaps) > 0 {
+		first := queued.Overlaps[0]
+		message += fmt.Sprintf(" behind %s for %s", text.Holder(first.Holder, first.Task), first.Example)
+	}
+	if a.err.width == 0 {
+		a.notice(message + "; waiting")
+	}
+	stop := a.ticking(func(waited time.Duration) string { return fmt.Sprintf("waiting %s: %s", text.Span(waited), message) })
+	result, err := w.Wait(ctx, c.ID, time.Duration(timeout))
+	stop()
+	if ctx.Err() == nil {
+		return result, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if _, err := w.Release(ctx, c, api.Proof{}, false); err != nil {
+		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID, err).Then("overlane claim show --claim %s", c.ID)
+	}
+	return result, api.Fail(api.CodeInterrupted, "interrupted; %s was withdrawn", c.ID)
+}
+
+// ticking redraws the live line each second, until the function returned is called.
+func (a *app) ticking(line func(elapsed time.Duration) string) (stop func()) {
+	quit, done := make(chan struct{}), make(chan struct{})
+	// A printer of its own, because a notice may be printed meanwhile.
+	status := newPrinter(a.Err)
+	go func() {
+		defer close(done)
+		defer status.clearStatus()
+		for start, ticks := time.Now(), time.Tick(time.Second); ; {
+			status.status(line(time.Since(start)))
+			select {
+			case <-quit:
+				return
+			case <-ticks:
+			}
+		}
+	}()
+	return func() { close(quit); <-done }
+}
+
+func exitForState(state api.State) exitCode {
+	if state == api.StateQueued {
+		return exitNotYet
+	}
+	return exitOK
+}

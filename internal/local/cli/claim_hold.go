@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/workspace"
+)
+
+// selectionResult is the JSON of a command that may act on several claims. Its claim is
+// the first of them, so a script for one claim reads it as it reads an acquire.
+type selectionResult struct {
+	Claim    *api.Claim    `json:"claim"`
+	Claims   []api.Claim   `json:"claims"`
+	Overlaps []api.Overlap `json:"overlaps"`
+	Handoff  []api.Handoff `json:"handoff"`
+	Warnings []string      `json:"warnings"`
+	Next     string        `json:"next"`
+	// Error is that of the first claim that failed, when others did not.
+	Error *api.Cause `json:"error,omitempty"`
+}
+
+// selectionCommand completes a command that does one thing to each selected claim.
+type selectionCommand struct {
+	workspace.Selection
+	whenActive string
+	// queuedIsFine is for commands that only look.
+	queuedIsFine bool
+	act          func(context.Context, *workspace.Workspace, api.Claim) (api.ClaimResult, error)
+}
+
+func (a *app) onSelection(cmd *cobra.Command, s *selectionCommand) *cobra.Command {
+	a.claimFlag(cmd, &s.Claim, !s.queuedIsFine, "the claim's `id` (default: this agent's only claim)")
+	cmd.Flags().StringVar(&s.Task, "task", "", "this agent's claims for the task of this `name`")
+	cmd.Flags().BoolVar(&s.All, "all", false, "all of this agent's live claims")
+	cmd.MarkFlagsMutuallyExclusive("claim", "task")
+	cmd.MarkFlagsMutuallyExclusive("claim", "all")
+	cmd.Use += " [ID]"
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		if len(args) == 1 {
+			if s.Selection != (workspace.Selection{}) || args[0] == "" {
+				return api.Fail(api.CodeInvalid, "name the claim once: by its id, or with --claim, --task or --all").Then("%s --help", cmd.CommandPath())
+			}
+			s.Claim = api.ClaimID(args[0])
+		}
+		claims, err := w.Select(ctx, s.Selection)
+		if err != nil {
+			return err
+		}
+		return a.actOnEach(ctx, w, s, claims)
+	})
+	return cmd
+}
+
+// actOnEach goes on past a claim that fails, so that one lost lease does not cost the others theirs.
+func (a *app) actOnEach(ctx context.Context, w *workspace.Workspace, s *selectionCommand, claims []api.Claim) error {
+	all := selectionResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Handoff: []api.Handoff{}, Warnings: []string{}}
+	var (
+		results []api.ClaimResult
+		notices []string
+		codes   []exitCode
+	)
+	for _, c := range claims {
+		r, err := s.act(ctx, w, c)
+		if err != nil && (len(claims) == 1 || ctx.Err() != nil) {
+			return err
+		}
+		if err != nil {
+			failure := a.asFailure(ctx, err)
+			if all.Error == nil {
+				all.Error, all.Next = &failure.Cause, failure.Next
+			}
+			notices, codes = append(notices, failure.Cause.Message), append(codes, exitFor(failure.Cause.Code))
+			continue
+		}
+		if all.Claim == nil {
+			all.Claim, all.Next = &r.Claim, r.Next
+		}
+		results, all.Claims = append(results, r), append(all.Claims, r.Claim)
+		all.Overlaps, all.Handoff, all.Warnings = append(all.Overlaps, r.Overlaps...), append(all.Handoff, r.Handoff...), append(all.Warnings, r.Warnings...)
+		if !s.queuedIsFine {
+			codes = append(codes, exitForState(r.Claim.State))
+		}
+	}
+	notices = append(notices, w.News(ctx)...)
+	all.Warnings = append(all.Warnings, notices...)
+	return exitWith(worst(codes...), show(a, all, nil, func(selectionResult) {
+		if len(claims) == 0 {
+			a.out.line("this agent has no live claims")
+		}
+		for _, r := range results {
+			a.printClaim(r, s.whenActive)
+		}
+		a.warn(notices)
+	}))
+}
+
+func (a *app) showCommand() *cobra.Command {
+	return a.onSelection(&cobra.Command{
+		Use:   "show",
+		Short: "Show a claim, whatever its state",
+		Example: `  overlane claim show
+  overlane claim show --claim clm_abc123 --json`,
+	}, &selectionCommand{whenActive: "active", queuedIsFine: true, act: func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
+		return w.Show(ctx, c.ID)
+	}})
+}
+
+func (a *app) waitCommand() *cobra.Command {
+	var (
+		timeout api.Duration
+		began   time.Time
+	)
+	cmd := a.onSelection(&cobra.Command{
+		Use:   "wait",
+		Short: "Wait until a queued claim is granted",
+		Long:  "Wait until a queued claim is granted. At --timeout it exits 6 and keeps its place;\nCtrl-C withdraws the claim.",
+		Example: `  overlane claim wait
+  overlane claim wait --claim clm_abc123 --timeout 10m`,
+	}, &selectionCommand{whenActive: "granted", act: func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
+		if began.IsZero() {
+			began = time.Now()
+		}
+		left := timeout
+		if timeout != 0 {
+			left = max(1, timeout-api.Duration(time.Since(began)))
+		}
+		current, err := w.Wait(ctx, c.ID, time.Nanosecond)
+		if err != nil || current.Claim.State != api.StateQueued {
+			return current, err
+		}
+		return a.await(ctx, w, current, left)
+	}})
+	timeoutFlag(cmd, &timeout)
+	return cmd
+}
+
+func (a *app) renewCommand() *cobra.Command {
+	var renewal workspace.Renewal
+	cmd := a.onSelection(&cobra.Command{
+		Use:   "renew",
+		Short: "Restart a claim's lease",
+		Long:  "Restart a claim's lease, and record its branch and head. No renewal reaches past the\nhold limit, and a claim that has ended stays ended (exit 3).",
+		Example: `  overlane claim renew
+  overlane claim renew --claim clm_abc123 --ttl 10m`,
+	}, &selectionCommand{whenActive: "renewed", act: func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
+		return w.Renew(ctx, c, renewal)
+	}})
+	durationFlag(cmd, &renewal.TTL, "ttl", "the new lease (default: what the claim last asked for, else the rule's)")
+	countFlag(cmd, &renewal.Fence, "fence", "fail unless this is the claim's fence")
+	return cmd
+}
+
+func (a *app) releaseCommand() *cobra.Command {
+	var (
+		proof api.Proof
+		done  bool
+	)
+	s := &selectionCommand{}
+	s.act = func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
+		return w.Release(ctx, c, proof, done || s.KeepsDone(c))
+	}
+	cmd := a.onSelection(&cobra.Command{
+		Use:   "release",
+		Short: "Free a claim's scope",
+		Long: `Free a claim's scope. With --done the branch stays in the merge checks until it lands,
+and the next holder is told to bring its commits in. Without, the work is given up.`,
+		Example: `  overlane claim release --done
+  overlane claim release --claim clm_abc123
+  overlane claim release --all`,
+	}, s)
+	cmd.Flags().BoolVar(&done, "done", false, "the work is finished, and has yet to land")
+	countFlag(cmd, &proof.Fence, "fence", "fail unless this is the claim's fence")
+	return cmd
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/workspace"
+)
+
+func fetchFlag(cmd *cobra.Command, target *bool) {
+	cmd.Flags().BoolVar(target, "fetch", false, "first fetch the base and the branches from origin, and complete a shallow clone")
+}
+
+func (a *app) conflictsCommand() *cobra.Command {
+	var (
+		sideA, sideB, branch string
+		all, worktrees       bool
+		format               outputFormat
+		options              workspace.CheckOptions
+	)
+	cmd := &cobra.Command{
+		Use:   "conflicts",
+		Short: "Merge branches in memory and record whether they collide",
+		Long: `Merge branches in memory with git merge-tree, changing no branch, file or index, and
+record each verdict as evidence for readiness. With no flag it checks the branch that
+is checked out.
+
+Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
+		Example: `  overlane claim conflicts --a feat/billing --b feat/review
+  overlane claim conflicts --all
+  overlane claim conflicts --branch feat/billing --fetch --format github
+  overlane claim conflicts --worktrees`,
+		Args: cobra.NoArgs,
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+			var result api.Conflicts
+			options.Progress = a.progressBar()
+			switch {
+			case sideA != "":
+				result, err = w.CheckPair(ctx, sideA, sideB, options)
+			case all:
+				result, err = w.CheckAll(ctx, options)
+			case worktrees:
+				result, err = w.CheckWorktrees(ctx, options.Progress)
+			default:
+				result, err = w.CheckBranch(ctx, branch, options)
+			}
+			a.err.clearStatus()
+			var codes []exitCode
+			for _, c := range result.Checks {
+				codes = append(codes, exitForResult(c.Result))
+			}
+			if err == nil && format == formatGitHub {
+				err = a.annotateConflicts(result)
+			}
+			return exitWith(worst(codes...), show(a, result, err, a.printConflicts))
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&sideA, "a", "", "the first `ref` of one pair; its committed attributes apply")
+	flags.StringVar(&sideB, "b", "", "the second `ref` of that pair")
+	flags.BoolVar(&all, "all", false, "every open pair that has no current result")
+	flags.StringVar(&branch, "branch", "", "this branch against the base and every open branch")
+	flags.BoolVar(&worktrees, "worktrees", false, "all local worktrees with their uncommitted work; not recorded")
+	fetchFlag(cmd, &options.Fetch)
+	formatFlag(cmd, &format)
+	cmd.MarkFlagsRequiredTogether("a", "b")
+	cmd.MarkFlagsMutuallyExclusive("a", "all", "branch", "worktrees")
+	cmd.MarkFlagsMutuallyExclusive("fetch", "worktrees")
+	return cmd
+}
+
+func (a *app) progressBar() workspace.Progress {
+	const cells = 24
+	drawn := time.Now()
+	return func(done, total int) {
+		if time.Since(drawn) > 80*time.Millisecond {
+			drawn = time.Now()
+			filled := cells * done / total
+			a.err.status(fmt.Sprintf("merging %s%s %d of %d", strings.Repeat("█", filled), strings.Repeat("░", cells-filled), done, total))
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/workspace"
+)
+
+type health string
+
+const (
+	healthy health = "ok"
+	warning health = "warning"
+	failing health = "failed"
+)
+
+type finding struct {
+	Name    string `json:"name"`
+	Status  health `json:"status"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}
+
+type diagnosis struct {
+	OK     bool      `json:"ok"`
+	Checks []finding `json:"checks"`
+}
+
+func (d *diagnosis) add(name string, status health, message, remedy string) {
+	d.OK = d.OK && status != failing
+	d.Checks = append(d.Checks, finding{name, status, message, remedy})
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check git, the server, the token, the project, the clone and the hooks",
+		Long:    "Check the set-up and give a remedy for each problem. Exits 1 if a check failed.",
+		Example: `  overlane doctor`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d := a.diagnose(cmd.Context())
+			return exitWith(map[bool]exitCode{false: exitFailed}[d.OK], show(a, d, cmd.Context().Err(), a.printDiagnosis))
+		},
+	}
+}
+
+func (a *app) diagnose(ctx context.Context) *diagnosis {
+	d := &diagnosis{OK: true}
+	version, err := git.Version(ctx)
+	if err = cmp.Or(err, git.CheckVersion(ctx)); err != nil {
+		d.add("git", failing, err.Error(), "install git 2.38 or later")
+	} else {
+		d.add("git", healthy, version, "")
+	}
+	w, err := workspace.OpenAnywhere(ctx, a.options)
+	if err != nil {
+		d.add("settings", failing, err.Error(), cmp.Or(a.remedy(ctx, err), "mend that setting"))
+		return d
+	}
+	if !w.Local {
+		a.serverURL = w.Client.URL
+	}
+	a.diagnoseServer(ctx, w, d)
+	diagnoseClone(ctx, w, d)
+	diagnoseHooks(ctx, w.Repo, d)
+	return d
+}
+
+func (a *app) remedy(ctx context.Context, err error) string {
+	if next := a.asFailure(ctx, err).Next; next != "overlane doctor" {
+		return next
+	}
+	return ""
+}
+
+func (a *app) diagnoseServer(ctx context.Context, w *workspace.Workspace, d *diagnosis) {
+	where, whereToLook := w.Client.URL, "check the address, and that overlane serve is running there"
+	if w.Local {
+		where, whereToLook = "local, in "+string(w.Home), "read "+w.Home.Local().LogPath()
+	}
+	identity, err := w.Client.WhoAmI(ctx)
+	if err != nil && a.asFailure(ctx, err).Cause.Code != api.CodeUnauthenticated {
+		d.add("server", failing, err.Error(), whereToLook)
+		return
+	}
+	d.add("server", healthy, where, "")
+	if err != nil {
+		d.add("token", failing, err.Error(), a.remedy(ctx, err))
+		return
+	}
+	d.add("token", healthy, fmt.Sprintf("%s, %s, acting as %s; %s", identity.Principal, identity.Role, identity.Kind, tokenStatus(identity.Token).text), "")
+	if w.Client.Project == "" {
+		d.add("project", warning, "none: this is not a checkout", "run overlane in a checkout, or give --project")
+	} else if _, err := w.Client.ShowProject(ctx); err != nil {
+		d.add("project", failing, err.Error(), a.remedy(ctx, err))
+	} else {
+		d.add("project", healthy, w.Client.Project+", as agent "+w.Client.Agent, "")
+	}
+}
+
+func diagnoseClone(ctx context.Context, w *workspace.Workspace, d *diagnosis) {
+	if w.Repo == nil {
+		return
+	}
+	switch shallow, err := w.Repo.Shallow(ctx); {
+	case err != nil:
+		d.add("clone", failing, err.Error(), "git fsck")
+	case shallow:
+		d.add("clone", warning, "it is shallow, so merge checks may fail", "git fetch --unshallow origin, or add --fetch to the check")
+	default:
+		d.add("clone", healthy, "it has the whole history", "")
+	}
+}
+
+func (a *app) printDiagnosis(d *diagnosis) {
+	var rows [][]styled
+	for _, f := range d.Checks {
+		style := map[health]func(string) styled{healthy: green, warning: yellow, failing: red}[f.Status]
+		rows = append(rows, []styled{style(string(f.Status)), plain(f.Name), plain(f.Message)})
+		if f.Remedy != "" {
+			rows = append(rows, []styled{{}, {}, plain("remedy: " + f.Remedy)})
+		}
+	}
+	a.out.table(nil, rows)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/internal/local/hook"
+	"github.com/overlane/overlane/internal/local/setup"
+	"github.com/overlane/overlane/internal/local/workspace"
+)
+
+func strictnessFlags(cmd *cobra.Command, block, autoClaim *bool) {
+	cmd.Flags().BoolVar(block, "block", false, "refuse an edit inside another agent's claim, where the default is to warn")
+	cmd.Flags().BoolVar(autoClaim, "auto-claim", false, "claim a file at its first edit")
+}
+
+func targetNames() (names []string) {
+	for _, target := range setup.Targets() {
+		names = append(names, string(target))
+	}
+	return names
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	var options hook.Options
+	cmd := &cobra.Command{
+		Use:   "hook claude|codex|cursor|git",
+		Short: "Answer a coding tool's or git's hook",
+		Long: `Answer a hook that overlane setup installed. A coding tool sends an event on standard
+input and reads the reply from standard output; git runs it before a commit.
+
+It exits 0 whatever goes wrong, so that the edit goes through, and says why. Only
+hook git --block exits 5, to refuse a commit.`,
+		Example: `  overlane hook claude --block --auto-claim < event.json
+  overlane hook git --block`,
+		ValidArgs: targetNames(),
+		// Left to cobra, a wrong flag would exit 2, which blocks every edit.
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cmd.Flags().AddFlagSet(cmd.InheritedFlags())
+			err := cmp.Or(cmd.Flags().Parse(args), checkFlags(cmd))
+			if help, _ := cmd.Flags().GetBool("help"); help {
+				return cmd.Help()
+			}
+			name := cmd.Flags().Arg(0)
+			if err == nil && (cmd.Flags().NArg() != 1 || !slices.Contains(cmd.ValidArgs, name)) {
+				err = errors.New("name one hook: claude, codex, cursor or git")
+			}
+			if err != nil {
+				a.hookCannotRun(name, err)
+				return nil
+			}
+			options.Workspace = a.options
+			return a.runHook(cmd.Context(), name, options)
+		},
+	}
+	strictnessFlags(cmd, &options.Block, &options.AutoClaim)
+	return cmd
+}
+
+func (a *app) runHook(ctx context.Context, name string, options hook.Options) error {
+	// A panic exits 2 as well.
+	defer func() {
+		if fault := recover(); fault != nil {
+			a.hookCannotRun(name, fmt.Errorf("internal error: %v", fault))
+		}
+	}()
+	if name != string(setup.Git) {
+		reply, log := hook.Answer(ctx, workspace.ToolName(name), a.In, options)
+		a.hookSays(log...)
+		_, _ = a.Out.Write(reply) // An error means that the tool has stopped listening.
+		return nil
+	}
+	verdict := hook.Commit(ctx, options)
+	shown := show(a, verdict, nil, func(v hook.Verdict) { a.hookSays(v.Notes...) })
+	if verdict.Blocked {
+		return exitRefused
+	}
+	return shown
+}
+
+func (a *app) hookCannotRun(name string, err error) {
+	a.hookSays(fmt.Sprintf("nothing is checked: %v; see overlane hook --help", err))
+	if tool := workspace.ToolName(name); tool == workspace.Claude || tool == workspace.Codex {
+		_, _ = a.Out.Write(hook.Misconfigured(tool, err))
+	}
+}
+
+// hookSays names the speaker, since these lines appear among another program's.
+func (a *app) hookSays(lines ...string) {
+	for _, line := range lines {
+		a.err.line("%s %s", yellow("overlane:"), line)
+	}
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// whoami is an identity with where it was asked.
+type whoami struct {
+	api.Identity
+	Server string `json:"server"`
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "login",
+		Short: "Save a token for a team server",
+		Long:  "Check a token and save it for a team server. The token is read from standard input, so\nthat it stays out of the shell's history and the process list.",
+		Example: `  overlane login --server https://overlane.example.com
+  overlane login --server https://overlane.example.com < token.txt`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("login takes no argument: name the server with --server, and give the token on standard input")
+			}
+			return nil
+		},
+		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+			if w.Local {
+				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").Then("overlane login --server URL")
+			}
+			if a.options.NamedServer() == "" {
+				return api.Fail(api.CodeUnauthenticated, "only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself", w.Client.URL).
+					Then("overlane login")
+			}
+			if w.Client.Token, err = a.readToken(ctx, w.Client.URL); err != nil {
+				return err
+			}
+			identity, err := w.Client.WhoAmI(ctx)
+			if err == nil {
+				err = w.Home.SaveLogin(home.Login{Server: w.Client.URL, Project: identity.Project, Token: w.Client.Token})
+			}
+			return show(a, whoami{identity, w.Client.URL}, err, func(who whoami) {
+				a.printIdentity(who)
+				a.notice("commands use this server where --server, OVERLANE_SERVER or .overlane.toml names it")
+			})
+		}),
+	}
+}
+
+func (a *app) readToken(ctx context.Context, server string) (string, error) {
+	// An error while reading leaves the token empty, which is refused below.
+	read := func() string { data, _ := io.ReadAll(io.LimitReader(a.In, 4096)); return string(text.FromFile(data)) }
+	if fd, typing := a.terminal(); typing {
+		echoing, err := term.GetState(fd)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = term.Restore(fd, echoing); a.err.line("") }()
+		fmt.Fprintf(a.Err, "Token for %s: ", text.Inert(server))
+		read = func() string { data, _ := term.ReadPassword(fd); return string(data) }
+	}
+	token, err := interruptibly(ctx, read)
+	if token = strings.TrimSpace(token); err == nil && token == "" {
+		return "", api.Fail(api.CodeInvalid, "no token came on standard input").Then("overlane login --help")
+	}
+	return token, cmp.Or(err, text.Line("token", token, api.MaxLabelLength))
+}
+
+func (a *app) logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "logout",
+		Short:   "Forget the tokens saved for a team server",
+		Example: `  overlane logout --server https://overlane.example.com`,
+		Args:    cobra.NoArgs,
+		RunE: a.anywhere(func(_ context.Context, w *workspace.Workspace, _ []string) error {
+			if w.Local {
+				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").Then("overlane logout --server URL")
+			}
+			return show(a, map[string]string{"server": w.Client.URL}, w.Home.ForgetLogins(w.Client.URL), func(map[string]string) {
+				a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)
+			})
+		}),
+	}
+}
+
+func (a *app) whoamiCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "whoami",
+		Short:   "Show the principal, role and agent that commands here act as",
+		Example: `  overlane whoami`,
+		Args:    cobra.NoArgs,
+		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			identity, err := w.Client.WhoAmI(ctx)
+			identity.Project = cmp.Or(identity.Project, w.Client.Project)
+			return show(a, whoami{identity, cmp.Or(a.serverURL, "local")}, err, a.printIdentity)
+		}),
+	}
+}
+
+func (a *app) printIdentity(who whoami) {
+	a.out.line("%s, %s, acting as %s", bold(who.Principal), who.Role, who.Kind)
+	a.out.fields("agent", who.Agent, "project", cmp.Or(who.Project, "all"), "server", who.Server, "token", string(who.ID)+", "+tokenStatus(who.Token).text)
+}

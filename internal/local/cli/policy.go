@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/workspace"
+)
+
+func (a *app) policyCommand() *cobra.Command {
+	showPolicy := &cobra.Command{
+		Use:     "show",
+		Short:   "Show the project's policy",
+		Example: `  overlane policy show`,
+		Args:    cobra.NoArgs,
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			policy, err := w.Client.Policy(ctx)
+			return show(a, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
+		}),
+	}
+	return group("policy", "What happens when claims overlap", "  overlane policy set --overlap refuse", showPolicy, a.policySetCommand())
+}
+
+func (a *app) policySetCommand() *cobra.Command {
+	var (
+		change api.PolicyChange
+		base   string
+	)
+	cmd := &cobra.Command{
+		Use:   "set",
+		Short: "Change the project's policy",
+		Example: `  overlane policy set --overlap refuse
+  overlane policy set --queue-timeout 1h --base develop`,
+		Args: cobra.NoArgs,
+	}
+	cmd.RunE = a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		if cmd.Flags().Changed("base") {
+			change.Base = new(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(base), "refs/heads/"), "origin/"))
+		}
+		policy, err := w.Client.SetPolicy(ctx, change)
+		return show(a, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
+	})
+	choiceFlag(cmd, &change.Overlap, "overlap", "queue, refuse or grant the later of two overlapping claims", api.OverlapSerialise, "serialize", api.OverlapRefuse, api.OverlapAllow)
+	durationFlag(cmd, &change.QueueTimeout, "queue-timeout", "how long a new claim may wait in the queue")
+	cmd.Flags().StringVar(&base, "base", "", "the `branch` that work lands on; '' goes back to finding it")
+	cmd.MarkFlagsOneRequired("overlap", "queue-timeout", "base")
+	return cmd
+}
+
+func (a *app) printPolicy(w *workspace.Workspace, p api.Policy) {
+	effect := map[api.OverlapPolicy]string{api.OverlapSerialise: "queued", api.OverlapRefuse: "refused", api.OverlapAllow: "granted too"}[p.Overlap]
+	a.out.line("%s", bold(w.Client.Project))
+	a.out.fields(
+		"overlap", string(p.Overlap)+": the later claim is "+effect,
+		"queue timeout", p.QueueTimeout.String(),
+		"base", cmp.Or(p.Base, "origin/HEAD's branch, else main, else master"),
+	)
+}

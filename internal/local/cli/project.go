@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/text"
+)
+
+func (a *app) projectCommand() *cobra.Command {
+	list := &cobra.Command{
+		Use:     "list",
+		Short:   "List the projects that you belong to",
+		Example: `  overlane project list`,
+		Args:    cobra.NoArgs,
+		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			projects, err := w.Client.Projects(ctx)
+			return show(a, projects, err, func(l api.ProjectList) {
+				var rows [][]styled
+				for _, p := range l.Projects {
+					rows = append(rows, []styled{plain(p.Name), plain(string(p.Provider)), plain(text.Relative(p.CreatedAt, time.Now()))})
+				}
+				if a.out.table([]string{"PROJECT", "PROVIDER", "CREATED"}, rows); len(rows) == 0 {
+					a.out.line("no projects")
+				}
+			})
+		}),
+	}
+	export := &cobra.Command{
+		Use:     "export",
+		Short:   "Print the policy, rules and modules as JSON",
+		Example: `  overlane project export > overlane.json`,
+		Args:    cobra.NoArgs,
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			export, err := w.Client.Export(ctx)
+			if err != nil {
+				return err
+			}
+			return writeJSON(a.Out, export)
+		}),
+	}
+	return group("project", "Create, copy and delete projects", "  overlane project create github.com/acme/shop",
+		a.projectCreateCommand(), list, a.projectConnectCommand(), export, a.projectImportCommand(), a.projectEraseCommand(), a.projectDeleteCommand())
+}
+
+func providerFlag(cmd *cobra.Command, c *api.Connection) {
+	choiceFlag(cmd, &c.Provider, "provider", "github also takes webhooks, signed with OVERLANE_WEBHOOK_SECRET or a new secret", api.ProviderOverlane, api.ProviderGitHub)
+	c.WebhookSecret = strings.TrimSpace(os.Getenv("OVERLANE_WEBHOOK_SECRET"))
+}
+
+// nameProject lets an argument stand in for --project.
+func nameProject(w *workspace.Workspace, args []string) error {
+	if len(args) == 1 {
+		w.Client.Project = workspace.ProjectName(args[0])
+	}
+	if w.Client.Project == "" {
+		return api.Fail(api.CodeInvalid, "name the project, or run this in its checkout").Then("overlane project list")
+	}
+	return text.Name("project", w.Client.Project)
+}
+
+func (a *app) projectCreateCommand() *cobra.Command {
+	var connection api.Connection
+	cmd := &cobra.Command{
+		Use:   "create [NAME]",
+		Short: "Create a project",
+		Long:  "Create a project. Named after its origin URL, which is the default in a checkout, it is\nfound by every clone with no configuration.",
+		Example: `  overlane project create
+  overlane project create github.com/acme/shop --provider github`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			if err := nameProject(w, args); err != nil {
+				return err
+			}
+			project, err := w.Client.CreateProject(ctx, api.ProjectRequest{Name: w.Client.Project, Connection: connection})
+			return show(a, project, err, func(p api.Project) {
+				a.printProject(w, "created", p)
+				a.next("overlane token create --for NAME --project " + text.Shell(p.Name))
+			})
+		}),
+	}
+	providerFlag(cmd, &connection)
+	return cmd
+}
+
+func (a *app) projectConnectCommand() *cobra.Command {
+	var connection api.Connection
+	cmd := &cobra.Command{
+		Use:     "connect",
+		Short:   "Change the provider, or replace the webhook secret",
+		Example: `  overlane project connect --provider github`,
+		Args:    cobra.NoArgs,
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			project, err := w.Client.Connect(ctx, connection)
+			return show(a, project, err, func(p api.Project) { a.printProject(w, "connected", p) })
+		}),
+	}
+	providerFlag(cmd, &connection)
+	require(cmd, "provider")
+	return cmd
+}
+
+func (a *app) printProject(w *workspace.Workspace, verb string, p api.Project) {
+	a.out.line("%s %s", green(verb), bold(p.Name))
+	if p.WebhookPath != "" {
+		a.out.fields("webhook URL", w.Client.URL+p.WebhookPath, "events", "push, pull_request", "secret", p.WebhookSecret+" (shown only now)")
+	}
+}
+
+func (a *app) projectImportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "import [FILE]",
+		Short: "Replace the policy, rules and modules with an export",
+		Long:  "Replace the policy, rules and modules with those of an export, read from standard input\nif FILE is - or absent. One bad entry refuses the whole import.",
+		Example: `  overlane project import overlane.json
+  overlane project export --project old | overlane project import --project new`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			export, err := a.readExport(cmp.Or(append(args, "-")...))
+			if err != nil {
+				return err
+			}
+			export, err = w.Client.Import(ctx, export)
+			return show(a, export, err, func(e api.Export) {
+				a.out.line("%s the policy, %s and %s", green("imported"), text.Count(len(e.Rules), "rule"), text.Count(len(e.Modules), "module"))
+			})
+		}),
+	}
+}
+
+func (a *app) readExport(name string) (export api.Export, err error) {
+	source := a.In
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return export, api.Fail(api.CodeInvalid, "%v", err)
+		}
+		defer file.Close()
+		source = file
+	} else if _, typing := a.terminal(); typing {
+		return export, api.Fail(api.CodeInvalid, "name the file to import, or pipe it in").Then("overlane project import FILE")
+	}
+	// A file may be indented, and in UTF-16, and still fit in a request.
+	const largestFile = 8 * api.MaxBodyBytes
+	data, err := io.ReadAll(io.LimitReader(source, largestFile))
+	if len(data) == largestFile {
+		return export, api.Fail(api.CodeTooLarge, "%s is too large; the limit on a request is %d MiB", name, api.MaxBodyBytes>>20)
+	}
+	if err = cmp.Or(err, text.DecodeJSON(text.FromFile(data), &export)); err != nil {
+		return export, api.Fail(api.CodeInvalid, "%s: %v", name, err)
+	}
+	return export, nil
+}
+
+func (a *app) projectEraseCommand() *cobra.Command {
+	var (
+		path string
+		yes  bool
+	)
+	cmd := &cobra.Command{
+		Use:     "erase",
+		Short:   "Release the claims on a file whose content was purged",
+		Long:    "Release the claims that name exactly this path. Claims on a directory or a glob around\nit stay, and no file is touched.",
+		Example: `  overlane project erase --path config/leaked.env`,
+		Args:    cobra.NoArgs,
+		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			path, err := w.ReadLiteralPath(ctx, path)
+			if err == nil {
+				err = a.confirmUnless(ctx, yes, fmt.Sprintf("Release every claim on %s?", path))
+			}
+			if err != nil {
+				return err
+			}
+			released, err := w.Client.Erase(ctx, path)
+			return show(a, released, err, func(l api.ClaimList) { a.printClaims(l.Claims, "no live claim names "+path) })
+		}),
+	}
+	cmd.Flags().StringVar(&path, "path", "", "the purged file")
+	require(cmd, "path")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask for confirmation")
+	return cmd
+}
+
+func (a *app) projectDeleteCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:     "delete [NAME]",
+		Short:   "Delete a project with its claims, tokens and history",
+		Example: `  overlane project delete github.com/acme/old-shop`,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			if err := nameProject(w, args); err != nil {
+				return err
+			}
+			if err := a.confirmUnless(ctx, yes, fmt.Sprintf("Delete %s with all its claims, tokens and history?", w.Client.Project)); err != nil {
+				return err
+			}
+			project, err := w.Client.DeleteProject(ctx)
+			return show(a, project, err, func(p api.Project) { a.out.line("%s %s", green("deleted"), p.Name) })
+		}),
+	}
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask for confirmation")
+	return cmd
+}

@@ -1,0 +1,78 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/workspace"
+)
+
+const (
+	mostChecksShown = 20
+	mostFilesShown  = 20
+)
+
+type conflictsArguments struct {
+	Branch string `json:"branch,omitempty" jsonschema:"Another branch than yours"`
+	A      string `json:"a,omitempty" jsonschema:"With b: just these two refs"`
+	B      string `json:"b,omitempty"`
+	All    bool   `json:"all,omitempty" jsonschema:"Every open pair"`
+	Fetch  bool   `json:"fetch,omitempty" jsonschema:"Fetch from origin first"`
+	caller
+}
+
+func checkConflicts(ctx context.Context, w *workspace.Workspace, a conflictsArguments) (result api.Conflicts, err error) {
+	options := workspace.CheckOptions{Fetch: a.Fetch}
+	switch pair := a.A != "" || a.B != ""; {
+	case pair && a.A != "" && a.B != "" && a.Branch == "" && !a.All:
+		result, err = w.CheckPair(ctx, a.A, a.B, options)
+	case pair || a.All && a.Branch != "":
+		return result, api.Fail(api.CodeInvalid, "give both a and b, or branch, or all, or nothing for your own branch")
+	case a.All:
+		result, err = w.CheckAll(ctx, options)
+	default:
+		result, err = w.CheckBranch(ctx, a.Branch, options)
+	}
+	if err != nil {
+		return result, err
+	}
+	result.Next, result.Warnings = asToolCall(result.Next), append(result.Warnings, w.News(ctx)...)
+	return abridge(result), nil
+}
+
+// abridge keeps a thousand pairs out of an agent's context.
+func abridge(result api.Conflicts) api.Conflicts {
+	if total := len(result.Checks); total > mostChecksShown {
+		result.Checks = slices.DeleteFunc(result.Checks, func(c api.Check) bool { return c.Result == api.ResultClean })
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%d of %d pairs are clean and left out; of the rest, at most %d are shown", total-len(result.Checks), total, mostChecksShown))
+		result.Checks = result.Checks[:min(len(result.Checks), mostChecksShown)]
+	}
+	for i, c := range result.Checks {
+		result.Checks[i].Files = c.Files[:min(len(c.Files), mostFilesShown)]
+	}
+	return result
+}
+
+type readinessArguments struct {
+	Claim  api.ClaimID `json:"claim,omitempty" jsonschema:"Judge this claim's branch"`
+	Branch string      `json:"branch,omitempty" jsonschema:"Default: yours"`
+	Fetch  bool        `json:"fetch,omitempty" jsonschema:"Fetch from origin first"`
+	caller
+}
+
+func checkReadiness(ctx context.Context, w *workspace.Workspace, a readinessArguments) (api.Readiness, error) {
+	if a.Claim != "" && a.Branch != "" {
+		return api.Readiness{}, api.Fail(api.CodeInvalid, "give claim or branch, not both")
+	}
+	verdict, err := w.Readiness(ctx, workspace.ReadinessRequest{Claim: a.Claim, Branch: a.Branch, Fetch: a.Fetch})
+	if err != nil {
+		return verdict, err
+	}
+	for i, reason := range verdict.Reasons {
+		verdict.Reasons[i].Files = reason.Files[:min(len(reason.Files), mostFilesShown)]
+	}
+	verdict.Next, verdict.Warnings = asToolCall(verdict.Next), append(verdict.Warnings, w.News(ctx)...)
+	return verdict, nil
+}

@@ -1,0 +1,116 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/internal/local/git"
+)
+
+const (
+	shebang = "#!/bin/sh\n"
+	// Only a refusal, exit 5, stops the commit: a colleague without Overlane can still commit.
+	afterHook = ` || [ $? -ne 5 ] || exit 1`
+	// A hook that is no shell script is renamed, and run from ours.
+	movedSuffix = ".before-overlane"
+	runMoved    = `exec "$0` + movedSuffix + `" "$@"` + "\n"
+)
+
+// prepareGit puts one line at the top of the pre-commit hook, where an exec or an exit
+// further down cannot skip it.
+func prepareGit(ctx context.Context, repo *git.Repo, options Options) (plan Plan, err error) {
+	dir, err := repo.HooksDir(ctx)
+	if err != nil {
+		return plan, err
+	}
+	// husky rewrites its own directory at every install, and runs the script above it with sh.
+	husky := filepath.Base(dir) == "_"
+	if husky {
+		dir = filepath.Dir(dir)
+	}
+	path := filepath.Join(dir, "pre-commit")
+	var before string
+	change, err := rewrite(path, func(old string) (string, error) {
+		before = old
+		info, err := os.Stat(path)
+		if err == nil && info.Mode()&0o100 == 0 && runtime.GOOS != "windows" && !husky && !options.Remove {
+			return "", errors.New("git skips this hook because it is not executable; make it so, or remove it")
+		}
+		return editHookScript(old, options, husky), nil
+	})
+	change.mode = 0o755
+	switch plan.Changes = []Change{change}; {
+	case err != nil:
+	case options.Remove && string(change.content) == shebang+runMoved:
+		plan.Changes = []Change{{Path: path, Action: Updated, movedFrom: path + movedSuffix}}
+	case !options.Remove && !husky && !isShellScript(before):
+		if _, err := os.Lstat(path + movedSuffix); !errors.Is(err, fs.ErrNotExist) {
+			return plan, errors.New(path + movedSuffix + " is in the way; remove it")
+		}
+		change.content = []byte(editHookScript(shebang+runMoved, options, false))
+		plan.Changes = []Change{{Path: path + movedSuffix, Action: Created, movedFrom: path}, change}
+	}
+	if !options.Remove {
+		plan.Notes = gitNotes(repo, dir, before, husky, options)
+	}
+	return plan, err
+}
+
+// isShellScript also holds for text without a shebang, which git runs with sh.
+func isShellScript(content string) bool {
+	if !strings.HasPrefix(content, "#!") {
+		return !strings.ContainsRune(content, 0)
+	}
+	first, _, _ := strings.Cut(content, "\n")
+	return regexp.MustCompile(`[/ ](ba|da|z|k|a)?sh(\s|$)`).MatchString(first)
+}
+
+func editHookScript(old string, options Options, husky bool) string {
+	ours := hookCommand(Git)
+	isOurs := func(line string) bool {
+		return ours.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "#")
+	}
+	lines := slices.Collect(strings.Lines(old))
+	slot := slices.IndexFunc(lines, isOurs)
+	line := "overlane hook git" + options.flags() + afterHook + "\n"
+	switch {
+	case options.Remove && slot >= 0:
+		if lines = slices.DeleteFunc(lines, isOurs); slices.Equal(lines, []string{shebang}) {
+			return ""
+		}
+	case options.Remove:
+	case slot >= 0:
+		lines[slot] = ours.ReplaceAllString(lines[slot], "${1}"+options.flags())
+	case old == "" && !husky:
+		return shebang + line
+	case strings.HasPrefix(old, "#!"):
+		lines[0] = strings.TrimSuffix(lines[0], "\n") + "\n" + line
+	default:
+		return line + old
+	}
+	return strings.Join(lines, "")
+}
+
+func gitNotes(repo *git.Repo, dir, script string, husky bool, options Options) (notes []string) {
+	within := func(parent string) bool {
+		relative, err := filepath.Rel(parent, dir)
+		return err == nil && filepath.IsLocal(relative)
+	}
+	switch {
+	case husky:
+		notes = append(notes, "husky runs hooks in a new worktree only once its packages are installed there")
+	case !within(repo.CommonDir) && !within(repo.Root):
+		notes = append(notes, "core.hooksPath is outside this repository, so the hook also runs in every other one that uses "+dir)
+	}
+	if strings.Contains(strings.ToLower(script), "lefthook") {
+		notes = append(notes, "lefthook rewrites this hook when its configuration changes; to keep the check, give lefthook a pre-commit job with: run: overlane hook git"+options.flags())
+	}
+	return notes
+}

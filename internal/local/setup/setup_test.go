@@ -1,0 +1,143 @@
+package setup_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/gittest"
+	"github.com/overlane/overlane/internal/local/setup"
+	"github.com/overlane/overlane/internal/text"
+)
+
+func newRepo(t *testing.T, files gittest.Files) *gittest.Repo {
+	t.Helper()
+	// The user's own core.hooksPath must not be written to.
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	repo := gittest.New(t)
+	repo.Write(files)
+	return repo
+}
+
+func prepare(t *testing.T, repo *gittest.Repo, target setup.Target, options setup.Options) (setup.Plan, error) {
+	t.Helper()
+	opened, err := git.Open(t.Context(), repo.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return setup.Prepare(t.Context(), opened, target, options)
+}
+
+// apply sets a target up and returns a file's new content, which is "" if there is no such file.
+func apply(t *testing.T, repo *gittest.Repo, target setup.Target, options setup.Options, file string) string {
+	t.Helper()
+	plan, err := prepare(t, repo, target, options)
+	if err == nil {
+		err = plan.Apply()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, _ := os.ReadFile(repo.Path(file))
+	return string(content)
+}
+
+// keeps reports whether edited is original with text inserted.
+func keeps(edited, original string) bool {
+	for i := range len(edited) {
+		original = strings.TrimPrefix(original, edited[i:i+1])
+	}
+	return original == ""
+}
+
+func TestInstallingOnlyAddsAndRemovingRestores(t *testing.T) {
+	const settings = "{\n\t\"z\": 1.50e3, \"big\": 12345678901234567890,\n\t\"hooks\": {\n\t\t\"PreToolUse\": [\n\t\t\t{\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"a && b <c \\u00e9\"}]}\n\t\t]\n\t},\n\t\"a\": [1, 2]\n}\n"
+	for _, c := range []struct {
+		target              setup.Target
+		file, content, adds string
+	}{
+		{setup.Claude, ".claude/settings.json", settings, "\n\t\t\t\t\t\t\"command\": \"overlane hook claude --block\","},
+		{setup.Claude, ".claude/settings.json", `{"model":"x"}`, "overlane hook claude --block"},
+		{setup.Claude, ".claude/settings.json", "", "overlane hook claude --block"},
+		{setup.Claude, ".mcp.json", "{\n  \"mcpServers\": {\n    \"db\": {\"command\": \"db\"}\n  }\n}\n", `"overlane": {`},
+		{setup.Codex, ".codex/hooks.json", settings, "apply_patch"},
+		{setup.Codex, ".codex/config.toml", "# mine\nmodel = \"x\"\n\n[mcp_servers.db]\ncommand = \"db\" # ours\n", "[mcp_servers.overlane]"},
+		{setup.Codex, ".codex/config.toml", "", "env_vars"},
+		{setup.Cursor, ".cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"lint\"}]\n  }\n}\n", "overlane hook cursor --block"},
+		{setup.Cursor, ".cursor/hooks.json", "", `"version": 1`},
+		{setup.Git, ".git/hooks/pre-commit", "", "#!/bin/sh\noverlane hook git --block"},
+	} {
+		forms := []string{c.content}
+		if strings.Contains(c.content, "\n") {
+			forms = append(forms, "\ufeff"+strings.ReplaceAll(c.content, "\n", "\r\n"))
+		}
+		for _, original := range forms {
+			repo := newRepo(t, nil)
+			if original != "" {
+				repo.Write(gittest.Files{c.file: original})
+			}
+			apply(t, repo, c.target, setup.Options{AutoClaim: true}, c.file)
+			installed := apply(t, repo, c.target, setup.Options{Block: true}, c.file)
+			if !keeps(installed, original) || !strings.Contains(installed, c.adds) || strings.Contains(installed, "--auto-claim") ||
+				strings.HasSuffix(c.file, ".json") && !json.Valid(text.FromFile([]byte(installed))) ||
+				strings.Contains(original, "\r") && strings.Count(installed, "\r\n") != strings.Count(installed, "\n") {
+				t.Errorf("%q became:\n%s", original, installed)
+			}
+			if again := apply(t, repo, c.target, setup.Options{Block: true}, c.file); again != installed {
+				t.Errorf("a second run gives:\n%s", again)
+			}
+			if removed := apply(t, repo, c.target, setup.Options{Remove: true}, c.file); removed != original {
+				t.Errorf("after removal: %q, want %q", removed, original)
+			}
+		}
+	}
+}
+
+func TestAnUnreadableFileIsRefusedWithItsCause(t *testing.T) {
+	for _, c := range []struct {
+		target               setup.Target
+		file, content, cause string
+	}{
+		{setup.Claude, ".claude/settings.json", "{\n\"a\": 1,\n}", "line 3"},
+		{setup.Claude, ".claude/settings.json", "// mine\n{}", "line 1"},
+		{setup.Claude, ".claude/settings.json", "[]", "JSON object"},
+		{setup.Claude, ".claude/settings.json", `{"hooks": []}`, `"hooks" must be like {}`},
+		{setup.Claude, ".mcp.json", `{"mcpServers": {}, "mcpServers": {}}`, "twice"},
+		{setup.Codex, ".codex/config.toml", "a = 1\nb = ", "line 2"},
+		{setup.Codex, ".codex/config.toml", `mcp_servers = { db = { command = "db" } }`, "inline"},
+		{setup.Git, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", "not executable"},
+	} {
+		_, err := prepare(t, newRepo(t, gittest.Files{c.file: c.content}), c.target, setup.Options{})
+		if err == nil || !strings.Contains(err.Error(), c.cause) || !strings.Contains(err.Error(), c.file) {
+			t.Errorf("%q: got %v, want %s", c.content, err, c.cause)
+		}
+	}
+}
+
+func TestTheUsersAdjustmentsStay(t *testing.T) {
+	const (
+		file     = ".claude/settings.json"
+		adjusted = `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}, {"command": "/opt/overlane hook claude --agent x"}]}]}}`
+		server   = `{"mcpServers": {"overlane": {"command": "/opt/overlane"}}}`
+	)
+	repo := newRepo(t, gittest.Files{"dotfiles/settings.json": adjusted, ".mcp.json": server, ".claude/keep": ""})
+	if os.Symlink("../dotfiles/settings.json", repo.Path(file)) != nil || os.Chmod(repo.Path(file), 0o600) != nil {
+		t.Fatal("no link")
+	}
+	installed := apply(t, repo, setup.Claude, setup.Options{Block: true}, "dotfiles/settings.json")
+	if !strings.Contains(installed, `"/opt/overlane hook claude --block --agent x"}]}]`) {
+		t.Errorf("got %s", installed)
+	}
+	if info, err := os.Stat(repo.Path(file)); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("mode: %v, %v", info, err)
+	}
+	if got := apply(t, repo, setup.Claude, setup.Options{}, ".mcp.json"); got != server {
+		t.Errorf("got %s", got)
+	}
+	if got := apply(t, repo, setup.Claude, setup.Options{Remove: true}, file); got != `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}]}]}}` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,107 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// reconnectPatience lets a waiter sit out a server's restart.
+const reconnectPatience = time.Minute
+
+// Acquire asks for a claim as this agent. It adds the checkout's position, the agent's known
+// claims and, if there is none, a secret; of the position, only Branch may be set.
+func (w *Workspace) Acquire(ctx context.Context, r api.AcquireRequest) (result api.ClaimResult, err error) {
+	if err := checkAcquire(r); err != nil {
+		return result, err
+	}
+	if r.Position, err = w.positionOf(ctx, r.Branch); err != nil {
+		return result, err
+	}
+	warnings := w.joinAutomatic(ctx, &r)
+	r.Known, r.Secret = w.keys.known(), cmp.Or(r.Secret, NewSecret())
+	if err := w.keys.add(r.Secret); err != nil {
+		return result, err
+	}
+	result, err = w.Client.Acquire(ctx, r)
+	if notGranted(err) || err == nil && result.Claim.ID != api.ClaimIDFor(r.Secret) {
+		w.keys.discard(r.Secret)
+	}
+	if err != nil {
+		return result, err
+	}
+	result = w.Seen(ctx, result)
+	result.Warnings = append(append(result.Warnings, warnings...), w.tell(ctx, result.Changed)...)
+	if w.Repo != nil && r.Branch == "" {
+		result.Warnings = append(result.Warnings, "HEAD is detached, so the claim is on no branch and in no merge check; --branch names one")
+	}
+	return result, nil
+}
+
+// checkAcquire refuses what the server would, before one is started, and what JSON would garble.
+func checkAcquire(r api.AcquireRequest) error {
+	err := cmp.Or(text.Line("task", strings.TrimSpace(r.Task), api.MaxNameLength), text.Line("label", r.Label, api.MaxLabelLength))
+	for _, module := range r.Modules {
+		err = cmp.Or(err, text.Name("module", module))
+	}
+	if _, invalid := scope.NewSet(slices.Concat(r.Scope, r.ModulePaths)); invalid != nil {
+		return api.Invalid("scope", "%v", invalid)
+	}
+	return err
+}
+
+// notGranted reports whether an error rules out that the request was applied.
+func notGranted(err error) bool {
+	failure, answered := errors.AsType[*api.Failure](err)
+	return errors.Is(err, client.ErrNotSent) || answered && failure.Cause.Code != api.CodeUnavailable && failure.Cause.Code != api.CodeInternal
+}
+
+// Seen notes the state in which the agent now knows a claim, and works out its hand-off.
+func (w *Workspace) Seen(ctx context.Context, result api.ClaimResult) api.ClaimResult {
+	w.keys.note(result.Claim)
+	w.keys.schedule(result.Claim)
+	if result.Handoff = w.handoff(ctx, result); len(result.Handoff) > 0 {
+		result.Next = result.Handoff[len(result.Handoff)-1].Command
+	}
+	return result
+}
+
+// Show returns a claim as it is now.
+func (w *Workspace) Show(ctx context.Context, id api.ClaimID) (api.ClaimResult, error) {
+	result, err := w.Client.Show(ctx, id, 0)
+	if err != nil {
+		return result, err
+	}
+	return w.Seen(ctx, result), nil
+}
+
+// Wait returns a claim when it is granted or, still queued, when a timeout other than
+// zero has passed. A claim that has ended is an error.
+func (w *Workspace) Wait(ctx context.Context, id api.ClaimID, timeout time.Duration) (api.ClaimResult, error) {
+	deadline, waiter := time.Now().Add(timeout), w.Client
+	waiter.Patience = cmp.Or(waiter.Patience, min(cmp.Or(timeout, reconnectPatience), reconnectPatience))
+	for {
+		wait := api.MaxWait
+		if timeout != 0 {
+			wait = min(wait, max(0, time.Until(deadline)))
+		}
+		result, err := waiter.Show(ctx, id, wait)
+		switch {
+		case err != nil:
+			return result, err
+		case !result.Claim.State.Live():
+			w.keys.note(result.Claim)
+			return result, &api.Failure{Cause: api.Cause{Code: api.CodeEnded, Message: describeEnd(result)}, Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next}
+		case result.Claim.State == api.StateActive || timeout != 0 && !time.Now().Before(deadline):
+			return w.Seen(ctx, result), nil
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package workspace
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// stateDir is where this worktree, or a user outside any, keeps its identity and secrets.
+func (w *Workspace) stateDir() string {
+	if w.Repo == nil {
+		return w.Home.Path("outside")
+	}
+	return filepath.Join(w.Repo.GitDir, "overlane")
+}
+
+// ProjectName lets a project be named by its repository's URL.
+func ProjectName(input string) string {
+	input = strings.TrimSpace(input)
+	if strings.Contains(input, "://") || strings.Contains(input, "@") && strings.Contains(input, ":") {
+		return git.ProjectName(input)
+	}
+	return input
+}
+
+func (w *Workspace) projectName(named string) (string, error) {
+	if named != "" {
+		name := ProjectName(named)
+		return name, text.Name("project", name)
+	}
+	if w.Repo == nil {
+		return "", nil
+	}
+	if name := git.ProjectName(w.Repo.Origin); name != "" {
+		// A local path can be longer than a name may be.
+		if text.Name("project", name) != nil {
+			name = readable(filepath.Base(name)) + "-" + digest(name, 12)
+		}
+		return name, nil
+	}
+	// Kept in the repository, so that it follows a move, and a new one in its place is new.
+	folder := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(w.Repo.CommonDir, ".git")), ".git")
+	return keptName(filepath.Join(w.Repo.CommonDir, "overlane", "project"), folder)
+}
+
+func (w *Workspace) agentName(named string, tool Tool) (string, error) {
+	if named = strings.TrimSpace(named); named != "" {
+		return named, text.Name("agent", named)
+	}
+	folder := "outside"
+	if w.Repo != nil && w.Repo.Root != "" {
+		folder = filepath.Base(w.Repo.Root)
+	}
+	name, err := keptName(filepath.Join(w.stateDir(), "agent"), folder)
+	if mainCheckout := w.Repo == nil || w.Repo.GitDir == w.Repo.CommonDir; mainCheckout && tool.Conversation != "" {
+		name += "-" + digest(tool.Conversation, 8)
+	}
+	return name, err
+}
+
+// keptName returns the name in a file, made the first time from a folder's name and
+// random letters.
+func keptName(path, folder string) (string, error) {
+	kept, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = createOnce(path, readable(folder)+"-"+strings.ToLower(rand.Text()[:6])); err == nil {
+			kept, err = os.ReadFile(path)
+		}
+	}
+	name := strings.TrimSpace(string(kept))
+	if err == nil && name == "" {
+		err = errors.New("it is empty; remove it")
+	}
+	if err != nil {
+		return "", fmt.Errorf("keeping a name in %s: %w", path, err)
+	}
+	return name, nil
+}
+
+// createOnce links a finished file into place, so that of many first commands one wins
+// and none reads half a name.
+func createOnce(path, content string) error {
+	draft := path + "." + rand.Text()
+	if err := writePrivate(draft, content+"\n"); err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func writePrivate(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o600)
+}
+
+func readable(folder string) string {
+	const longest = 60
+	letters := []rune(strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) || unicode.IsSpace(r) {
+			return '-'
+		}
+		return r
+	}, folder))
+	return string(letters[:min(len(letters), longest)])
+}
+
+func digest(s string, length int) string {
+	sum := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(sum[:])[:length]
+}

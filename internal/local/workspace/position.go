@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/git"
+)
+
+// positionOf returns where a branch stands; "" is the one checked out.
+func (w *Workspace) positionOf(ctx context.Context, branch string) (api.Position, error) {
+	if branch = strings.TrimPrefix(branch, "refs/heads/"); branch != "" {
+		if err := git.ValidBranch(branch); err != nil {
+			return api.Position{}, api.Invalid("branch", "%v", err)
+		}
+	}
+	if w.Repo == nil {
+		return api.Position{Branch: branch}, nil
+	}
+	p := api.Position{Branch: cmp.Or(branch, w.Repo.Branch), Head: w.Repo.Head}
+	// The usual case on the local server needs no further git process.
+	if p.Branch != w.Repo.Branch || !w.Local && w.Repo.Origin != "" && p.Branch != "" {
+		refs, err := w.Repo.Refs(ctx)
+		if err != nil {
+			return p, err
+		}
+		p.Head, p.Pushed = cmp.Or(refs.Local[p.Branch], refs.Remote[p.Branch]), refs.Remote[p.Branch]
+		if p.Pushed == "" && pushedUnderAnotherName(refs, p.Head) {
+			p.Pushed = p.Head
+		}
+		// A CI job names the branch that it has checked out by commit.
+		if p.Head == "" && w.Repo.Branch == "" {
+			p.Head = w.Repo.Head
+		}
+	}
+	// With no remote there is nowhere to push: the repository is what everybody shares.
+	if !w.Local && w.Repo.Origin == "" && p.Branch != "" {
+		if elsewhere, err := w.Repo.HasRemotes(ctx); err != nil || elsewhere {
+			return p, err
+		}
+		p.Pushed = p.Head
+	}
+	return p, nil
+}
+
+// pushedUnderAnotherName leaves out the likely bases, at whose tips a new branch starts.
+func pushedUnderAnotherName(refs git.Refs, head api.Commit) bool {
+	onBase := slices.Contains([]api.Commit{refs.Remote[refs.Default], refs.Remote["main"], refs.Remote["master"]}, head)
+	return !onBase && slices.Contains(slices.Collect(maps.Values(refs.Remote)), head)
+}
+
+// positionFor returns what a renewal or a finish records. The claim follows the checkout
+// to another branch, except that it leaves a branch of its own only when asked to, and
+// never for the base or a detached HEAD, which would drop its work from the merge checks.
+func (w *Workspace) positionFor(ctx context.Context, c api.Claim, automatic bool) (api.Position, error) {
+	if w.Repo == nil {
+		return api.Position{}, nil
+	}
+	if c.Branch == "" || c.Branch == w.Repo.Branch {
+		return w.positionOf(ctx, "")
+	}
+	s, err := w.newSurvey(ctx)
+	if err != nil {
+		return api.Position{}, err
+	}
+	base := s.baseName()
+	if w.Repo.Branch != "" && (c.Branch == base || !automatic && w.Repo.Branch != base) {
+		return w.positionOf(ctx, "")
+	}
+	if s.refs.Local[c.Branch] == "" && s.refs.Remote[c.Branch] == "" {
+		return api.Position{}, nil
+	}
+	return w.positionOf(ctx, c.Branch)
+}
+
+// Reopen looks at the checkout again, for a caller that lives longer than one command.
+func (w *Workspace) Reopen(ctx context.Context) error {
+	if w.Repo == nil {
+		return nil
+	}
+	repo, err := git.Open(ctx, cmp.Or(w.Repo.Root, w.Repo.GitDir))
+	if err == nil {
+		repo.Prefix, w.Repo = w.Repo.Prefix, repo
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+// Package workspace is what the CLI, the MCP server and the hooks share: which server,
+// project and agent a directory stands for, the agent's secrets, and the work that needs
+// both git and the server, such as merge checks and hand-off.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Options say where a workspace is. Server, Project and Agent override the environment.
+type Options struct {
+	// Dir defaults to the current directory.
+	Dir                    string
+	Server, Project, Agent string
+	// Tool is the coding tool that the caller runs under; found from the environment if zero.
+	Tool Tool
+	// Patience is the client's.
+	Patience time.Duration
+	// Notify, if set, is told what is not part of any result, such as a server being started.
+	Notify func(string)
+}
+
+// Workspace is one agent's view of one project.
+type Workspace struct {
+	// Repo is the checkout as it was when opened; nil outside one.
+	Repo   *git.Repo
+	Client client.Client
+	Home   home.Dir
+	// Local says that the server is the user's own.
+	Local bool
+
+	noRepo error
+	keys   keyring
+}
+
+// Open finds the checkout, the server, the project and the agent. It sends nothing yet.
+func Open(ctx context.Context, options Options) (*Workspace, error) {
+	w, err := OpenAnywhere(ctx, options)
+	if err == nil && w.Client.Project == "" {
+		return nil, api.Fail(api.CodeInvalid, "%v; run this in a checkout, or name the project with --project or OVERLANE_PROJECT", w.noRepo).
+			Then("overlane project list")
+	}
+	return w, err
+}
+
+// OpenAnywhere is Open for commands that need no project.
+func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
+	w := &Workspace{}
+	w.Repo, w.noRepo = git.Open(ctx, cmp.Or(options.Dir, "."))
+	if w.noRepo != nil && !errors.Is(w.noRepo, git.ErrNotRepository) && !errors.Is(w.noRepo, git.ErrNotInstalled) {
+		return nil, w.noRepo
+	}
+	file, err := readConfigFile(w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	if w.Home, err = home.Find(); err != nil {
+		return nil, err
+	}
+	tool := cmp.Or(options.Tool, ToolFromEnvironment())
+	w.Client = client.Client{AsAgent: tool.Name != "", Patience: options.Patience}
+	if w.Client.Project, err = w.projectName(cmp.Or(options.Project, env("OVERLANE_PROJECT"), file.Project.value)); err != nil {
+		return nil, err
+	}
+	if w.Client.Agent, err = w.agentName(cmp.Or(options.Agent, env("OVERLANE_AGENT")), tool); err != nil {
+		return nil, err
+	}
+	w.keys = newKeyring(w.stateDir(), w.Client.Agent)
+	return w, w.connect(options, file.Server.value)
+}
+
+// env ignores the spaces and line ends that come with a pasted value.
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// NamedServer returns the server that the user named, as opposed to a cloned file.
+func (o Options) NamedServer() string { return cmp.Or(o.Server, env("OVERLANE_SERVER")) }
+
+func (w *Workspace) connect(options Options, fromFile string) (err error) {
+	named := options.NamedServer()
+	if named == "" && fromFile == "" {
+		w.Local, w.Client.URL = true, home.LocalURL
+		w.Client.Transport = w.Home.Local().Transport(func(notice string) {
+			if options.Notify != nil {
+				options.Notify(notice)
+			}
+		})
+		return nil
+	}
+	if w.Client.URL, err = ServerURL(cmp.Or(named, fromFile)); err != nil {
+		return err
+	}
+	saved, err := w.Home.Token(w.Client.URL, w.Client.Project)
+	w.Client.Token = cmp.Or(env("OVERLANE_TOKEN"), saved)
+	if named == "" && saved == "" && w.Client.Token != "" {
+		return api.Fail(api.CodeUnauthenticated, "OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
+			Then("export OVERLANE_SERVER=%s", text.Shell(w.Client.URL))
+	}
+	return cmp.Or(err, text.Line("token", w.Client.Token, api.MaxLabelLength))
+}
+
+// NeedRepo returns an error outside a checkout.
+func (w *Workspace) NeedRepo() error {
+	if w.Repo != nil {
+		return nil
+	}
+	if errors.Is(w.noRepo, git.ErrNotInstalled) {
+		return w.noRepo
+	}
+	return api.Fail(api.CodeInvalid, "%v; this command needs a checkout", w.noRepo)
+}

@@ -1,0 +1,108 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/overlane/overlane/internal/buildinfo"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/server/httpapi"
+	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/server/web"
+)
+
+// The shortest limit on a socket's path, macOS's, is 104 bytes.
+const longestSocketPath = 100
+
+func (d *daemon) startLocal(ctx context.Context) error {
+	state, err := home.Find()
+	if err != nil {
+		return err
+	}
+	local := state.Local()
+	unlock, err := local.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	d.onExit(unlock)
+	token, err := local.Token(service.NewTokenSecret)
+	if err = errors.Join(err, local.Withdraw()); err != nil {
+		return err
+	}
+	databaseURL, err := d.startPostgres(ctx, local.Dir)
+	if err != nil {
+		return err
+	}
+	if err := d.startService(ctx, databaseURL); err != nil {
+		return err
+	}
+	if _, err := d.service.InstallAdministrator(ctx, userName(), token, true); err != nil {
+		return err
+	}
+	listener, err := d.listenPrivately(local)
+	if err != nil {
+		return err
+	}
+
+	idle := &idleWatch{store: d.store}
+	pages := d.newHTTPServer(idle.counting(web.New(web.Options{Service: d.service, Log: d.log, Local: true})))
+	options := d.serverOptions()
+	options.Stop = func() { d.stop(errors.New("its owner asked")) }
+	// Other users can reach a port, so none is open until the owner asks for the web app.
+	options.WebOrigin = sync.OnceValues(func() (string, error) { return d.servePages(pages) })
+	routes := d.newHTTPServer(idle.counting(httpapi.New(options)))
+	d.keepServing(func() error { return routes.Serve(listener) })
+	d.onExit(func() error { return errors.Join(local.Withdraw(), d.drain(routes, pages)) })
+	go every(ctx, time.Minute, func() {
+		if idle.tooLong(ctx) {
+			d.stop(errors.New("an hour with no live claim and no request"))
+		} else if _, err := os.Stat(listener.Addr().String()); err != nil {
+			d.stop(errors.New("its socket has been removed"))
+		}
+	})
+	d.log.Info("serving", "socket", listener.Addr())
+	return local.Announce(home.Address{Socket: listener.Addr().String(), Token: token, Build: buildinfo.Current()})
+}
+
+func (d *daemon) listenPrivately(local home.Local) (net.Listener, error) {
+	path := local.Path("server.sock")
+	if len(path) > longestSocketPath {
+		short, err := os.MkdirTemp("/tmp", "overlane-")
+		if err != nil {
+			return nil, err
+		}
+		d.onExit(func() error { return os.RemoveAll(short) })
+		path = filepath.Join(short, "server.sock")
+	}
+	// One that is there was left by a server that was killed.
+	if err := os.RemoveAll(path); err != nil {
+		return nil, err
+	}
+	return net.Listen("unix", path)
+}
+
+func (d *daemon) servePages(pages *http.Server) (origin string, err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	d.keepServing(func() error { return pages.Serve(listener) })
+	return "http://" + listener.Addr().String(), nil
+}
+
+func userName() string {
+	var name string
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	return cmp.Or(name, "uid-"+strconv.Itoa(os.Getuid()))
+}

@@ -1,0 +1,51 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/server/forge/github"
+)
+
+const webhookPath = projectPath + "/webhooks/github"
+
+type voidInput struct {
+	InProject
+	Check int64 `path:"check"`
+}
+
+type readinessInput struct {
+	InProject
+	Branch string `query:"branch" required:"true"`
+}
+
+type webhookInput struct {
+	InProject
+	Event     string `header:"X-GitHub-Event"`
+	Signature string `header:"X-Hub-Signature-256"`
+	RawBody   []byte
+}
+
+func (s *Server) addMergeRoutes() {
+	plain(s, "GET", "/branches", "list-branches", "List the base and the branches that claims keep open", s.Service.Branches)
+	withBody(s, "POST", "/branches/report", "report-branches", "Report the base's tip, moved heads and landings", s.Service.Report)
+	withBody(s, "POST", "/branches/close", "close-branch", "Stop ended claims from keeping a branch open", s.Service.CloseBranch)
+	withBody(s, "POST", "/checks", "record-checks", "Record merge checks as evidence", s.Service.RecordChecks)
+	withBody(s, "POST", "/checks/lookup", "look-up-checks", "Find the evidence on pairs of commits", s.Service.Checks)
+	route(s, "POST "+projectPath+"/checks/{check}/void", "void-check", "Make a recorded check count for nothing", func(ctx context.Context, in *voidInput) (api.Check, error) {
+		return s.Service.VoidCheck(ctx, in.access(ctx), in.Check)
+	})
+	route(s, "GET "+projectPath+"/readiness", "judge-readiness", "Judge an open branch at the heads last reported", func(ctx context.Context, in *readinessInput) (api.Readiness, error) {
+		return s.Service.Readiness(ctx, in.access(ctx), in.Branch)
+	})
+}
+
+func (s *Server) addWebhookRoute() {
+	route(s, "POST "+webhookPath, "deliver-github-webhook", "Take a signed push or pull_request webhook", func(ctx context.Context, in *webhookInput) (api.WebhookResult, error) {
+		return s.Service.Deliver(ctx, in.Project, github.Delivery{Event: in.Event, Signature: in.Signature, Body: in.RawBody})
+	}, func(op *huma.Operation) {
+		op.MaxBodyBytes, op.Security = github.MaxPayloadBytes, []map[string][]string{{}}
+	})
+}

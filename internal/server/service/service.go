@@ -1,0 +1,117 @@
+// Package service is what an Overlane server does, apart from HTTP: it authorises a
+// caller, applies the rules in a transaction under the project's lock, and wakes waiters.
+//
+// A refusal or a bad request is an *api.Failure. Any other error is the database's.
+package service
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/server/store"
+)
+
+// Options configure a Service.
+type Options struct {
+	// Local makes this one user's own server, which creates projects on first use.
+	Local bool
+	// Observe, if set, is told what each transaction changed. It must not keep the claims.
+	Observe func(claim.Changes)
+	Log     *slog.Logger
+}
+
+// Service serves any number of projects. Several may share one database.
+type Service struct {
+	store    *store.Store
+	options  Options
+	tokens   sync.Map // tokenHash -> api.Token
+	throttle throttle
+
+	mu    sync.Mutex
+	lanes map[string]*lane
+
+	draining chan struct{}
+	drain    func()
+	ctx      context.Context
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+}
+
+// New starts a service. Close it before the store.
+func New(db *store.Store, options Options) *Service {
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	s := &Service{store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
+	s.drain = sync.OnceFunc(func() { close(s.draining) })
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.running.Go(s.listen)
+	return s
+}
+
+// Drain sends waiters away to reconnect. Other requests are still served.
+func (s *Service) Drain() { s.drain() }
+
+// Close stops the service; requests still pending fail.
+func (s *Service) Close() {
+	s.drain()
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+// Local reports whether this is one user's own server.
+func (s *Service) Local() bool { return s.options.Local }
+
+// Ready returns an error unless the service can take requests.
+func (s *Service) Ready(ctx context.Context) error {
+	select {
+	case <-s.draining:
+		return errShuttingDown()
+	default:
+		_, err := s.store.Now(ctx)
+		return err
+	}
+}
+
+// CountLive counts the live claims of all projects.
+func (s *Service) CountLive(ctx context.Context) (active, queued int, err error) {
+	return s.store.CountLive(ctx)
+}
+
+// Explain turns any error of the service into what its caller may be told.
+func (s *Service) Explain(err error) *api.Failure {
+	if failure, ok := errors.AsType[*api.Failure](err); ok {
+		return failure
+	}
+	if errors.Is(err, context.Canceled) {
+		return api.Fail(api.CodeUnavailable, "the request was cancelled")
+	}
+	s.options.Log.Error("request failed", "error", err)
+	if !errors.Is(err, errBug) && store.Transient(err) {
+		return api.Fail(api.CodeUnavailable, "the server cannot reach its database; try again")
+	}
+	return api.Fail(api.CodeInternal, "the server failed; its log has the cause")
+}
+
+func errShuttingDown() error {
+	return api.Fail(api.CodeUnavailable, "the server is shutting down; try again")
+}
+
+func (s *Service) listen() {
+	for {
+		err := s.store.Listen(s.ctx, s.wake)
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-time.After(time.Second):
+			s.options.Log.Warn("listening for other servers again", "error", err)
+		}
+	}
+}

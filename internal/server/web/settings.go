@@ -1,0 +1,129 @@
+package web
+
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/server/service"
+)
+
+const modulesPerPage = 20
+
+type settingsPage struct {
+	frame
+	// Members is left empty for a caller who may not list tokens.
+	Members []member
+	Modules []api.Module
+	Pager   pager
+}
+
+func showSettings(v *visit) error {
+	at, err := v.Service.Settle(v.r.Context(), v.Access, service.ToRead)
+	if err != nil {
+		return err
+	}
+	page := settingsPage{frame: v.frame("Settings", "/settings", at.Now)}
+	if v.MayAdminister() {
+		list, err := v.Service.Tokens(v.r.Context(), v.Access)
+		if err != nil {
+			return err
+		}
+		page.Members = membersOf(list.Tokens, at.Now)
+	}
+	codeMap, err := v.Service.Modules(v.r.Context(), v.Access)
+	if err != nil {
+		return err
+	}
+	f := v.queried("find")
+	found := slices.DeleteFunc(codeMap.Modules, func(m api.Module) bool {
+		return !strings.Contains(strings.ToLower(m.Name+" "+strings.Join(m.Aliases, " ")), strings.ToLower(f.Value("module")))
+	})
+	page.Pager = newPager(f.position("page"), modulesPerPage, len(found), func(query ...string) string {
+		return v.Link("/settings", append(query, "module", f.Value("module"))...) + "#modules"
+	})
+	page.Modules = onPage(found, page.Pager)
+	v.prefill("token", url.Values{"role": {string(api.RoleEditor)}})
+	return v.render("settings", page)
+}
+
+func setModule(v *visit) error {
+	f := v.posted("module")
+	scopes, err := readScopes(f)
+	if err == nil {
+		_, err = v.Service.SetModule(v.r.Context(), v.Access, api.Module{Name: f.Value("name"), Scope: scopes})
+	}
+	if err != nil {
+		return v.reject(f, err, showSettings)
+	}
+	return v.finish("/settings", moduleSaved)
+}
+
+func readScopes(f *form) (scopes []api.Scope, err error) {
+	for _, typed := range scope.SplitList(f.Value("scope")) {
+		read, _, err := scope.Reader{}.Path(typed)
+		if err != nil {
+			return nil, f.unreadable("scope", "%v", err)
+		}
+		scopes = append(scopes, read)
+	}
+	if len(scopes) == 0 {
+		return nil, f.unreadable("scope", "must name at least one path")
+	}
+	return scopes, nil
+}
+
+func removeModule(v *visit) error {
+	if _, err := v.Service.RemoveModule(v.r.Context(), v.Access, v.r.PostForm.Get("name")); err != nil {
+		return err
+	}
+	return v.finish("/settings", moduleRemoved)
+}
+
+func exportProject(v *visit) error {
+	export, err := v.Service.Export(v.r.Context(), v.Access)
+	if err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "application/json")
+	v.w.Header().Set("Content-Disposition", `attachment; filename="overlane-export.json"`)
+	encoder := json.NewEncoder(v.w)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(export) // An error means that the browser has gone.
+	return nil
+}
+
+func erasePath(v *visit) error {
+	f := v.posted("erase")
+	var request api.EraseRequest
+	switch err := f.literalPath(&request.Path); {
+	case err != nil:
+		return v.reject(f, err, showSettings)
+	case request.Path == "":
+		return v.reject(f, f.unreadable("path", "must not be empty"), showSettings)
+	case f.Value("confirm") == "":
+		return v.reject(f, f.unreadable("confirm", "tick this to go ahead"), showSettings)
+	}
+	released, err := v.Service.Erase(v.r.Context(), v.Access, request)
+	switch {
+	case err != nil:
+		return v.reject(f, err, showSettings)
+	case len(released.Claims) == 0:
+		return v.finish("/settings", nothingErased)
+	}
+	return v.finish("/settings", pathErased)
+}
+
+func deleteProject(v *visit) error {
+	f := v.posted("delete")
+	if f.Value("name") != strings.TrimSpace(v.Project) {
+		return v.reject(f, f.unreadable("name", "type %s to delete it", v.Project), showSettings)
+	}
+	if _, err := v.Service.DeleteProject(v.r.Context(), v.Access); err != nil {
+		return err
+	}
+	return v.redirect(withQuery("/", url.Values{}, []string{noticeParameter, string(projectGone)}))
+}

@@ -1,0 +1,237 @@
+package web_test
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/server/httpapi"
+	"github.com/overlane/overlane/internal/server/pgtest"
+	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/server/store"
+	"github.com/overlane/overlane/internal/server/web"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+const (
+	project = "github.com/acme/shop"
+	shop    = "/projects/github.com%2Facme%2Fshop"
+)
+
+// site is a server with one project, and direct access to its service.
+type site struct {
+	t testing.TB
+	*service.Service
+	url, database string
+	admin         service.Access
+	adminToken    string
+	editors       map[string]service.Caller
+}
+
+// must panics on an error, which fails the test with the line at fault.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newSite(t testing.TB) *site { return startSite(t, false) }
+
+func startSite(t testing.TB, local bool) *site {
+	s := &site{t: t, database: pgtest.Database(t), adminToken: service.NewTokenSecret(), editors: map[string]service.Caller{}}
+	db := must(store.Open(t.Context(), s.database))
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	s.Service = service.New(db, service.Options{Local: local, Log: log})
+	routes := httpapi.New(httpapi.Options{Service: s.Service})
+	routes.Handle("/", web.New(web.Options{Service: s.Service, Log: log, Local: local}))
+	listening := httptest.NewServer(routes)
+	t.Cleanup(func() {
+		s.Drain()
+		listening.Close()
+		s.Close()
+		db.Close()
+	})
+	must(s.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
+	s.url, s.admin = listening.URL, service.Access{Caller: must(s.Authenticate(t.Context(), s.adminToken, "")), Project: project}
+	must(s.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: project}))
+	return s
+}
+
+func (s *site) token(principal string, role api.Role, kind api.TokenKind) api.NewToken {
+	return must(s.CreateToken(s.t.Context(), s.admin, api.TokenRequest{Principal: principal, Role: role, Kind: kind}))
+}
+
+func (s *site) as(principal string) service.Access {
+	caller, known := s.editors[principal]
+	if !known {
+		caller = must(s.Authenticate(s.t.Context(), s.token(principal, api.RoleEditor, api.KindAgent).Secret, ""))
+		caller.Agent = "bot"
+		s.editors[principal] = caller
+	}
+	return service.Access{Caller: caller, Project: project}
+}
+
+func (s *site) request(principal, path string, r api.AcquireRequest) api.ClaimResult {
+	read, _, err := scope.Reader{}.Path(path)
+	r.Scope, r.Task = []api.Scope{must(read, err)}, cmp.Or(r.Task, "task-of-"+principal)
+	return must(s.Acquire(s.t.Context(), s.as(principal), r))
+}
+
+func (s *site) acquire(principal, path string) api.ClaimResult {
+	return s.request(principal, path, api.AcquireRequest{})
+}
+
+func (s *site) release(held api.ClaimResult, done bool) {
+	must(s.Release(s.t.Context(), s.as(held.Claim.Holder.Principal), held.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}, Done: done}))
+}
+
+func (s *site) stateOf(held api.ClaimResult) api.State {
+	return must(s.Wait(s.t.Context(), s.admin, held.Claim.ID, 0)).Claim.State
+}
+
+func (s *site) lastEvent() int64 {
+	return must(s.Settle(s.t.Context(), s.admin, service.ToRead)).LastEvent
+}
+
+func (s *site) pass(d time.Duration) { pgtest.Advance(s.t, s.database, d) }
+
+func sideOf(branch string) api.Side {
+	return api.Side{Ref: branch, Commit: api.Commit(fmt.Sprintf("%040x", branch)[:40])}
+}
+
+// open claims a path on a pushed branch, both called name.
+func (s *site) open(name string) api.ClaimResult {
+	tip := sideOf(name).Commit
+	return s.request("dev", name, api.AcquireRequest{Position: api.Position{Branch: name, Head: tip, Pushed: tip}})
+}
+
+func (s *site) reportBase() {
+	must(s.Report(s.t.Context(), s.as("ci"), api.BranchReport{Base: &api.BaseReport{Side: sideOf("main")}}))
+}
+
+func (s *site) record(a, b string, result api.Result, files ...string) api.Check {
+	check := api.Check{A: sideOf(a), B: sideOf(b), Result: result, Files: files, GitVersion: "2.47.1"}
+	return must(s.RecordChecks(s.t.Context(), s.as("ci"), api.CheckList{Checks: []api.Check{check}})).Checks[0]
+}
+
+// visitor is a browser without JavaScript.
+type visitor struct {
+	t      testing.TB
+	url    string
+	client *http.Client
+	// header goes with every request.
+	header http.Header
+}
+
+func (s *site) stranger() *visitor {
+	return &visitor{t: s.t, url: s.url, client: &http.Client{Jar: must(cookiejar.New(nil))}, header: http.Header{}}
+}
+
+func (s *site) signIn(token string) *visitor {
+	s.t.Helper()
+	v := s.stranger()
+	v.post("/sign-in", "token", token).is(http.StatusOK).says("Sign out")
+	return v
+}
+
+func (s *site) owner() *visitor { return s.signIn(s.adminToken) }
+
+func (v *visitor) get(path string) page { return v.send(http.MethodGet, path, "") }
+
+// post takes names and values in turn.
+func (v *visitor) post(path string, fields ...string) page {
+	values := url.Values{}
+	for i := 0; i < len(fields); i += 2 {
+		values.Set(fields[i], fields[i+1])
+	}
+	return v.send(http.MethodPost, path, values.Encode())
+}
+
+func (v *visitor) send(method, path, body string) page {
+	request := must(http.NewRequestWithContext(v.t.Context(), method, v.url+path, strings.NewReader(body)))
+	request.Header, request.Host = v.header.Clone(), v.header.Get("Host")
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response, err := v.client.Do(request)
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return page{t: v.t, status: response.StatusCode, header: response.Header, at: response.Request.URL.RequestURI(), html: string(must(io.ReadAll(response.Body)))}
+}
+
+// page is where a request ended up, after any redirects.
+type page struct {
+	t        testing.TB
+	status   int
+	header   http.Header
+	at, html string
+}
+
+// text is the page as it reads, with single spaces.
+func (p page) text() string {
+	inline := regexp.MustCompile(`</?(a|b|code|q|span|time)\b[^>]*>`).ReplaceAllString(p.html, "")
+	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(inline, " "))), " ")
+}
+
+func (p page) is(status int) page {
+	p.t.Helper()
+	if p.status != status {
+		p.t.Fatalf("%s has status %d, want %d: %s", p.at, p.status, status, p.text())
+	}
+	return p
+}
+
+// says wants the phrases in this order.
+func (p page) says(phrases ...string) page {
+	p.t.Helper()
+	rest := p.text()
+	for _, phrase := range phrases {
+		var found bool
+		if _, rest, found = strings.Cut(rest, phrase); !found {
+			p.t.Fatalf("%s does not say %q in its place: %s", p.at, phrase, p.text())
+		}
+	}
+	return p
+}
+
+func (p page) omits(phrases ...string) page {
+	p.t.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(p.text(), phrase) {
+			p.t.Errorf("%s says %q: %s", p.at, phrase, p.text())
+		}
+	}
+	return p
+}
+
+// find returns the first group of a pattern in the markup.
+func (p page) find(pattern string) string {
+	p.t.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(p.html)
+	if match == nil {
+		p.t.Fatalf("%s has no %s: %s", p.at, pattern, p.html)
+	}
+	return html.UnescapeString(match[1])
+}
+
+func equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
