@@ -173,6 +173,6 @@ func TestFrozenServerLosesTheLock(t *testing.T) {
 	database := pgtest.Database(t)
 	c := startServer(t, database).newProject(t, "shop")
 	holdLock(t, database, "shop")
-	c.Patience = time.Nanosecond // one attempt
+	c.RetryFor = time.Nanosecond // one attempt
 	acquire(t, c, "a.go", api.StateActive)
 }

@@ -118,7 +118,7 @@ func (s *server) end(signal syscall.Signal) int {
 }
 
 func (s *server) client(project string) client.Client {
-	return client.Client{URL: s.URL, Token: adminToken, Project: project, Agent: "tester", Patience: patience}
+	return client.Client{URL: s.URL, Token: adminToken, Project: project, Agent: "tester", RetryFor: patience}
 }
 
 func (s *server) newProject(t *testing.T, name string) client.Client {

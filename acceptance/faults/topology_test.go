@@ -114,6 +114,6 @@ func TestSilentConnectionsAreReplaced(t *testing.T) {
 	db.mute()
 	// The pool trusts a connection that it has used within the last second.
 	time.Sleep(1200 * time.Millisecond)
-	c.Patience = time.Nanosecond // one attempt
+	c.RetryFor = time.Nanosecond // one attempt
 	acquire(t, c, "a.go", api.StateQueued)
 }

@@ -124,12 +124,12 @@ func (b *Board) checkCaps(actor api.Actor, limits api.Limits, adding int) error 
 }
 
 // admit applies the overlap policy to a request, changing nothing.
-func (b *Board) admit(request *Claim, noQueue bool, now time.Time) (standing, error) {
+func (b *Board) admit(request *Claim, noQueue bool, now time.Time) (place, error) {
 	overlap := b.settings.Policy.Overlap
 	if overlap == api.OverlapAllow && !noQueue {
-		return standing{}, nil
+		return place{}, nil
 	}
-	s := b.standingOf(request)
+	s := b.placeOf(request)
 	if len(s.blockers) > 0 && (noQueue || overlap == api.OverlapRefuse) {
 		return s, refusal(request, s.blockers, now)
 	}

@@ -79,7 +79,7 @@ func (c *Claim) overlaps(other *Claim) bool {
 	return ok
 }
 
-// precedes reports whether the live claim c has its turn before the queued one.
+// precedes reports whether the live claim c comes before the queued one.
 func (c *Claim) precedes(queued *Claim) bool {
 	switch {
 	case c.State == api.StateActive:

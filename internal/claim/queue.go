@@ -121,17 +121,17 @@ func (b *Board) waitingOn(target Holder) map[Holder]wait {
 	return waits
 }
 
-// standing is where a request would find itself among the claims it conflicts with.
-type standing struct {
+// place is where a request would find itself among the claims it conflicts with.
+type place struct {
 	blockers []*Claim // in arrival order
 	passed   []int64
 	waits    map[Holder]wait
 }
 
-// standingOf lets the request pass each queued claim whose holder already waits on the
+// placeOf lets the request pass each queued claim whose holder already waits on the
 // requester. Waiting for such a claim would close a cycle; passing it adds none.
-func (b *Board) standingOf(request *Claim) standing {
-	var s standing
+func (b *Board) placeOf(request *Claim) place {
+	var s place
 	for c := range b.liveNear(request.Scope) {
 		if !c.mayConflict(request) || !c.overlaps(request) {
 			continue
@@ -151,7 +151,7 @@ func (b *Board) standingOf(request *Claim) standing {
 }
 
 // deadlock refuses a request that would wait for a holder who waits on the requester.
-func (s standing) deadlock(request *Claim) error {
+func (s place) deadlock(request *Claim) error {
 	slot := slices.IndexFunc(s.blockers, func(c *Claim) bool { _, waiting := s.waits[c.Holder]; return waiting })
 	if slot < 0 {
 		return nil

@@ -100,9 +100,9 @@ func Holder(actor api.Actor, task string) string {
 	return fmt.Sprintf("%s (task %s)", actor, task)
 }
 
-// Inert replaces whatever a terminal would act on, line breaks and text direction
+// Escape replaces whatever a terminal would act on, line breaks and text direction
 // overrides included, by a visible escape.
-func Inert(s string) string {
+func Escape(s string) string {
 	var out strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)

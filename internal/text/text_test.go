@@ -11,7 +11,7 @@ import (
 
 func TestWording(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
-		{text.Inert("a\x1b[31m\r\n\u009b\u202e\xff é 日本"), `a\x1b[31m\r\n\u009b\u202e\xff é 日本`},
+		{text.Escape("a\x1b[31m\r\n\u009b\u202e\xff é 日本"), `a\x1b[31m\r\n\u009b\u202e\xff é 日本`},
 		{text.Shell("feat/a-1"), "feat/a-1"},
 		{text.Shell("it's $(x)"), `'it'\''s $(x)'`},
 		{text.Shell(""), "''"},

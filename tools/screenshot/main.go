@@ -68,7 +68,7 @@ func (j job) run(ctx context.Context) error {
 
 	s.install()
 	s.smallTeam()
-	link, err := s.service.CreateLink(ctx, s.admin)
+	link, err := s.service.Accounts.CreateLink(ctx, s.admin)
 	if s.note(err); s.err != nil {
 		return s.err
 	}
@@ -121,7 +121,7 @@ func shootAll(browser context.Context, s *sample, site string, link service.Sess
 	everyLook("sign-in", "/sign-in")
 	s.note(chromedp.Do(browser, chromedp.Navigate(site+"/sign-in/"+link.Secret)))
 	everyTab("small")
-	held, err := s.service.Claims(s.ctx, s.admin, api.ClaimFilter{})
+	held, err := s.service.Claims.List(s.ctx, s.admin, api.ClaimFilter{})
 	if s.note(err); s.err != nil {
 		return s.err
 	}

@@ -33,7 +33,7 @@ func (s *sample) done(_ any, err error) { s.note(err) }
 
 func (s *sample) install() {
 	token := service.NewTokenSecret()
-	s.done(s.service.InstallAdministrator(s.ctx, "admin", token, false))
+	s.done(s.service.Accounts.InstallAdministrator(s.ctx, "admin", token, false))
 	caller, err := s.service.Authenticate(s.ctx, token, "")
 	s.admin.Caller = caller
 	s.note(err)
@@ -41,7 +41,7 @@ func (s *sample) install() {
 
 func (s *sample) create(project string) {
 	s.admin.Project, s.members = project, map[string]service.Caller{}
-	s.done(s.service.CreateProject(s.ctx, s.admin.Caller, api.ProjectRequest{Name: project}))
+	s.done(s.service.Projects.CreateProject(s.ctx, s.admin.Caller, api.ProjectRequest{Name: project}))
 }
 
 // as takes principal/agent.
@@ -49,7 +49,7 @@ func (s *sample) as(actor string) service.Access {
 	principal, agent, _ := strings.Cut(actor, "/")
 	caller, known := s.members[principal]
 	if !known {
-		token, err := s.service.CreateToken(s.ctx, s.admin, api.TokenRequest{Principal: principal})
+		token, err := s.service.Accounts.CreateToken(s.ctx, s.admin, api.TokenRequest{Principal: principal})
 		s.note(err)
 		caller, err = s.service.Authenticate(s.ctx, token.Secret, "")
 		s.note(err)
@@ -73,16 +73,16 @@ func (s *sample) acquire(actor, task, branch, label string, paths ...string) (re
 		s.note(err)
 		request.Scope = append(request.Scope, read)
 	}
-	result, err := s.service.Acquire(s.ctx, s.as(actor), request)
+	result, err := s.service.Claims.Acquire(s.ctx, s.as(actor), request)
 	s.note(err)
 	return func(done bool) {
-		s.done(s.service.Release(s.ctx, s.as(actor), result.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: result.Secret}, Done: done}))
+		s.done(s.service.Claims.Release(s.ctx, s.as(actor), result.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: result.Secret}, Done: done}))
 	}
 }
 
 // check records a result for each open pair; an empty one leaves the pair unchecked.
 func (s *sample) check(resultOf func(slot int, pair mergecheck.Pair) api.Result) {
-	known, err := s.service.Report(s.ctx, s.as("ci/checks"), api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tipOf("main")}}})
+	known, err := s.service.Merges.Report(s.ctx, s.as("ci/checks"), api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tipOf("main")}}})
 	s.note(err)
 	var list api.CheckList
 	for slot, pair := range mergecheck.Recorded(known).Pairs() {
@@ -98,14 +98,14 @@ func (s *sample) check(resultOf func(slot int, pair mergecheck.Pair) api.Result)
 		}
 		list.Checks = append(list.Checks, check)
 	}
-	s.done(s.service.RecordChecks(s.ctx, s.as("ci/checks"), list))
+	s.done(s.service.Merges.RecordChecks(s.ctx, s.as("ci/checks"), list))
 }
 
 func (s *sample) smallTeam() {
 	s.create("github.com/acme/shop")
-	s.done(s.service.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: api.Duration(time.Hour)}}}))
-	s.done(s.service.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "db/migrations"}, Preset: api.PresetHackathon}))
-	s.done(s.service.SetModule(s.ctx, s.admin, api.Module{Name: "billing", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "apps/api/src/billing"}}}))
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: api.Duration(time.Hour)}}}))
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "db/migrations"}, Preset: api.PresetHackathon}))
+	s.done(s.service.Settings.SetModule(s.ctx, s.admin, api.Module{Name: "billing", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "apps/api/src/billing"}}}))
 
 	release := s.acquire("platform/upgrade", "node-22", "chore/node-22", "", "package-lock.json")
 	s.pass(6)
@@ -158,7 +158,7 @@ func (s *sample) crowd() {
 			s.pass(1)
 		}
 	}
-	s.done(s.service.IndexModules(s.ctx, s.admin, modules))
+	s.done(s.service.Settings.IndexModules(s.ctx, s.admin, modules))
 	s.check(func(slot int, _ mergecheck.Pair) api.Result {
 		switch {
 		case slot%41 == 3:

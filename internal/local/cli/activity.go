@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a *app) activityCommand() *cobra.Command {
+func (a claimCommands) activityCommand() *cobra.Command {
 	var (
 		filter api.ActivityFilter
 		path   string
@@ -28,7 +28,7 @@ func (a *app) activityCommand() *cobra.Command {
   overlane activity --kind broken --limit 200
   overlane activity --follow`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if filter.PathFilter, err = w.ReadPathFilter(ctx, path); err != nil {
 				return err
 			}
@@ -36,7 +36,7 @@ func (a *app) activityCommand() *cobra.Command {
 				return a.followActivity(ctx, w, filter)
 			}
 			page, err := w.Client.Activity(ctx, filter)
-			return show(a, page, err, func(p api.Activity) {
+			return show(a.app, page, err, func(p api.Activity) {
 				if a.printEvents(p.Events, func(t time.Time) string { return text.Relative(t, time.Now()) }); len(p.Events) == 0 {
 					a.out.line("no activity")
 				}
@@ -61,7 +61,7 @@ func (a *app) activityCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) followActivity(ctx context.Context, w *workspace.Workspace, filter api.ActivityFilter) error {
+func (a claimCommands) followActivity(ctx context.Context, w *checkout.Workspace, filter api.ActivityFilter) error {
 	for {
 		page, err := w.Client.Activity(ctx, filter)
 		if ctx.Err() != nil {
@@ -73,17 +73,17 @@ func (a *app) followActivity(ctx context.Context, w *workspace.Workspace, filter
 			a.printEvents(page.Events, func(t time.Time) string { return t.Local().Format(time.TimeOnly) })
 		} else {
 			for _, e := range page.Events {
-				if err := json.NewEncoder(inertJSON{a.Out}).Encode(e); err != nil {
+				if err := json.NewEncoder(escapedJSON{a.Out}).Encode(e); err != nil {
 					return err
 				}
 			}
 		}
 		filter.After, filter.Wait, filter.Limit = page.NextAfter, api.Duration(api.MaxWait), api.MaxPageSize
-		w.Client.Patience = time.Minute
+		w.Client.RetryFor = time.Minute
 	}
 }
 
-func (a *app) printEvents(events []api.Event, when func(time.Time) string) {
+func (a claimCommands) printEvents(events []api.Event, when func(time.Time) string) {
 	var rows [][]styled
 	for _, e := range events {
 		what := e.Detail

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/home"
-	"github.com/overlane/overlane/internal/local/workspace"
 )
 
 // Environment is what the command takes from its process.
@@ -28,12 +28,21 @@ type app struct {
 	out, err *printer
 
 	json    bool
-	options workspace.Options
+	options checkout.Options
 	// started says that the flags were accepted, so an error is no longer one of usage.
 	started bool
 	// serverURL is the team server in use, if any.
 	serverURL string
 }
+
+// The commands are grouped by their job. Each group has the app's streams and options.
+type (
+	claimCommands    struct{ *app }
+	mergeCommands    struct{ *app }
+	agentCommands    struct{ *app }
+	settingsCommands struct{ *app }
+	serverCommands   struct{ *app }
+)
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, env Environment) int {
@@ -63,16 +72,16 @@ func newApp(env Environment) *app {
 }
 
 // inProject adapts a command that needs a project to cobra.
-func (a *app) inProject(run func(context.Context, *workspace.Workspace, []string) error) func(*cobra.Command, []string) error {
-	return a.opening(workspace.Open, run)
+func (a *app) inProject(run func(context.Context, *checkout.Workspace, []string) error) func(*cobra.Command, []string) error {
+	return a.opening(checkout.Open, run)
 }
 
 // anywhere adapts a command that needs only a server.
-func (a *app) anywhere(run func(context.Context, *workspace.Workspace, []string) error) func(*cobra.Command, []string) error {
-	return a.opening(workspace.OpenAnywhere, run)
+func (a *app) anywhere(run func(context.Context, *checkout.Workspace, []string) error) func(*cobra.Command, []string) error {
+	return a.opening(checkout.OpenAnywhere, run)
 }
 
-func (a *app) opening(open func(context.Context, workspace.Options) (*workspace.Workspace, error), run func(context.Context, *workspace.Workspace, []string) error) func(*cobra.Command, []string) error {
+func (a *app) opening(open func(context.Context, checkout.Options) (*checkout.Workspace, error), run func(context.Context, *checkout.Workspace, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		w, err := open(cmd.Context(), a.options)
 		if err != nil {
@@ -98,7 +107,7 @@ func show[T any](a *app, result T, err error, forPerson func(T)) error {
 }
 
 func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(inertJSON{w})
+	encoder := json.NewEncoder(escapedJSON{w})
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -22,7 +23,7 @@ type acquireOptions struct {
 	timeout                 api.Duration
 }
 
-func (a *app) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
+func (a claimCommands) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.request.Task, "task", "", "the task's `name` (default: that of this agent's live claims, else the branch)")
 	flags.StringArrayVar(&o.paths, "path", nil, "the `path` of a file or directory, or a glob with literal brackets; repeatable")
@@ -36,16 +37,16 @@ func (a *app) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	flags.BoolVar(&o.request.NoQueue, "no-queue", false, "be refused rather than queued")
 	flags.BoolVar(&o.wait, "wait", false, "if queued, wait for the grant; Ctrl-C withdraws the claim")
 	timeoutFlag(cmd, &o.timeout)
-	a.complete(cmd, "module", func(ctx context.Context, w *workspace.Workspace) (names []string) {
+	a.complete(cmd, "module", func(ctx context.Context, w *checkout.Workspace) (names []string) {
 		list, _ := w.Client.Modules(ctx)
 		for _, m := range list.Modules {
-			names = append(names, text.Inert(m.Name))
+			names = append(names, text.Escape(m.Name))
 		}
 		return names
 	})
 }
 
-func (a *app) acquireCommand() *cobra.Command {
+func (a claimCommands) acquireCommand() *cobra.Command {
 	var (
 		o          acquireOptions
 		showSecret bool
@@ -61,12 +62,12 @@ returns the same claim, with its place in the queue.`,
 		Example: `  overlane claim acquire src/billing/ && make edit
   overlane claim acquire --task task-12 --module billing --wait --timeout 10m
   overlane claim acquire --path 'docs/**/*.md' --mode shared --label 'fixing links'`,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			result, err := a.acquire(ctx, w, o, args)
 			if err == nil && showSecret {
-				result.Secret = w.Secret(result.Claim.ID)
+				result.Secret = claims.Secret(w, result.Claim.ID)
 			}
-			return exitWith(exitForState(result.Claim.State), show(a, result, err, func(r api.ClaimResult) { a.printClaim(r, "granted") }))
+			return exitWith(exitForState(result.Claim.State), show(a.app, result, err, func(r api.ClaimResult) { a.printClaim(r, "granted") }))
 		}),
 	}
 	a.acquireFlags(cmd, &o)
@@ -82,7 +83,7 @@ func splitLists(lists []string) (paths []string) {
 }
 
 // acquire asks for the claim and, if told to, waits for it.
-func (a *app) acquire(ctx context.Context, w *workspace.Workspace, o acquireOptions, args []string) (result api.ClaimResult, err error) {
+func (a claimCommands) acquire(ctx context.Context, w *checkout.Workspace, o acquireOptions, args []string) (result api.ClaimResult, err error) {
 	var warnings, moreWarnings []string
 	if o.request.Scope, warnings, err = w.ReadScopes(ctx, slices.Concat(args, o.paths), o.globs); err != nil {
 		return result, err
@@ -93,7 +94,7 @@ func (a *app) acquire(ctx context.Context, w *workspace.Workspace, o acquireOpti
 	if len(o.request.Scope)+len(o.request.Modules)+len(o.request.ModulePaths) == 0 {
 		return result, api.Fail(api.CodeInvalid, "say what to claim: a path, --glob or --module; . is the whole repository").Then("overlane claim acquire --help")
 	}
-	if result, err = w.Acquire(ctx, o.request); err != nil {
+	if result, err = claims.Acquire(ctx, w, o.request); err != nil {
 		return result, err
 	}
 	warnings = slices.Concat(warnings, moreWarnings, result.Warnings)
@@ -105,7 +106,7 @@ func (a *app) acquire(ctx context.Context, w *workspace.Workspace, o acquireOpti
 }
 
 // await waits for a queued claim with a live line, and withdraws it on an interrupt.
-func (a *app) await(ctx context.Context, w *workspace.Workspace, queued api.ClaimResult, timeout api.Duration) (api.ClaimResult, error) {
+func (a claimCommands) await(ctx context.Context, w *checkout.Workspace, queued api.ClaimResult, timeout api.Duration) (api.ClaimResult, error) {
 	c := queued.Claim
 	message := string(c.ID) + " is queued"
 	if len(queued.Overlaps) > 0 {
@@ -116,37 +117,17 @@ func (a *app) await(ctx context.Context, w *workspace.Workspace, queued api.Clai
 		a.notice(message + "; waiting")
 	}
 	stop := a.ticking(func(waited time.Duration) string { return fmt.Sprintf("waiting %s: %s", text.Span(waited), message) })
-	result, err := w.Wait(ctx, c.ID, time.Duration(timeout))
+	result, err := claims.Wait(ctx, w, c.ID, time.Duration(timeout))
 	stop()
 	if ctx.Err() == nil {
 		return result, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if _, err := w.Release(ctx, c, api.Proof{}, false); err != nil {
+	if _, err := claims.Release(ctx, w, c, api.Proof{}, false); err != nil {
 		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID, err).Then("overlane claim show --claim %s", c.ID)
 	}
 	return result, api.Fail(api.CodeInterrupted, "interrupted; %s was withdrawn", c.ID)
-}
-
-// ticking redraws the live line each second, until the function returned is called.
-func (a *app) ticking(line func(elapsed time.Duration) string) (stop func()) {
-	quit, done := make(chan struct{}), make(chan struct{})
-	// A printer of its own, because a notice may be printed meanwhile.
-	status := newPrinter(a.Err)
-	go func() {
-		defer close(done)
-		defer status.clearStatus()
-		for start, ticks := time.Now(), time.Tick(time.Second); ; {
-			status.status(line(time.Since(start)))
-			select {
-			case <-quit:
-				return
-			case <-ticks:
-			}
-		}
-	}()
-	return func() { close(quit); <-done }
 }
 
 func exitForState(state api.State) exitCode {

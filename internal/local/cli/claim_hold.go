@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 )
 
 // selectionResult is the JSON of a command that may act on several claims. Its claim is
@@ -25,14 +26,14 @@ type selectionResult struct {
 
 // selectionCommand completes a command that does one thing to each selected claim.
 type selectionCommand struct {
-	workspace.Selection
+	claims.Selection
 	whenActive string
 	// queuedIsFine is for commands that only look.
 	queuedIsFine bool
-	act          func(context.Context, *workspace.Workspace, api.Claim) (api.ClaimResult, error)
+	act          func(context.Context, *checkout.Workspace, api.Claim) (api.ClaimResult, error)
 }
 
-func (a *app) onSelection(cmd *cobra.Command, s *selectionCommand) *cobra.Command {
+func (a claimCommands) onSelection(cmd *cobra.Command, s *selectionCommand) *cobra.Command {
 	a.claimFlag(cmd, &s.Claim, !s.queuedIsFine, "the claim's `id` (default: this agent's only claim)")
 	cmd.Flags().StringVar(&s.Task, "task", "", "this agent's claims for the task of this `name`")
 	cmd.Flags().BoolVar(&s.All, "all", false, "all of this agent's live claims")
@@ -40,14 +41,14 @@ func (a *app) onSelection(cmd *cobra.Command, s *selectionCommand) *cobra.Comman
 	cmd.MarkFlagsMutuallyExclusive("claim", "all")
 	cmd.Use += " [ID]"
 	cmd.Args = cobra.MaximumNArgs(1)
-	cmd.RunE = a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 		if len(args) == 1 {
-			if s.Selection != (workspace.Selection{}) || args[0] == "" {
+			if s.Selection != (claims.Selection{}) || args[0] == "" {
 				return api.Fail(api.CodeInvalid, "name the claim once: by its id, or with --claim, --task or --all").Then("%s --help", cmd.CommandPath())
 			}
 			s.Claim = api.ClaimID(args[0])
 		}
-		claims, err := w.Select(ctx, s.Selection)
+		claims, err := claims.Select(ctx, w, s.Selection)
 		if err != nil {
 			return err
 		}
@@ -57,16 +58,16 @@ func (a *app) onSelection(cmd *cobra.Command, s *selectionCommand) *cobra.Comman
 }
 
 // actOnEach goes on past a claim that fails, so that one lost lease does not cost the others theirs.
-func (a *app) actOnEach(ctx context.Context, w *workspace.Workspace, s *selectionCommand, claims []api.Claim) error {
+func (a claimCommands) actOnEach(ctx context.Context, w *checkout.Workspace, s *selectionCommand, selected []api.Claim) error {
 	all := selectionResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Handoff: []api.Handoff{}, Warnings: []string{}}
 	var (
 		results []api.ClaimResult
 		notices []string
 		codes   []exitCode
 	)
-	for _, c := range claims {
+	for _, c := range selected {
 		r, err := s.act(ctx, w, c)
-		if err != nil && (len(claims) == 1 || ctx.Err() != nil) {
+		if err != nil && (len(selected) == 1 || ctx.Err() != nil) {
 			return err
 		}
 		if err != nil {
@@ -86,10 +87,10 @@ func (a *app) actOnEach(ctx context.Context, w *workspace.Workspace, s *selectio
 			codes = append(codes, exitForState(r.Claim.State))
 		}
 	}
-	notices = append(notices, w.News(ctx)...)
+	notices = append(notices, claims.News(ctx, w)...)
 	all.Warnings = append(all.Warnings, notices...)
-	return exitWith(worst(codes...), show(a, all, nil, func(selectionResult) {
-		if len(claims) == 0 {
+	return exitWith(worst(codes...), show(a.app, all, nil, func(selectionResult) {
+		if len(selected) == 0 {
 			a.out.line("this agent has no live claims")
 		}
 		for _, r := range results {
@@ -99,18 +100,18 @@ func (a *app) actOnEach(ctx context.Context, w *workspace.Workspace, s *selectio
 	}))
 }
 
-func (a *app) showCommand() *cobra.Command {
+func (a claimCommands) showCommand() *cobra.Command {
 	return a.onSelection(&cobra.Command{
 		Use:   "show",
 		Short: "Show a claim, whatever its state",
 		Example: `  overlane claim show
   overlane claim show --claim clm_abc123 --json`,
-	}, &selectionCommand{whenActive: "active", queuedIsFine: true, act: func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
-		return w.Show(ctx, c.ID)
+	}, &selectionCommand{whenActive: "active", queuedIsFine: true, act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+		return claims.Show(ctx, w, c.ID)
 	}})
 }
 
-func (a *app) waitCommand() *cobra.Command {
+func (a claimCommands) waitCommand() *cobra.Command {
 	var (
 		timeout api.Duration
 		began   time.Time
@@ -121,7 +122,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Long:  "Wait until a queued claim is granted. At --timeout it exits 6 and keeps its place;\nCtrl-C withdraws the claim.",
 		Example: `  overlane claim wait
   overlane claim wait --claim clm_abc123 --timeout 10m`,
-	}, &selectionCommand{whenActive: "granted", act: func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
+	}, &selectionCommand{whenActive: "granted", act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
 		if began.IsZero() {
 			began = time.Now()
 		}
@@ -129,7 +130,7 @@ func (a *app) waitCommand() *cobra.Command {
 		if timeout != 0 {
 			left = max(1, timeout-api.Duration(time.Since(began)))
 		}
-		current, err := w.Wait(ctx, c.ID, time.Nanosecond)
+		current, err := claims.Wait(ctx, w, c.ID, time.Nanosecond)
 		if err != nil || current.Claim.State != api.StateQueued {
 			return current, err
 		}
@@ -139,30 +140,30 @@ func (a *app) waitCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) renewCommand() *cobra.Command {
-	var renewal workspace.Renewal
+func (a claimCommands) renewCommand() *cobra.Command {
+	var renewal claims.Renewal
 	cmd := a.onSelection(&cobra.Command{
 		Use:   "renew",
 		Short: "Restart a claim's lease",
 		Long:  "Restart a claim's lease, and record its branch and head. No renewal reaches past the\nhold limit, and a claim that has ended stays ended (exit 3).",
 		Example: `  overlane claim renew
   overlane claim renew --claim clm_abc123 --ttl 10m`,
-	}, &selectionCommand{whenActive: "renewed", act: func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
-		return w.Renew(ctx, c, renewal)
+	}, &selectionCommand{whenActive: "renewed", act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+		return claims.Renew(ctx, w, c, renewal)
 	}})
 	durationFlag(cmd, &renewal.TTL, "ttl", "the new lease (default: what the claim last asked for, else the rule's)")
 	countFlag(cmd, &renewal.Fence, "fence", "fail unless this is the claim's fence")
 	return cmd
 }
 
-func (a *app) releaseCommand() *cobra.Command {
+func (a claimCommands) releaseCommand() *cobra.Command {
 	var (
 		proof api.Proof
 		done  bool
 	)
 	s := &selectionCommand{}
-	s.act = func(ctx context.Context, w *workspace.Workspace, c api.Claim) (api.ClaimResult, error) {
-		return w.Release(ctx, c, proof, done || s.KeepsDone(c))
+	s.act = func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+		return claims.Release(ctx, w, c, proof, done || s.KeepsDone(c))
 	}
 	cmd := a.onSelection(&cobra.Command{
 		Use:   "release",

@@ -8,11 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/git"
-	"github.com/overlane/overlane/internal/local/workspace"
 )
 
-func (a *app) listCommand() *cobra.Command {
+func (a claimCommands) listCommand() *cobra.Command {
 	var (
 		filter api.ClaimFilter
 		path   string
@@ -25,15 +26,15 @@ func (a *app) listCommand() *cobra.Command {
   overlane claim list --mine --all
   overlane claim list --path src/billing/`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if filter.PathFilter, err = w.ReadPathFilter(ctx, path); err != nil {
 				return err
 			}
 			list, err := w.Client.Claims(ctx, filter)
 			if err == nil {
-				defer a.warn(w.News(ctx))
+				defer a.warn(claims.News(ctx, w))
 			}
-			return show(a, list, err, func(l api.ClaimList) { a.printClaims(l.Claims, "no claims") })
+			return show(a.app, list, err, func(l api.ClaimList) { a.printClaims(l.Claims, "no claims") })
 		}),
 	}
 	flags := cmd.Flags()
@@ -46,7 +47,7 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) checkCommand() *cobra.Command {
+func (a claimCommands) checkCommand() *cobra.Command {
 	var (
 		paths  []string
 		staged bool
@@ -58,7 +59,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: `  overlane claim check src/billing/invoice.go
   overlane claim check --staged
   overlane claim check --since origin/main`,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if paths = append(args, paths...); len(paths) == 0 && !staged && since == "" {
 				return api.Fail(api.CodeInvalid, "say what to check: paths, --staged or --since").Then("overlane claim check --help")
 			}
@@ -70,13 +71,13 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := w.Check(ctx, append(scopes, typed...))
+			result, err := claims.Check(ctx, w, append(scopes, typed...))
 			result.Warnings = append(result.Warnings, warnings...)
 			code := exitOK
 			if len(result.Claims) > 0 {
 				code = exitRefused
 			}
-			return exitWith(code, show(a, result, err, a.printCheck))
+			return exitWith(code, show(a.app, result, err, a.printCheck))
 		}),
 	}
 	cmd.Flags().StringArrayVar(&paths, "path", nil, "a `path` to check, like an argument; repeatable")
@@ -85,14 +86,14 @@ func (a *app) checkCommand() *cobra.Command {
 	return cmd
 }
 
-func changedScopes(ctx context.Context, w *workspace.Workspace, staged bool, since string) ([]api.Scope, error) {
+func changedScopes(ctx context.Context, w *checkout.Workspace, staged bool, since string) ([]api.Scope, error) {
 	var names []string
 	err := w.NeedRepo()
 	if err == nil && staged {
 		names, err = w.Repo.Staged(ctx)
 	}
 	if err != nil || since == "" {
-		return workspace.FileScopes(names), err
+		return checkout.FileScopes(names), err
 	}
 	base, err := w.Repo.Resolve(ctx, since)
 	if errors.Is(err, git.ErrUnknownRef) {
@@ -101,10 +102,10 @@ func changedScopes(ctx context.Context, w *workspace.Workspace, staged bool, sin
 		return nil, err
 	}
 	changed, err := w.Repo.ChangedSince(ctx, base)
-	return workspace.FileScopes(append(names, changed...)), err
+	return checkout.FileScopes(append(names, changed...)), err
 }
 
-func (a *app) printCheck(r api.CheckResult) {
+func (a claimCommands) printCheck(r api.CheckResult) {
 	for _, o := range r.Overlaps {
 		a.out.line("%s by %s", red("held"), describeOverlap(o, time.Now()))
 	}

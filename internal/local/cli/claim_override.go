@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a *app) breakCommand() *cobra.Command {
+func (a claimCommands) breakCommand() *cobra.Command {
 	var (
 		id      api.ClaimID
 		request api.BreakRequest
@@ -23,7 +23,7 @@ func (a *app) breakCommand() *cobra.Command {
 on a terminal and after a confirmation; the former holder is told who did it and why.`,
 		Example: `  overlane claim break --claim clm_abc123 --reason 'the agent is stuck'`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			preview, err := w.Client.PreviewBreak(ctx, id)
 			if err != nil {
 				return err
@@ -40,7 +40,7 @@ on a terminal and after a confirmation; the former holder is told who did it and
 				return err
 			}
 			result, err := w.Client.Break(ctx, id, request)
-			return show(a, result, err, func(r api.ClaimResult) { a.printClaim(r, "") })
+			return show(a.app, result, err, func(r api.ClaimResult) { a.printClaim(r, "") })
 		}),
 	}
 	a.claimFlag(cmd, &id, false, "the claim's `id`")
@@ -49,7 +49,7 @@ on a terminal and after a confirmation; the former holder is told who did it and
 	return cmd
 }
 
-func (a *app) closeCommand() *cobra.Command {
+func (a claimCommands) closeCommand() *cobra.Command {
 	var branch string
 	cmd := &cobra.Command{
 		Use:     "close",
@@ -57,9 +57,9 @@ func (a *app) closeCommand() *cobra.Command {
 		Long:    "Stop a branch's done and expired claims from keeping it open. Only a person can.",
 		Example: `  overlane claim close --branch feat/abandoned`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			closed, err := w.Client.CloseBranch(ctx, branch)
-			return show(a, closed, err, func(l api.ClaimList) {
+			return show(a.app, closed, err, func(l api.ClaimList) {
 				a.out.line("%s %s, which %s kept open", green("closed"), branch, text.Count(len(l.Claims), "claim"))
 			})
 		}),
@@ -69,7 +69,7 @@ func (a *app) closeCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) voidCommand() *cobra.Command {
+func (a claimCommands) voidCommand() *cobra.Command {
 	var id int64
 	cmd := &cobra.Command{
 		Use:     "void",
@@ -77,9 +77,9 @@ func (a *app) voidCommand() *cobra.Command {
 		Long:    "Void a recorded merge check, such as a conflict that nobody else can reproduce. Only an\nowner can, in person. `claim conflicts --json` shows each check's id.",
 		Example: `  overlane claim void --check 412`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			check, err := w.Client.VoidCheck(ctx, id)
-			return show(a, check, err, func(c api.Check) {
+			return show(a.app, check, err, func(c api.Check) {
 				a.out.line("%s check %d by %s: %s with %s, %s", green("voided"), c.ID, c.ReportedBy, c.A.Ref, c.B.Ref, c.Result)
 				a.next("overlane claim conflicts --all")
 			})

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -24,7 +24,7 @@ func stateStyle(state api.State, word string) styled {
 }
 
 // printClaim shows one claim. whenActive is the heading of an active one, such as "granted".
-func (a *app) printClaim(r api.ClaimResult, whenActive string) {
+func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 	const mostOverlapsShown = 5
 	c, now := r.Claim, time.Now()
 	heading := string(c.State)
@@ -50,7 +50,7 @@ func (a *app) printClaim(r api.ClaimResult, whenActive string) {
 		overlaps = append(overlaps, fmt.Sprintf("and %d more", more))
 	}
 	for _, h := range r.Handoff {
-		handoff = append(handoff, workspace.DescribeHandoff(h), "bring it in with: "+h.Command)
+		handoff = append(handoff, merges.DescribeHandoff(h), "bring it in with: "+h.Command)
 	}
 	addList("scope", scopes)
 	if c.Mode == api.ModeShared {

@@ -15,7 +15,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -24,7 +26,7 @@ const (
 	exitSignalled exitCode = 128
 	// longestWatchGap bounds how long a broken claim goes unnoticed.
 	longestWatchGap = 10 * time.Second
-	releasePatience = 10 * time.Second
+	releaseTime     = 10 * time.Second
 )
 
 type runResult struct {
@@ -34,7 +36,7 @@ type runResult struct {
 	Lost bool `json:"lost"`
 }
 
-func (a *app) runCommand() *cobra.Command {
+func (a claimCommands) runCommand() *cobra.Command {
 	var o acquireOptions
 	cmd := &cobra.Command{
 		Use:   "run [PATH...] -- COMMAND [ARG...]",
@@ -54,7 +56,7 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 			return nil
 		},
 	}
-	cmd.RunE = a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 		paths, command := args[:cmd.ArgsLenAtDash()], args[cmd.ArgsLenAtDash():]
 		// Nobody should wait in a queue to learn of a typing mistake.
 		if _, err := exec.LookPath(command[0]); err != nil {
@@ -69,10 +71,10 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 			result, err := releaseAfterRun(ctx, w, granted.Claim, false)
 			result.Warnings = append(result.Warnings, "the claim was not granted in time, so it was withdrawn and the command did not run")
 			result.Overlaps = granted.Overlaps
-			return exitWith(exitNotYet, show(a, result, err, func(r api.ClaimResult) { a.warn(r.Warnings) }))
+			return exitWith(exitNotYet, show(a.app, result, err, func(r api.ClaimResult) { a.warn(r.Warnings) }))
 		}
 		result := a.runHolding(ctx, w, granted, exec.Command(command[0], command[1:]...))
-		return exitWith(exitCode(result.ExitCode), show(a, result, nil, func(runResult) {}))
+		return exitWith(exitCode(result.ExitCode), show(a.app, result, nil, func(runResult) {}))
 	})
 	a.acquireFlags(cmd, &o)
 	cmd.Flags().Lookup("wait").Hidden = true
@@ -81,12 +83,12 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 }
 
 // runHolding writes only to standard error: standard output is the command's.
-func (a *app) runHolding(ctx context.Context, w *workspace.Workspace, granted api.ClaimResult, child *exec.Cmd) runResult {
+func (a claimCommands) runHolding(ctx context.Context, w *checkout.Workspace, granted api.ClaimResult, child *exec.Cmd) runResult {
 	c := granted.Claim
 	a.notice(fmt.Sprintf("holding %s in %s", text.Scopes(c.Scope, 3), c.ID))
 	a.warn(granted.Warnings)
 	for _, h := range granted.Handoff {
-		a.warn([]string{workspace.AdviseHandoff(h)})
+		a.warn([]string{merges.AdviseHandoff(h)})
 	}
 	child.Env = append(os.Environ(), "OVERLANE_CLAIM="+string(c.ID), "OVERLANE_FENCE="+strconv.FormatInt(c.Fence, 10))
 	child.Stdin, child.Stdout, child.Stderr = a.In, a.Out, a.Err
@@ -130,7 +132,7 @@ func (a *app) runHolding(ctx context.Context, w *workspace.Workspace, granted ap
 }
 
 // runChild runs the command to its end, passing signals on.
-func (a *app) runChild(ctx context.Context, child *exec.Cmd, signals <-chan os.Signal) (exitCode, error) {
+func (a claimCommands) runChild(ctx context.Context, child *exec.Cmd, signals <-chan os.Signal) (exitCode, error) {
 	if ctx.Err() != nil {
 		return exitInterrupted, errors.New("interrupted before the command started")
 	}
@@ -161,7 +163,7 @@ func (a *app) runChild(ctx context.Context, child *exec.Cmd, signals <-chan os.S
 }
 
 // watchLease renews at a third of the lease, and between renewals looks whether the claim was broken.
-func (a *app) watchLease(ctx context.Context, w *workspace.Workspace, c api.Claim) {
+func (a claimCommands) watchLease(ctx context.Context, w *checkout.Workspace, c api.Claim) {
 	// The claim may be older than this command, so it is renewed at once unless it is fresh.
 	lease := c.ExpiresAt.Sub(*c.RenewedAt)
 	renewed := time.Now().Add(-max(0, time.Since(*c.RenewedAt)))
@@ -202,7 +204,7 @@ func (a *app) watchLease(ctx context.Context, w *workspace.Workspace, c api.Clai
 	}
 }
 
-func checkLease(ctx context.Context, w *workspace.Workspace, c api.Claim, renew bool, limit time.Duration) (api.ClaimResult, error) {
+func checkLease(ctx context.Context, w *checkout.Workspace, c api.Claim, renew bool, limit time.Duration) (api.ClaimResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(min(limit, time.Minute), 2*time.Second))
 	defer cancel()
 	if !renew {
@@ -213,13 +215,13 @@ func checkLease(ctx context.Context, w *workspace.Workspace, c api.Claim, renew 
 	}
 	// A checkout that cannot be read now must not cost the lease.
 	_ = w.Reopen(ctx)
-	return w.Renew(ctx, c, workspace.Renewal{Automatic: true})
+	return claims.Renew(ctx, w, c, claims.Renewal{Automatic: true})
 }
 
 // releaseAfterRun works also after an interrupt, and records the commits that the command made.
-func releaseAfterRun(ctx context.Context, w *workspace.Workspace, c api.Claim, done bool) (api.ClaimResult, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releasePatience)
+func releaseAfterRun(ctx context.Context, w *checkout.Workspace, c api.Claim, done bool) (api.ClaimResult, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
 	defer cancel()
 	_ = w.Reopen(ctx)
-	return w.Release(ctx, c, api.Proof{}, done)
+	return claims.Release(ctx, w, c, api.Proof{}, done)
 }

@@ -9,19 +9,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/merges"
 )
 
 func fetchFlag(cmd *cobra.Command, target *bool) {
 	cmd.Flags().BoolVar(target, "fetch", false, "first fetch the base and the branches from origin, and complete a shallow clone")
 }
 
-func (a *app) conflictsCommand() *cobra.Command {
+func (a mergeCommands) conflictsCommand() *cobra.Command {
 	var (
 		sideA, sideB, branch string
 		all, worktrees       bool
 		format               outputFormat
-		options              workspace.CheckOptions
+		options              merges.CheckOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "conflicts",
@@ -36,18 +37,18 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
   overlane claim conflicts --branch feat/billing --fetch --format github
   overlane claim conflicts --worktrees`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			var result api.Conflicts
 			options.Progress = a.progressBar()
 			switch {
 			case sideA != "":
-				result, err = w.CheckPair(ctx, sideA, sideB, options)
+				result, err = merges.CheckPair(ctx, w, sideA, sideB, options)
 			case all:
-				result, err = w.CheckAll(ctx, options)
+				result, err = merges.CheckAll(ctx, w, options)
 			case worktrees:
-				result, err = w.CheckWorktrees(ctx, options.Progress)
+				result, err = merges.CheckWorktrees(ctx, w, options.Progress)
 			default:
-				result, err = w.CheckBranch(ctx, branch, options)
+				result, err = merges.CheckBranch(ctx, w, branch, options)
 			}
 			a.err.clearStatus()
 			var codes []exitCode
@@ -57,7 +58,7 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 			if err == nil && format == formatGitHub {
 				err = a.annotateConflicts(result)
 			}
-			return exitWith(worst(codes...), show(a, result, err, a.printConflicts))
+			return exitWith(worst(codes...), show(a.app, result, err, a.printConflicts))
 		}),
 	}
 	flags := cmd.Flags()
@@ -74,7 +75,7 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 	return cmd
 }
 
-func (a *app) progressBar() workspace.Progress {
+func (a mergeCommands) progressBar() merges.Progress {
 	const cells = 24
 	drawn := time.Now()
 	return func(done, total int) {

@@ -59,7 +59,7 @@ func conflictFiles(c api.Check, most int) string {
 	return text.List(shown, most)
 }
 
-func (a *app) printConflicts(r api.Conflicts) {
+func (a mergeCommands) printConflicts(r api.Conflicts) {
 	switch len(r.Checks) {
 	case 0:
 		a.out.line("nothing to check: there is no pair")
@@ -72,7 +72,7 @@ func (a *app) printConflicts(r api.Conflicts) {
 	a.next(r.Next)
 }
 
-func (a *app) printOneCheck(c api.Check) {
+func (a mergeCommands) printOneCheck(c api.Check) {
 	style := map[api.Result]func(string) styled{api.ResultClean: green, api.ResultConflict: red, api.ResultFailed: yellow}[c.Result]
 	a.out.line("%s %s with %s", style(string(c.Result)), text.Side(c.A), text.Side(c.B))
 	for _, file := range c.Files {
@@ -86,7 +86,7 @@ func (a *app) printOneCheck(c api.Check) {
 	}
 }
 
-func (a *app) printFindings(base string, f findings) {
+func (a mergeCommands) printFindings(base string, f findings) {
 	section := func(title styled, rows [][]styled) {
 		if len(rows) == 0 {
 			return

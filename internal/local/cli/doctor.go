@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
-	"github.com/overlane/overlane/internal/local/workspace"
 )
 
 type health string
@@ -37,7 +37,7 @@ func (d *diagnosis) add(name string, status health, message, remedy string) {
 	d.Checks = append(d.Checks, finding{name, status, message, remedy})
 }
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a serverCommands) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check git, the server, the token, the project, the clone and the hooks",
@@ -46,12 +46,12 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := a.diagnose(cmd.Context())
-			return exitWith(map[bool]exitCode{false: exitFailed}[d.OK], show(a, d, cmd.Context().Err(), a.printDiagnosis))
+			return exitWith(map[bool]exitCode{false: exitFailed}[d.OK], show(a.app, d, cmd.Context().Err(), a.printDiagnosis))
 		},
 	}
 }
 
-func (a *app) diagnose(ctx context.Context) *diagnosis {
+func (a serverCommands) diagnose(ctx context.Context) *diagnosis {
 	d := &diagnosis{OK: true}
 	version, err := git.Version(ctx)
 	if err = cmp.Or(err, git.CheckVersion(ctx)); err != nil {
@@ -59,7 +59,7 @@ func (a *app) diagnose(ctx context.Context) *diagnosis {
 	} else {
 		d.add("git", healthy, version, "")
 	}
-	w, err := workspace.OpenAnywhere(ctx, a.options)
+	w, err := checkout.OpenAnywhere(ctx, a.options)
 	if err != nil {
 		d.add("settings", failing, err.Error(), cmp.Or(a.remedy(ctx, err), "mend that setting"))
 		return d
@@ -73,14 +73,14 @@ func (a *app) diagnose(ctx context.Context) *diagnosis {
 	return d
 }
 
-func (a *app) remedy(ctx context.Context, err error) string {
+func (a serverCommands) remedy(ctx context.Context, err error) string {
 	if next := a.asFailure(ctx, err).Next; next != "overlane doctor" {
 		return next
 	}
 	return ""
 }
 
-func (a *app) diagnoseServer(ctx context.Context, w *workspace.Workspace, d *diagnosis) {
+func (a serverCommands) diagnoseServer(ctx context.Context, w *checkout.Workspace, d *diagnosis) {
 	where, whereToLook := w.Client.URL, "check the address, and that overlane serve is running there"
 	if w.Local {
 		where, whereToLook = "local, in "+string(w.Home), "read "+w.Home.Local().LogPath()
@@ -105,7 +105,7 @@ func (a *app) diagnoseServer(ctx context.Context, w *workspace.Workspace, d *dia
 	}
 }
 
-func diagnoseClone(ctx context.Context, w *workspace.Workspace, d *diagnosis) {
+func diagnoseClone(ctx context.Context, w *checkout.Workspace, d *diagnosis) {
 	if w.Repo == nil {
 		return
 	}
@@ -119,7 +119,7 @@ func diagnoseClone(ctx context.Context, w *workspace.Workspace, d *diagnosis) {
 	}
 }
 
-func (a *app) printDiagnosis(d *diagnosis) {
+func (a serverCommands) printDiagnosis(d *diagnosis) {
 	var rows [][]styled
 	for _, f := range d.Checks {
 		style := map[health]func(string) styled{healthy: green, warning: yellow, failing: red}[f.Status]

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -114,21 +114,21 @@ func require(cmd *cobra.Command, name string) { must(cmd.MarkFlagRequired(name))
 // claimFlag adds --claim, and completes it with the ids of live claims.
 func (a *app) claimFlag(cmd *cobra.Command, target *api.ClaimID, onlyMine bool, usage string) {
 	cmd.Flags().StringVar((*string)(target), "claim", "", usage)
-	a.complete(cmd, "claim", func(ctx context.Context, w *workspace.Workspace) (choices []string) {
+	a.complete(cmd, "claim", func(ctx context.Context, w *checkout.Workspace) (choices []string) {
 		list, _ := w.Client.Claims(ctx, api.ClaimFilter{Mine: onlyMine, Limit: api.MaxListedClaims})
 		for _, c := range list.Claims {
-			choices = append(choices, cobra.CompletionWithDesc(text.Inert(string(c.ID)), text.Inert(c.Task+": "+text.Scopes(c.Scope, 2))))
+			choices = append(choices, cobra.CompletionWithDesc(text.Escape(string(c.ID)), text.Escape(c.Task+": "+text.Scopes(c.Scope, 2))))
 		}
 		return choices
 	})
 }
 
 // complete offers a flag's values from the server. Pressing Tab never starts one, and never hangs.
-func (a *app) complete(cmd *cobra.Command, flag string, choices func(context.Context, *workspace.Workspace) []string) {
+func (a *app) complete(cmd *cobra.Command, flag string, choices func(context.Context, *checkout.Workspace) []string) {
 	must(cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
 		defer cancel()
-		w, err := workspace.Open(ctx, a.options)
+		w, err := checkout.Open(ctx, a.options)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

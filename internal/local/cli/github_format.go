@@ -32,9 +32,9 @@ func (r *actionsReport) annotate(level, title, file, message string) {
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	properties := "title=" + property.Replace(title)
 	if file != "" {
-		properties = "file=" + property.Replace(text.Inert(file)) + "," + properties
+		properties = "file=" + property.Replace(text.Escape(file)) + "," + properties
 	}
-	fmt.Fprintf(&r.commands, "::%s %s::%s\n", level, properties, data.Replace(text.Inert(message)))
+	fmt.Fprintf(&r.commands, "::%s %s::%s\n", level, properties, data.Replace(text.Escape(message)))
 }
 
 // problem is an error on each of the first few files, or on none, and an item in the summary.
@@ -53,7 +53,7 @@ func (r *actionsReport) problem(title, message string, files []string) {
 // markdown keeps a name from git from being read as markup.
 func markdown(s string) string {
 	var out strings.Builder
-	for _, c := range text.Inert(s) {
+	for _, c := range text.Escape(s) {
 		if c < unicode.MaxASCII && (unicode.IsPunct(c) || unicode.IsSymbol(c)) && !strings.ContainsRune("/.,-", c) {
 			out.WriteByte('\\')
 		}
@@ -62,7 +62,7 @@ func markdown(s string) string {
 	return out.String()
 }
 
-func (a *app) publish(r *actionsReport, heading string, warnings []string, next string) error {
+func (a mergeCommands) publish(r *actionsReport, heading string, warnings []string, next string) error {
 	for _, warning := range warnings {
 		r.annotate("warning", "Overlane", "", warning)
 		fmt.Fprintf(&r.summary, "- Warning: %s\n", markdown(warning))
@@ -88,7 +88,7 @@ func (a *app) publish(r *actionsReport, heading string, warnings []string, next 
 	return errors.Join(err, file.Close())
 }
 
-func (a *app) annotateConflicts(result api.Conflicts) error {
+func (a mergeCommands) annotateConflicts(result api.Conflicts) error {
 	f, report := sortFindings(result), &actionsReport{}
 	for _, c := range append(f.withBase, f.pairs...) {
 		report.problem("Merge conflict", fmt.Sprintf("%s conflicts with %s in %s", c.B.Ref, c.A.Ref, conflictFiles(c, 10)), c.Files)
@@ -99,7 +99,7 @@ func (a *app) annotateConflicts(result api.Conflicts) error {
 	return a.publish(report, f.summary, result.Warnings, result.Next)
 }
 
-func (a *app) annotateReadiness(verdict api.Readiness) error {
+func (a mergeCommands) annotateReadiness(verdict api.Readiness) error {
 	report, heading := &actionsReport{}, verdict.Branch.Ref+" is ready"
 	for _, reason := range verdict.Reasons {
 		heading = verdict.Branch.Ref + " is not ready"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/hook"
 	"github.com/overlane/overlane/internal/local/setup"
-	"github.com/overlane/overlane/internal/local/workspace"
 )
 
 func strictnessFlags(cmd *cobra.Command, block, autoClaim *bool) {
@@ -26,7 +26,7 @@ func targetNames() (names []string) {
 	return names
 }
 
-func (a *app) hookCommand() *cobra.Command {
+func (a agentCommands) hookCommand() *cobra.Command {
 	var options hook.Options
 	cmd := &cobra.Command{
 		Use:   "hook claude|codex|cursor|git",
@@ -63,7 +63,7 @@ hook git --block exits 5, to refuse a commit.`,
 	return cmd
 }
 
-func (a *app) runHook(ctx context.Context, name string, options hook.Options) error {
+func (a agentCommands) runHook(ctx context.Context, name string, options hook.Options) error {
 	// A panic exits 2 as well.
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -71,28 +71,28 @@ func (a *app) runHook(ctx context.Context, name string, options hook.Options) er
 		}
 	}()
 	if name != string(setup.Git) {
-		reply, log := hook.Answer(ctx, workspace.ToolName(name), a.In, options)
+		reply, log := hook.Answer(ctx, agenttool.Name(name), a.In, options)
 		a.hookSays(log...)
 		_, _ = a.Out.Write(reply) // An error means that the tool has stopped listening.
 		return nil
 	}
 	verdict := hook.Commit(ctx, options)
-	shown := show(a, verdict, nil, func(v hook.Verdict) { a.hookSays(v.Notes...) })
+	shown := show(a.app, verdict, nil, func(v hook.Verdict) { a.hookSays(v.Notes...) })
 	if verdict.Blocked {
 		return exitRefused
 	}
 	return shown
 }
 
-func (a *app) hookCannotRun(name string, err error) {
+func (a agentCommands) hookCannotRun(name string, err error) {
 	a.hookSays(fmt.Sprintf("nothing is checked: %v; see overlane hook --help", err))
-	if tool := workspace.ToolName(name); tool == workspace.Claude || tool == workspace.Codex {
+	if tool := agenttool.Name(name); tool == agenttool.Claude || tool == agenttool.Codex {
 		_, _ = a.Out.Write(hook.Misconfigured(tool, err))
 	}
 }
 
 // hookSays names the speaker, since these lines appear among another program's.
-func (a *app) hookSays(lines ...string) {
+func (a agentCommands) hookSays(lines ...string) {
 	for _, line := range lines {
 		a.err.line("%s %s", yellow("overlane:"), line)
 	}

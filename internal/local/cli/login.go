@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/home"
-	"github.com/overlane/overlane/internal/local/workspace"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -22,7 +22,7 @@ type whoami struct {
 	Server string `json:"server"`
 }
 
-func (a *app) loginCommand() *cobra.Command {
+func (a serverCommands) loginCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "login",
 		Short: "Save a token for a team server",
@@ -35,7 +35,7 @@ func (a *app) loginCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if w.Local {
 				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").Then("overlane login --server URL")
 			}
@@ -50,7 +50,7 @@ func (a *app) loginCommand() *cobra.Command {
 			if err == nil {
 				err = w.Home.SaveLogin(home.Login{Server: w.Client.URL, Project: identity.Project, Token: w.Client.Token})
 			}
-			return show(a, whoami{identity, w.Client.URL}, err, func(who whoami) {
+			return show(a.app, whoami{identity, w.Client.URL}, err, func(who whoami) {
 				a.printIdentity(who)
 				a.notice("commands use this server where --server, OVERLANE_SERVER or .overlane.toml names it")
 			})
@@ -58,7 +58,7 @@ func (a *app) loginCommand() *cobra.Command {
 	}
 }
 
-func (a *app) readToken(ctx context.Context, server string) (string, error) {
+func (a serverCommands) readToken(ctx context.Context, server string) (string, error) {
 	// An error while reading leaves the token empty, which is refused below.
 	read := func() string { data, _ := io.ReadAll(io.LimitReader(a.In, 4096)); return string(text.FromFile(data)) }
 	if fd, typing := a.terminal(); typing {
@@ -67,7 +67,7 @@ func (a *app) readToken(ctx context.Context, server string) (string, error) {
 			return "", err
 		}
 		defer func() { _ = term.Restore(fd, echoing); a.err.line("") }()
-		fmt.Fprintf(a.Err, "Token for %s: ", text.Inert(server))
+		fmt.Fprintf(a.Err, "Token for %s: ", text.Escape(server))
 		read = func() string { data, _ := term.ReadPassword(fd); return string(data) }
 	}
 	token, err := interruptibly(ctx, read)
@@ -77,38 +77,38 @@ func (a *app) readToken(ctx context.Context, server string) (string, error) {
 	return token, cmp.Or(err, text.Line("token", token, api.MaxLabelLength))
 }
 
-func (a *app) logoutCommand() *cobra.Command {
+func (a serverCommands) logoutCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "logout",
 		Short:   "Forget the tokens saved for a team server",
 		Example: `  overlane logout --server https://overlane.example.com`,
 		Args:    cobra.NoArgs,
-		RunE: a.anywhere(func(_ context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.anywhere(func(_ context.Context, w *checkout.Workspace, _ []string) error {
 			if w.Local {
 				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").Then("overlane logout --server URL")
 			}
-			return show(a, map[string]string{"server": w.Client.URL}, w.Home.ForgetLogins(w.Client.URL), func(map[string]string) {
+			return show(a.app, map[string]string{"server": w.Client.URL}, w.Home.ForgetLogins(w.Client.URL), func(map[string]string) {
 				a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)
 			})
 		}),
 	}
 }
 
-func (a *app) whoamiCommand() *cobra.Command {
+func (a serverCommands) whoamiCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "whoami",
 		Short:   "Show the principal, role and agent that commands here act as",
 		Example: `  overlane whoami`,
 		Args:    cobra.NoArgs,
-		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			identity, err := w.Client.WhoAmI(ctx)
 			identity.Project = cmp.Or(identity.Project, w.Client.Project)
-			return show(a, whoami{identity, cmp.Or(a.serverURL, "local")}, err, a.printIdentity)
+			return show(a.app, whoami{identity, cmp.Or(a.serverURL, "local")}, err, a.printIdentity)
 		}),
 	}
 }
 
-func (a *app) printIdentity(who whoami) {
+func (a serverCommands) printIdentity(who whoami) {
 	a.out.line("%s, %s, acting as %s", bold(who.Principal), who.Role, who.Kind)
 	a.out.fields("agent", who.Agent, "project", cmp.Or(who.Project, "all"), "server", who.Server, "token", string(who.ID)+", "+tokenStatus(who.Token).text)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/overlane/overlane/internal/local/mcp"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+func (a agentCommands) mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve MCP on standard input and output",

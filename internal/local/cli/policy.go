@@ -8,24 +8,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 )
 
-func (a *app) policyCommand() *cobra.Command {
+func (a settingsCommands) policyCommand() *cobra.Command {
 	showPolicy := &cobra.Command{
 		Use:     "show",
 		Short:   "Show the project's policy",
 		Example: `  overlane policy show`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			policy, err := w.Client.Policy(ctx)
-			return show(a, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
+			return show(a.app, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
 		}),
 	}
 	return group("policy", "What happens when claims overlap", "  overlane policy set --overlap refuse", showPolicy, a.policySetCommand())
 }
 
-func (a *app) policySetCommand() *cobra.Command {
+func (a settingsCommands) policySetCommand() *cobra.Command {
 	var (
 		change api.PolicyChange
 		base   string
@@ -37,12 +37,12 @@ func (a *app) policySetCommand() *cobra.Command {
   overlane policy set --queue-timeout 1h --base develop`,
 		Args: cobra.NoArgs,
 	}
-	cmd.RunE = a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 		if cmd.Flags().Changed("base") {
 			change.Base = new(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(base), "refs/heads/"), "origin/"))
 		}
 		policy, err := w.Client.SetPolicy(ctx, change)
-		return show(a, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
+		return show(a.app, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
 	})
 	choiceFlag(cmd, &change.Overlap, "overlap", "queue, refuse or grant the later of two overlapping claims", api.OverlapSerialise, "serialize", api.OverlapRefuse, api.OverlapAllow)
 	durationFlag(cmd, &change.QueueTimeout, "queue-timeout", "how long a new claim may wait in the queue")
@@ -51,7 +51,7 @@ func (a *app) policySetCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printPolicy(w *workspace.Workspace, p api.Policy) {
+func (a settingsCommands) printPolicy(w *checkout.Workspace, p api.Policy) {
 	effect := map[api.OverlapPolicy]string{api.OverlapSerialise: "queued", api.OverlapRefuse: "refused", api.OverlapAllow: "granted too"}[p.Overlap]
 	a.out.line("%s", bold(w.Client.Project))
 	a.out.fields(

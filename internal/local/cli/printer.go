@@ -45,9 +45,9 @@ func newPrinter(w io.Writer) *printer {
 
 func (p *printer) render(s styled) string {
 	if !p.colour || s.code == "" {
-		return text.Inert(s.text)
+		return text.Escape(s.text)
 	}
-	return "\x1b[" + s.code + "m" + text.Inert(s.text) + "\x1b[0m"
+	return "\x1b[" + s.code + "m" + text.Escape(s.text) + "\x1b[0m"
 }
 
 // line formats each argument with %s or %v; whole numbers also take %d.
@@ -60,7 +60,7 @@ func (p *printer) line(format string, args ...any) {
 		case int, int64:
 			safe[i] = arg
 		default:
-			safe[i] = text.Inert(fmt.Sprint(arg))
+			safe[i] = text.Escape(fmt.Sprint(arg))
 		}
 	}
 	p.clearStatus()
@@ -79,7 +79,7 @@ func (p *printer) paragraph(heading styled, message string) {
 // status shows a line that the next output replaces. It shows nothing off a terminal.
 func (p *printer) status(message string) {
 	if p.width > 0 {
-		fmt.Fprintf(p.w, "\r\x1b[K%s", shorten(text.Inert(message), p.width-1))
+		fmt.Fprintf(p.w, "\r\x1b[K%s", shorten(text.Escape(message), p.width-1))
 		p.live = true
 	}
 }
@@ -97,7 +97,7 @@ func (p *printer) table(header []string, rows [][]styled) {
 		return
 	}
 	widths := make([]int, len(rows[0]))
-	measure := func(s string) int { return uniseg.StringWidth(text.Inert(s)) }
+	measure := func(s string) int { return uniseg.StringWidth(text.Escape(s)) }
 	for _, row := range rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], measure(cell.text))
@@ -151,10 +151,10 @@ func shorten(s string, width int) string {
 	return s[:end] + "…"
 }
 
-// inertJSON escapes the characters that a terminal acts on and encoding/json lets through.
-type inertJSON struct{ io.Writer }
+// escapedJSON escapes the characters that a terminal acts on and encoding/json lets through.
+type escapedJSON struct{ io.Writer }
 
-func (w inertJSON) Write(encoded []byte) (int, error) {
+func (w escapedJSON) Write(encoded []byte) (int, error) {
 	var out strings.Builder
 	for _, r := range string(encoded) {
 		if r >= unicode.MaxASCII && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {

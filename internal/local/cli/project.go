@@ -12,19 +12,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a *app) projectCommand() *cobra.Command {
+func (a settingsCommands) projectCommand() *cobra.Command {
 	list := &cobra.Command{
 		Use:     "list",
 		Short:   "List the projects that you belong to",
 		Example: `  overlane project list`,
 		Args:    cobra.NoArgs,
-		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			projects, err := w.Client.Projects(ctx)
-			return show(a, projects, err, func(l api.ProjectList) {
+			return show(a.app, projects, err, func(l api.ProjectList) {
 				var rows [][]styled
 				for _, p := range l.Projects {
 					rows = append(rows, []styled{plain(p.Name), plain(string(p.Provider)), plain(text.Relative(p.CreatedAt, time.Now()))})
@@ -40,7 +40,7 @@ func (a *app) projectCommand() *cobra.Command {
 		Short:   "Print the policy, rules and modules as JSON",
 		Example: `  overlane project export > overlane.json`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			export, err := w.Client.Export(ctx)
 			if err != nil {
 				return err
@@ -58,9 +58,9 @@ func providerFlag(cmd *cobra.Command, c *api.Connection) {
 }
 
 // nameProject lets an argument stand in for --project.
-func nameProject(w *workspace.Workspace, args []string) error {
+func nameProject(w *checkout.Workspace, args []string) error {
 	if len(args) == 1 {
-		w.Client.Project = workspace.ProjectName(args[0])
+		w.Client.Project = checkout.ProjectName(args[0])
 	}
 	if w.Client.Project == "" {
 		return api.Fail(api.CodeInvalid, "name the project, or run this in its checkout").Then("overlane project list")
@@ -68,7 +68,7 @@ func nameProject(w *workspace.Workspace, args []string) error {
 	return text.Name("project", w.Client.Project)
 }
 
-func (a *app) projectCreateCommand() *cobra.Command {
+func (a settingsCommands) projectCreateCommand() *cobra.Command {
 	var connection api.Connection
 	cmd := &cobra.Command{
 		Use:   "create [NAME]",
@@ -77,12 +77,12 @@ func (a *app) projectCreateCommand() *cobra.Command {
 		Example: `  overlane project create
   overlane project create github.com/acme/shop --provider github`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if err := nameProject(w, args); err != nil {
 				return err
 			}
 			project, err := w.Client.CreateProject(ctx, api.ProjectRequest{Name: w.Client.Project, Connection: connection})
-			return show(a, project, err, func(p api.Project) {
+			return show(a.app, project, err, func(p api.Project) {
 				a.printProject(w, "created", p)
 				a.next("overlane token create --for NAME --project " + text.Shell(p.Name))
 			})
@@ -92,16 +92,16 @@ func (a *app) projectCreateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) projectConnectCommand() *cobra.Command {
+func (a settingsCommands) projectConnectCommand() *cobra.Command {
 	var connection api.Connection
 	cmd := &cobra.Command{
 		Use:     "connect",
 		Short:   "Change the provider, or replace the webhook secret",
 		Example: `  overlane project connect --provider github`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			project, err := w.Client.Connect(ctx, connection)
-			return show(a, project, err, func(p api.Project) { a.printProject(w, "connected", p) })
+			return show(a.app, project, err, func(p api.Project) { a.printProject(w, "connected", p) })
 		}),
 	}
 	providerFlag(cmd, &connection)
@@ -109,14 +109,14 @@ func (a *app) projectConnectCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printProject(w *workspace.Workspace, verb string, p api.Project) {
+func (a settingsCommands) printProject(w *checkout.Workspace, verb string, p api.Project) {
 	a.out.line("%s %s", green(verb), bold(p.Name))
 	if p.WebhookPath != "" {
 		a.out.fields("webhook URL", w.Client.URL+p.WebhookPath, "events", "push, pull_request", "secret", p.WebhookSecret+" (shown only now)")
 	}
 }
 
-func (a *app) projectImportCommand() *cobra.Command {
+func (a settingsCommands) projectImportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import [FILE]",
 		Short: "Replace the policy, rules and modules with an export",
@@ -124,20 +124,20 @@ func (a *app) projectImportCommand() *cobra.Command {
 		Example: `  overlane project import overlane.json
   overlane project export --project old | overlane project import --project new`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			export, err := a.readExport(cmp.Or(append(args, "-")...))
 			if err != nil {
 				return err
 			}
 			export, err = w.Client.Import(ctx, export)
-			return show(a, export, err, func(e api.Export) {
+			return show(a.app, export, err, func(e api.Export) {
 				a.out.line("%s the policy, %s and %s", green("imported"), text.Count(len(e.Rules), "rule"), text.Count(len(e.Modules), "module"))
 			})
 		}),
 	}
 }
 
-func (a *app) readExport(name string) (export api.Export, err error) {
+func (a settingsCommands) readExport(name string) (export api.Export, err error) {
 	source := a.In
 	if name != "-" {
 		file, err := os.Open(name)
@@ -161,7 +161,7 @@ func (a *app) readExport(name string) (export api.Export, err error) {
 	return export, nil
 }
 
-func (a *app) projectEraseCommand() *cobra.Command {
+func (a settingsCommands) projectEraseCommand() *cobra.Command {
 	var (
 		path string
 		yes  bool
@@ -172,7 +172,7 @@ func (a *app) projectEraseCommand() *cobra.Command {
 		Long:    "Release the claims that name exactly this path. Claims on a directory or a glob around\nit stay, and no file is touched.",
 		Example: `  overlane project erase --path config/leaked.env`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			path, err := w.ReadLiteralPath(ctx, path)
 			if err == nil {
 				err = a.confirmUnless(ctx, yes, fmt.Sprintf("Release every claim on %s?", path))
@@ -181,7 +181,7 @@ func (a *app) projectEraseCommand() *cobra.Command {
 				return err
 			}
 			released, err := w.Client.Erase(ctx, path)
-			return show(a, released, err, func(l api.ClaimList) { a.printClaims(l.Claims, "no live claim names "+path) })
+			return show(a.app, released, err, func(l api.ClaimList) { a.printClaims(l.Claims, "no live claim names "+path) })
 		}),
 	}
 	cmd.Flags().StringVar(&path, "path", "", "the purged file")
@@ -190,14 +190,14 @@ func (a *app) projectEraseCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) projectDeleteCommand() *cobra.Command {
+func (a settingsCommands) projectDeleteCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:     "delete [NAME]",
 		Short:   "Delete a project with its claims, tokens and history",
 		Example: `  overlane project delete github.com/acme/old-shop`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.anywhere(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if err := nameProject(w, args); err != nil {
 				return err
 			}
@@ -205,7 +205,7 @@ func (a *app) projectDeleteCommand() *cobra.Command {
 				return err
 			}
 			project, err := w.Client.DeleteProject(ctx)
-			return show(a, project, err, func(p api.Project) { a.out.line("%s %s", green("deleted"), p.Name) })
+			return show(a.app, project, err, func(p api.Project) { a.out.line("%s %s", green("deleted"), p.Name) })
 		}),
 	}
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask for confirmation")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 
@@ -36,7 +37,7 @@ func interruptibly(ctx context.Context, read func() string) (string, error) {
 
 // confirm asks a question that must be answered with yes.
 func (a *app) confirm(ctx context.Context, question string) error {
-	fmt.Fprintf(a.Err, "%s [y/N] ", text.Inert(question))
+	fmt.Fprintf(a.Err, "%s [y/N] ", text.Escape(question))
 	answer, err := interruptibly(ctx, func() string {
 		// The end of input is a no.
 		line, _ := bufio.NewReader(a.In).ReadString('\n')
@@ -57,4 +58,24 @@ func (a *app) confirmUnless(ctx context.Context, yes bool, question string) erro
 		return api.Fail(api.CodeInvalid, "this cannot be undone, and there is no terminal to confirm on; add --yes")
 	}
 	return a.confirm(ctx, question)
+}
+
+// ticking redraws the live line each second, until the function returned is called.
+func (a *app) ticking(line func(elapsed time.Duration) string) (stop func()) {
+	quit, done := make(chan struct{}), make(chan struct{})
+	// A printer of its own, because a notice may be printed meanwhile.
+	status := newPrinter(a.Err)
+	go func() {
+		defer close(done)
+		defer status.clearStatus()
+		for start, ticks := time.Now(), time.Tick(time.Second); ; {
+			status.status(line(time.Since(start)))
+			select {
+			case <-quit:
+				return
+			case <-ticks:
+			}
+		}
+	}()
+	return func() { close(quit); <-done }
 }

@@ -7,13 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a *app) readinessCommand() *cobra.Command {
+func (a mergeCommands) readinessCommand() *cobra.Command {
 	var (
-		request workspace.ReadinessRequest
+		request merges.ReadinessRequest
 		format  outputFormat
 	)
 	cmd := &cobra.Command{
@@ -26,8 +27,8 @@ Exits 0 when ready, 5 on a conflict, 3 when the claim has ended, and 6 otherwise
 		Example: `  overlane claim readiness --claim clm_abc123
   overlane claim readiness --branch feat/billing --fetch`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
-			verdict, err := w.Readiness(ctx, request)
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
+			verdict, err := merges.Readiness(ctx, w, request)
 			if err == nil && format == formatGitHub {
 				err = a.annotateReadiness(verdict)
 			}
@@ -35,7 +36,7 @@ Exits 0 when ready, 5 on a conflict, 3 when the claim has ended, and 6 otherwise
 			for _, reason := range verdict.Reasons {
 				codes = append(codes, exitNotYet, map[api.ReasonCode]exitCode{api.ReasonConflict: exitRefused, api.ReasonEnded: exitEnded}[reason.Code])
 			}
-			return exitWith(worst(codes...), show(a, verdict, err, a.printReadiness))
+			return exitWith(worst(codes...), show(a.app, verdict, err, a.printReadiness))
 		}),
 	}
 	a.claimFlag(cmd, &request.Claim, false, "judge the branch of the claim with this `id`")
@@ -46,7 +47,7 @@ Exits 0 when ready, 5 on a conflict, 3 when the claim has ended, and 6 otherwise
 	return cmd
 }
 
-func (a *app) printReadiness(r api.Readiness) {
+func (a mergeCommands) printReadiness(r api.Readiness) {
 	verdict := green("ready")
 	if !r.Ready {
 		verdict = red("not ready")
@@ -64,8 +65,8 @@ func (a *app) printReadiness(r api.Readiness) {
 	a.next(r.Next)
 }
 
-func (a *app) planCommand() *cobra.Command {
-	var options workspace.CheckOptions
+func (a mergeCommands) planCommand() *cobra.Command {
+	var options merges.CheckOptions
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Find an order in which to land the open branches",
@@ -76,22 +77,22 @@ Exits 0 when all land, 5 when some conflict, and 1 when a merge could not run.`,
 		Example: `  overlane claim plan
   overlane claim plan --fetch --json`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			options.Progress = a.progressBar()
-			plan, err := w.Plan(ctx, options)
+			plan, err := merges.Plan(ctx, w, options)
 			a.err.clearStatus()
 			var codes []exitCode
 			for _, b := range plan.Blocked {
 				codes = append(codes, exitForResult(b.Result))
 			}
-			return exitWith(worst(codes...), show(a, plan, err, a.printPlan))
+			return exitWith(worst(codes...), show(a.app, plan, err, a.printPlan))
 		}),
 	}
 	fetchFlag(cmd, &options.Fetch)
 	return cmd
 }
 
-func (a *app) printPlan(plan api.Plan) {
+func (a mergeCommands) printPlan(plan api.Plan) {
 	if len(plan.Order)+len(plan.Blocked) == 0 {
 		a.out.line("nothing to land: no branch is open")
 	}

@@ -51,12 +51,13 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("work", "Daily work:", a.claimCommand(), a.activityCommand(), a.uiCommand())
-	section("agents", "Coding agents:", a.setupCommand(), a.mcpCommand(), a.hookCommand())
-	section("settings", "Project settings:", a.policyCommand(), a.ruleCommand(), a.moduleCommand(), a.projectCommand())
-	section("servers", "Servers and access:", a.serveCommand(), a.serverCommand(), a.tokenCommand(), a.loginCommand(), a.logoutCommand(), a.whoamiCommand())
-	version := a.versionCommand()
-	root.AddCommand(a.doctorCommand(), version)
+	claim, agent, settings, server := claimCommands{a}, agentCommands{a}, settingsCommands{a}, serverCommands{a}
+	section("work", "Daily work:", a.claimCommand(), claim.activityCommand(), server.uiCommand())
+	section("agents", "Coding agents:", agent.setupCommand(), agent.mcpCommand(), agent.hookCommand())
+	section("settings", "Project settings:", settings.policyCommand(), settings.ruleCommand(), settings.moduleCommand(), settings.projectCommand())
+	section("servers", "Servers and access:", server.serveCommand(), server.serverCommand(), server.tokenCommand(), server.loginCommand(), server.logoutCommand(), server.whoamiCommand())
+	version := server.versionCommand()
+	root.AddCommand(server.doctorCommand(), version)
 	// Cobra's own --version would read the build at every start, and ignore --json.
 	asked := root.Flags().Bool("version", false, "show the build")
 	root.RunE = func(cmd *cobra.Command, args []string) error {
@@ -69,11 +70,12 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) claimCommand() *cobra.Command {
+	claim, merge := claimCommands{a}, mergeCommands{a}
 	return group("claim", "Claim paths and check branches", `  overlane claim acquire --task task-12 --path apps/api/src/billing/
   overlane claim list
   overlane claim readiness`,
-		a.acquireCommand(), a.listCommand(), a.showCommand(), a.waitCommand(), a.checkCommand(), a.renewCommand(), a.releaseCommand(), a.runCommand(),
-		a.conflictsCommand(), a.readinessCommand(), a.planCommand(), a.breakCommand(), a.closeCommand(), a.voidCommand())
+		claim.acquireCommand(), claim.listCommand(), claim.showCommand(), claim.waitCommand(), claim.checkCommand(), claim.renewCommand(), claim.releaseCommand(), claim.runCommand(),
+		merge.conflictsCommand(), merge.readinessCommand(), merge.planCommand(), claim.breakCommand(), claim.closeCommand(), claim.voidCommand())
 }
 
 // group makes a command that only holds others. Left to cobra, a misspelt subcommand

@@ -9,16 +9,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/policy"
 )
 
-func (a *app) ruleCommand() *cobra.Command {
+func (a settingsCommands) ruleCommand() *cobra.Command {
 	return group("rule", "Leases, hold limits and caps, for the project or a path", "  overlane rule set --preset team",
 		a.ruleListCommand(), a.ruleSetCommand(), a.ruleRemoveCommand())
 }
 
-func (a *app) ruleListCommand() *cobra.Command {
+func (a settingsCommands) ruleListCommand() *cobra.Command {
 	var path string
 	cmd := &cobra.Command{
 		Use:   "list",
@@ -26,20 +26,20 @@ func (a *app) ruleListCommand() *cobra.Command {
 		Example: `  overlane rule list
   overlane rule list --path db/migrations/0042.sql`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			filter, err := w.ReadPathFilter(ctx, path)
 			if err != nil {
 				return err
 			}
 			list, err := w.Client.Rules(ctx, filter)
-			return show(a, list, err, func(l api.RuleList) { a.printRules(l, filter.Path) })
+			return show(a.app, list, err, func(l api.RuleList) { a.printRules(l, filter.Path) })
 		}),
 	}
 	cmd.Flags().StringVar(&path, "path", "", "also say what applies to this path")
 	return cmd
 }
 
-func (a *app) ruleSetCommand() *cobra.Command {
+func (a settingsCommands) ruleSetCommand() *cobra.Command {
 	var change api.RuleChange
 	cmd := &cobra.Command{
 		Use:   "set",
@@ -56,12 +56,12 @@ lease at their next renewal.
   overlane rule set --path db/migrations/ --lease 10m --hold-limit 1h
   overlane rule set --path db/migrations/ --lease inherit`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) (err error) {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if change.Path, err = w.ReadLiteralPath(ctx, change.Path); err != nil {
 				return err
 			}
 			list, err := w.Client.SetRule(ctx, change)
-			return show(a, list, err, func(l api.RuleList) { a.printRules(l, "") })
+			return show(a.app, list, err, func(l api.RuleList) { a.printRules(l, "") })
 		}),
 	}
 	cmd.Flags().StringVar(&change.Path, "path", "", "a file or directory (default: the whole project)")
@@ -93,27 +93,27 @@ func (v inheritableValue) Set(input string) error {
 	return nil
 }
 
-func (a *app) ruleRemoveCommand() *cobra.Command {
+func (a settingsCommands) ruleRemoveCommand() *cobra.Command {
 	var path string
 	cmd := &cobra.Command{
 		Use:     "remove",
 		Short:   "Remove a rule",
 		Example: `  overlane rule remove --path db/migrations/`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			path, err := w.ReadLiteralPath(ctx, path)
 			if err != nil {
 				return err
 			}
 			list, err := w.Client.RemoveRule(ctx, path)
-			return show(a, list, err, func(l api.RuleList) { a.printRules(l, "") })
+			return show(a.app, list, err, func(l api.RuleList) { a.printRules(l, "") })
 		}),
 	}
 	cmd.Flags().StringVar(&path, "path", "", "the rule's path (default: the whole project's rule)")
 	return cmd
 }
 
-func (a *app) printRules(list api.RuleList, askedAbout string) {
+func (a settingsCommands) printRules(list api.RuleList, askedAbout string) {
 	cell := func(value string, set bool) styled {
 		if !set {
 			return dim("-")

@@ -20,7 +20,7 @@ type serving struct {
 	AdminToken string `json:"admin_token,omitempty"`
 }
 
-func (a *app) serveCommand() *cobra.Command {
+func (a serverCommands) serveCommand() *cobra.Command {
 	var options home.ServeOptions
 	retention := api.Duration(home.DefaultRetention)
 	cmd := &cobra.Command{
@@ -46,7 +46,7 @@ generated and printed once.`,
 			options.AdminToken, options.JSONLog = strings.TrimSpace(os.Getenv("OVERLANE_ADMIN_TOKEN")), a.json
 			options.Ready = func(url, adminToken string) {
 				// With nobody reading standard output, the server still serves.
-				_ = show(a, serving{url, adminToken}, nil, func(serving) {
+				_ = show(a.app, serving{url, adminToken}, nil, func(serving) {
 					if a.out.line("listening on %s", url); adminToken != "" {
 						a.out.line("administrator token, shown only now: %s", adminToken)
 					}
@@ -76,7 +76,7 @@ type localStatus struct {
 	Log  string `json:"log"`
 }
 
-func (a *app) serverCommand() *cobra.Command {
+func (a serverCommands) serverCommand() *cobra.Command {
 	onLocal := func(run func(context.Context, home.Local, localStatus) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, _ []string) error {
 			dir, err := home.Find()
@@ -96,7 +96,7 @@ func (a *app) serverCommand() *cobra.Command {
 				status.Running, status.ServerInfo = true, &api.ServerInfo{}
 				*status.ServerInfo, err = address.Client().Server(ctx)
 			}
-			return show(a, status, err, func(s localStatus) {
+			return show(a.app, status, err, func(s localStatus) {
 				if s.Running {
 					a.out.line("the local server is %s: version %s, pid %d, started %s", green("running"), s.Version, s.PID, text.Relative(s.Started, time.Now()))
 				} else {
@@ -113,7 +113,7 @@ func (a *app) serverCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: onLocal(func(ctx context.Context, local home.Local, status localStatus) error {
 			was, err := local.Stop(ctx)
-			return show(a, status, err, func(localStatus) {
+			return show(a.app, status, err, func(localStatus) {
 				a.out.line("%s", map[bool]string{true: "stopped the local server", false: "the local server was not running"}[was])
 			})
 		}),

@@ -24,7 +24,7 @@ type setupResult struct {
 	Next         string         `json:"next"`
 }
 
-func (a *app) setupCommand() *cobra.Command {
+func (a agentCommands) setupCommand() *cobra.Command {
 	var (
 		options setup.Options
 		dryRun  bool
@@ -54,7 +54,7 @@ again changes only --block and --auto-claim.`,
 				return api.Fail(api.CodeInvalid, "%v; run this in a checkout", err)
 			}
 			result, err := a.setUp(cmd.Context(), repo, slices.Compact(slices.Sorted(slices.Values(args))), options, dryRun)
-			return show(a, result, err, func(r setupResult) { a.printSetup(r, repo.Root) })
+			return show(a.app, result, err, func(r setupResult) { a.printSetup(r, repo.Root) })
 		},
 	}
 	strictnessFlags(cmd, &options.Block, &options.AutoClaim)
@@ -63,7 +63,7 @@ again changes only --block and --auto-claim.`,
 	return cmd
 }
 
-func (a *app) setUp(ctx context.Context, repo *git.Repo, names []string, options setup.Options, dryRun bool) (setupResult, error) {
+func (a agentCommands) setUp(ctx context.Context, repo *git.Repo, names []string, options setup.Options, dryRun bool) (setupResult, error) {
 	var all setup.Plan
 	for _, name := range names {
 		plan, err := setup.Prepare(ctx, repo, setup.Target(name), options)
@@ -82,7 +82,7 @@ func (a *app) setUp(ctx context.Context, repo *git.Repo, names []string, options
 	return result, all.Apply()
 }
 
-func (a *app) adviseOnSetup(ctx context.Context, repo *git.Repo, names []string, result *setupResult) {
+func (a agentCommands) adviseOnSetup(ctx context.Context, repo *git.Repo, names []string, result *setupResult) {
 	if _, err := exec.LookPath("overlane"); err != nil {
 		result.Warnings = append(result.Warnings, "overlane is not on PATH, where the hooks and the MCP entry look for it")
 	}
@@ -101,7 +101,7 @@ func (a *app) adviseOnSetup(ctx context.Context, repo *git.Repo, names []string,
 	}
 }
 
-func (a *app) printSetup(r setupResult, root string) {
+func (a agentCommands) printSetup(r setupResult, root string) {
 	var rows [][]styled
 	for _, c := range r.Changes {
 		action := green(string(c.Action))

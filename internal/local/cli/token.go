@@ -8,26 +8,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a *app) tokenCommand() *cobra.Command {
+func (a serverCommands) tokenCommand() *cobra.Command {
 	list := &cobra.Command{
 		Use:     "list",
 		Short:   "List the project's tokens",
 		Example: `  overlane token list`,
 		Args:    cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			tokens, err := w.Client.Tokens(ctx)
-			return show(a, tokens, err, a.printTokens)
+			return show(a.app, tokens, err, a.printTokens)
 		}),
 	}
 	return group("token", "Give people, agents and CI jobs access to a project", "  overlane token create --for alice --role editor",
 		a.tokenCreateCommand(), list, a.tokenRevokeCommand())
 }
 
-func (a *app) tokenCreateCommand() *cobra.Command {
+func (a serverCommands) tokenCreateCommand() *cobra.Command {
 	var request api.TokenRequest
 	cmd := &cobra.Command{
 		Use:   "create",
@@ -36,9 +36,9 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		Example: `  overlane token create --for alice --role owner
   overlane token create --for ci --kind ci --expires 90d`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			token, err := w.Client.CreateToken(ctx, request)
-			return show(a, token, err, func(t api.NewToken) {
+			return show(a.app, token, err, func(t api.NewToken) {
 				a.notice(fmt.Sprintf("%s is for %s (%s, %s) in %s; it is shown only now", t.ID, t.Principal, t.Role, t.Kind, t.Project))
 				a.out.line("%s", t.Secret)
 			})
@@ -52,7 +52,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) tokenRevokeCommand() *cobra.Command {
+func (a serverCommands) tokenRevokeCommand() *cobra.Command {
 	var principal string
 	cmd := &cobra.Command{
 		Use:   "revoke [ID]",
@@ -60,19 +60,19 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 		Example: `  overlane token revoke tok_abc123
   overlane token revoke --for alice`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if (len(args) == 1) == (principal != "") {
 				return api.Fail(api.CodeInvalid, "name a token's id, or a principal with --for").Then("overlane token list")
 			}
 			revoked, err := w.Client.RevokeTokens(ctx, api.TokenID(append(args, "")[0]), principal)
-			return show(a, revoked, err, a.printTokens)
+			return show(a.app, revoked, err, a.printTokens)
 		}),
 	}
 	cmd.Flags().StringVar(&principal, "for", "", "revoke every token of the principal of this `name`")
 	return cmd
 }
 
-func (a *app) printTokens(list api.TokenList) {
+func (a serverCommands) printTokens(list api.TokenList) {
 	if len(list.Tokens) == 0 {
 		a.out.line("no tokens")
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 )
 
-func (a *app) uiCommand() *cobra.Command {
+func (a serverCommands) uiCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "ui",
 		Short: "Open the web app, signed in",
@@ -21,10 +21,10 @@ func (a *app) uiCommand() *cobra.Command {
 		Example: `  overlane ui
   overlane ui --json`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			link, err := w.Client.SignInLink(ctx)
 			link.URL = a.serverURL + link.URL
-			return show(a, link, err, func(api.SignInLink) {
+			return show(a.app, link, err, func(api.SignInLink) {
 				a.out.line("%s", link.URL)
 				if err := openBrowser(link.URL); err != nil {
 					a.notice("open the link yourself; it works once, within five minutes")

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	defaultPatience = 15 * time.Second
+	defaultRetryFor = 15 * time.Second
 	// A server that refuses the very first connection is more likely down than restarting.
-	firstDialPatience = 700 * time.Millisecond
+	firstDialRetryFor = 700 * time.Millisecond
 	// answerTimeout is how long a server may stay silent, beyond any wait asked of it.
 	answerTimeout = 30 * time.Second
 )
@@ -39,8 +39,8 @@ type Client struct {
 	AsAgent bool
 	// Transport defaults to http.DefaultTransport.
 	Transport http.RoundTripper
-	// Patience is how long to keep retrying; 15 seconds by default.
-	Patience time.Duration
+	// RetryFor is how long to keep retrying; 15 seconds by default.
+	RetryFor time.Duration
 }
 
 // request is one call.
@@ -95,9 +95,9 @@ func call[T any](ctx context.Context, c Client, r request) (result T, err error)
 			return result, ctx.Err()
 		}
 		firstFailure, everSent = cmp.Or(firstFailure, time.Now()), everSent || bad.sent
-		patience := cmp.Or(c.Patience, defaultPatience)
-		if !everSent && c.Patience == 0 {
-			patience = firstDialPatience
+		patience := cmp.Or(c.RetryFor, defaultRetryFor)
+		if !everSent && c.RetryFor == 0 {
+			patience = firstDialRetryFor
 		}
 		pause := bad.pause + backoff/2 + rand.N(backoff/2)
 		mayHaveApplied := bad.sent && bad.failure.Cause.Code != api.CodeThrottled

@@ -130,7 +130,7 @@ func (l Local) Stop(ctx context.Context) (bool, error) {
 
 // Client calls this very server, and starts no other if it has gone.
 func (a Address) Client() client.Client {
-	return client.Client{URL: LocalURL, Token: a.Token, Agent: api.DefaultAgent, Transport: socketTransport(a.Socket), Patience: time.Millisecond}
+	return client.Client{URL: LocalURL, Token: a.Token, Agent: api.DefaultAgent, Transport: socketTransport(a.Socket), RetryFor: time.Millisecond}
 }
 
 func poll(ctx context.Context, done func() bool) error {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -37,8 +37,8 @@ const (
 // event is a hook's input, in the same terms for every tool.
 type event struct {
 	// hook is the name that the hook was run under, and tool what ran it: Cursor also runs Claude Code's.
-	hook workspace.ToolName
-	tool workspace.Tool
+	hook agenttool.Name
+	tool agenttool.Tool
 	name string
 	kind kind
 	// session is shared by a conversation and its subagents; call names one use of a tool.
@@ -64,7 +64,7 @@ type payload struct {
 
 // parseEvent reads what a tool sent to the hook of a name. surroundings is the tool that
 // the environment shows. Even with an error, the event says in which form to reply.
-func parseEvent(hook workspace.ToolName, data []byte, surroundings workspace.Tool) (event, error) {
+func parseEvent(hook agenttool.Name, data []byte, surroundings agenttool.Tool) (event, error) {
 	var p payload
 	err := json.Unmarshal(text.FromFile(data), &p)
 	e := event{hook: hook, tool: p.tool(hook, surroundings), session: cmp.Or(p.CursorConversation, p.Session), call: p.Call}
@@ -103,17 +103,17 @@ func parseEvent(hook workspace.ToolName, data []byte, surroundings workspace.Too
 }
 
 // tool gives the conversation the id by which its commands and MCP calls know it too.
-func (p payload) tool(hook workspace.ToolName, surroundings workspace.Tool) workspace.Tool {
+func (p payload) tool(hook agenttool.Name, surroundings agenttool.Tool) agenttool.Tool {
 	switch {
-	case hook == workspace.Cursor || p.CursorVersion != "" || p.CursorConversation != "":
-		return workspace.Tool{Name: workspace.Cursor}
-	case hook == workspace.Codex:
-		return workspace.Tool{Name: hook, Conversation: cmp.Or(p.Subagent, p.Session)}
-	case surroundings == workspace.Tool{Name: workspace.Claude}:
+	case hook == agenttool.Cursor || p.CursorVersion != "" || p.CursorConversation != "":
+		return agenttool.Tool{Name: agenttool.Cursor}
+	case hook == agenttool.Codex:
+		return agenttool.Tool{Name: hook, Conversation: cmp.Or(p.Subagent, p.Session)}
+	case surroundings == agenttool.Tool{Name: agenttool.Claude}:
 		// An old Claude Code gives the id to its hooks alone.
 		return surroundings
 	}
-	return workspace.Tool{Name: hook, Conversation: p.Session}
+	return agenttool.Tool{Name: hook, Conversation: p.Session}
 }
 
 func kindOfTool(name string) kind {

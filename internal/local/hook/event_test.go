@@ -6,32 +6,32 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/agenttool"
 )
 
 var eventCases = []struct {
-	hook  workspace.ToolName
+	hook  agenttool.Name
 	input string
 	kind  kind
 	files []string
 }{
-	{workspace.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"/r/a b.go","content":"x"}}`, editing, []string{"/r/a b.go"}},
-	{workspace.Claude, `{"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}}`, editing, []string{"n.ipynb"}},
-	{workspace.Claude, `{"cwd":"/r","tool_input":{"file_path":"a.go"}}`, editing, []string{"a.go"}},
-	{workspace.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}}`, working, nil},
-	{workspace.Claude, `{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`, callingOverlane, nil},
-	{workspace.Claude, `{"hook_event_name":"SessionStart","source":"compact"}`, resuming, nil},
-	{workspace.Claude, `{"hook_event_name":" PostToolUse "}`, working, nil},
-	{workspace.Cursor, "\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n", editing, []string{"a.go"}},
-	{workspace.Cursor, `{"hook_event_name":"sessionEnd","conversation_id":"c"}`, ending, nil},
-	{workspace.Codex, `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":` +
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"/r/a b.go","content":"x"}}`, editing, []string{"/r/a b.go"}},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}}`, editing, []string{"n.ipynb"}},
+	{agenttool.Claude, `{"cwd":"/r","tool_input":{"file_path":"a.go"}}`, editing, []string{"a.go"}},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}}`, working, nil},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`, callingOverlane, nil},
+	{agenttool.Claude, `{"hook_event_name":"SessionStart","source":"compact"}`, resuming, nil},
+	{agenttool.Claude, `{"hook_event_name":" PostToolUse "}`, working, nil},
+	{agenttool.Cursor, "\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n", editing, []string{"a.go"}},
+	{agenttool.Cursor, `{"hook_event_name":"sessionEnd","conversation_id":"c"}`, ending, nil},
+	{agenttool.Codex, `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":` +
 		`"*** Begin Patch\r\n  *** Add File: new file.go \r\n+*** Delete File: added text\r\n*** Update File: old.go\r\n*** Move to: moved.go\r\n@@\r\n *** Add File: context\r\n*** Delete File: gone.go\r\n*** End Patch"}}`,
 		editing, []string{"new file.go", "old.go", "moved.go", "gone.go"}},
 }
 
 func TestEventsOfEveryTool(t *testing.T) {
 	for _, c := range eventCases {
-		if e, err := parseEvent(c.hook, []byte(c.input), workspace.Tool{}); err != nil || e.kind != c.kind || !slices.Equal(e.files, c.files) {
+		if e, err := parseEvent(c.hook, []byte(c.input), agenttool.Tool{}); err != nil || e.kind != c.kind || !slices.Equal(e.files, c.files) {
 			t.Errorf("%s: got %+v, %v; want kind %d and %q", c.input, e, err, c.kind, c.files)
 		}
 	}
@@ -44,8 +44,8 @@ func FuzzEvent(f *testing.F) {
 		f.Add([]byte(c.input))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for _, hook := range []workspace.ToolName{workspace.Claude, workspace.Codex, workspace.Cursor} {
-			e, err := parseEvent(hook, input, workspace.Tool{})
+		for _, hook := range []agenttool.Name{agenttool.Claude, agenttool.Codex, agenttool.Cursor} {
+			e, err := parseEvent(hook, input, agenttool.Tool{})
 			if err == nil && e.kind == editing && len(e.files) == 0 {
 				t.Fatal("an edit of no file")
 			}
@@ -64,7 +64,7 @@ func FuzzEvent(f *testing.F) {
 			if encoded := e.reply(v); encoded != nil && json.Unmarshal(encoded, &reply) != nil {
 				t.Fatalf("not JSON: %s", encoded)
 			}
-			if reply.ForEvent != nil && reply.ForEvent.Decision != "" || reply.Permission == "deny" || reply.Permission != "" && hook != workspace.Cursor {
+			if reply.ForEvent != nil && reply.ForEvent.Decision != "" || reply.Permission == "deny" || reply.Permission != "" && hook != agenttool.Cursor {
 				t.Fatalf("%s decides: %s", hook, e.reply(v))
 			}
 		}

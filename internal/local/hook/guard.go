@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -29,7 +30,7 @@ func Commit(ctx context.Context, options Options) Verdict {
 }
 
 func (o Options) commit(ctx context.Context, v *Verdict) error {
-	w, err := o.open(ctx, workspace.Place{})
+	w, err := o.open(ctx, checkout.Place{})
 	if err != nil {
 		return err
 	}
@@ -41,19 +42,19 @@ func (o Options) commit(ctx context.Context, v *Verdict) error {
 	if _, err := os.Stat(filepath.Join(w.Repo.GitDir, "MERGE_HEAD")); err == nil {
 		o.Block, o.AutoClaim = false, false
 	}
-	return o.guard(ctx, w, workspace.FileScopes(staged), v)
+	return o.guard(ctx, w, checkout.FileScopes(staged), v)
 }
 
 // guard judges a change to some files, in one request unless a claim is to be made or renewed.
-func (o Options) guard(ctx context.Context, w *workspace.Workspace, files []api.Scope, v *Verdict) error {
-	checked, err := w.Check(ctx, files)
+func (o Options) guard(ctx context.Context, w *checkout.Workspace, files []api.Scope, v *Verdict) error {
+	checked, err := claims.Check(ctx, w, files)
 	if err != nil {
 		return err
 	}
 	v.say(checked.Warnings...)
-	o.object(v, trespasses(workspace.Outside(files, checked.Mine), checked))
+	o.object(v, trespasses(claims.Outside(files, checked.Mine), checked))
 	if o.AutoClaim && !v.Blocked {
-		notes, err := w.ClaimAutomatically(ctx, workspace.Outside(files, checked.Claims), checked.Mine)
+		notes, err := claims.ClaimAutomatically(ctx, w, claims.Outside(files, checked.Claims), checked.Mine)
 		v.say(notes...)
 		if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeOverlap {
 			// Somebody was quicker, or is queued for the file.
@@ -62,7 +63,7 @@ func (o Options) guard(ctx context.Context, w *workspace.Workspace, files []api.
 			v.say(fmt.Sprintf("%s could not be claimed: %v", text.Scopes(files, 3), err))
 		}
 	}
-	notes, err := w.KeepAlive(ctx)
+	notes, err := claims.KeepAlive(ctx, w)
 	if v.say(notes...); err != nil {
 		v.say("this agent's claims were not renewed: " + err.Error())
 	}

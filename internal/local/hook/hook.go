@@ -15,8 +15,10 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/home"
-	"github.com/overlane/overlane/internal/local/workspace"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -34,7 +36,7 @@ const (
 // Options say how strict a hook is.
 type Options struct {
 	// Workspace gives the server, the project and the agent, where flags name them.
-	Workspace workspace.Options
+	Workspace checkout.Options
 	// Block refuses an edit inside another agent's claim, where the default is to warn.
 	Block bool
 	// AutoClaim claims a file at its first edit.
@@ -50,7 +52,7 @@ type Verdict struct {
 // say adds notes. They quote names that other people chose, so none may span lines.
 func (v *Verdict) say(notes ...string) {
 	for _, note := range notes {
-		if note = text.Inert(note); !slices.Contains(v.Notes, note) {
+		if note = text.Escape(note); !slices.Contains(v.Notes, note) {
 			v.Notes = append(v.Notes, note)
 		}
 	}
@@ -65,7 +67,7 @@ func (v *Verdict) unchecked(what string, err error) {
 
 // Answer reads one event of a coding tool. It returns the reply for standard output, in the
 // tool's own form, and lines for standard error. The exit code is always 0.
-func Answer(ctx context.Context, tool workspace.ToolName, input io.Reader, options Options) (reply []byte, log []string) {
+func Answer(ctx context.Context, tool agenttool.Name, input io.Reader, options Options) (reply []byte, log []string) {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	var v Verdict
@@ -75,16 +77,16 @@ func Answer(ctx context.Context, tool workspace.ToolName, input io.Reader, optio
 		v.unchecked("the call", err)
 		return e.reply(v), v.Notes
 	}
-	r := run{Options: options, event: e, conversation: workspace.ConversationIn(state, e.session)}
+	r := run{Options: options, event: e, conversation: checkout.ConversationIn(state, e.session)}
 	switch e.kind {
 	case editing:
 		r.edit(ctx, &v)
 	case callingOverlane:
-		r.conversation.Announce(e.call, workspace.Place{Dir: e.dir, Tool: e.tool})
+		r.conversation.Announce(e.call, checkout.Place{Dir: e.dir, Tool: e.tool})
 	case working:
-		err = r.inEachPlace(ctx, func(w *workspace.Workspace) error { return keepUp(ctx, w, &v) })
+		err = r.inEachPlace(ctx, func(w *checkout.Workspace) error { return keepUp(ctx, w, &v) })
 	case resuming:
-		err = r.inEachPlace(ctx, func(w *workspace.Workspace) error { return remind(ctx, w, &v) })
+		err = r.inEachPlace(ctx, func(w *checkout.Workspace) error { return remind(ctx, w, &v) })
 	case ending:
 		err = r.end(ctx)
 	case unknown:
@@ -103,13 +105,13 @@ func Answer(ctx context.Context, tool workspace.ToolName, input io.Reader, optio
 }
 
 // Misconfigured returns the reply that tells the user of a hook that cannot run.
-func Misconfigured(tool workspace.ToolName, err error) []byte {
+func Misconfigured(tool agenttool.Name, err error) []byte {
 	var v Verdict
 	v.unchecked("the call", err)
-	return event{hook: tool, tool: workspace.Tool{Name: tool}}.reply(v)
+	return event{hook: tool, tool: agenttool.Tool{Name: tool}}.reply(v)
 }
 
-func readEvent(ctx context.Context, tool workspace.ToolName, input io.Reader) (event, error) {
+func readEvent(ctx context.Context, tool agenttool.Name, input io.Reader) (event, error) {
 	read := make(chan []byte, 1)
 	go func() {
 		// Input that is cut short does not parse, which is reported.
@@ -118,9 +120,9 @@ func readEvent(ctx context.Context, tool workspace.ToolName, input io.Reader) (e
 	}()
 	select {
 	case data := <-read:
-		return parseEvent(tool, data, workspace.ToolFromEnvironment())
+		return parseEvent(tool, data, agenttool.FromEnvironment())
 	case <-ctx.Done():
-		return event{hook: tool, tool: workspace.Tool{Name: tool}}, errors.New("the hook's input did not end")
+		return event{hook: tool, tool: agenttool.Tool{Name: tool}}, errors.New("the hook's input did not end")
 	}
 }
 
@@ -128,13 +130,13 @@ func readEvent(ctx context.Context, tool workspace.ToolName, input io.Reader) (e
 type run struct {
 	Options
 	event        event
-	conversation workspace.Conversation
+	conversation checkout.Conversation
 }
 
-func (o Options) open(ctx context.Context, p workspace.Place) (*workspace.Workspace, error) {
+func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspace, error) {
 	options := o.Workspace
-	options.Dir, options.Tool, options.Patience = p.Dir, p.Tool, patience
-	w, err := workspace.Open(ctx, options)
+	options.Dir, options.Tool, options.RetryFor = p.Dir, p.Tool, patience
+	w, err := checkout.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +151,7 @@ func (r run) edit(ctx context.Context, v *Verdict) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(r.event.dir, path)
 		}
-		if root, name, ok := workspace.Locate(path); ok && name != "." {
+		if root, name, ok := checkout.Locate(path); ok && name != "." {
 			if names[root] == nil {
 				roots = append(roots, root)
 			}
@@ -157,9 +159,9 @@ func (r run) edit(ctx context.Context, v *Verdict) {
 		}
 	}
 	for _, root := range roots {
-		w, err := r.open(ctx, workspace.Place{Dir: root, Tool: r.event.tool})
+		w, err := r.open(ctx, checkout.Place{Dir: root, Tool: r.event.tool})
 		if err == nil {
-			err = r.guard(ctx, w, workspace.FileScopes(names[root]), v)
+			err = r.guard(ctx, w, checkout.FileScopes(names[root]), v)
 			r.conversation.Visit(w, r.event.tool)
 		}
 		if err != nil {
@@ -169,21 +171,21 @@ func (r run) edit(ctx context.Context, v *Verdict) {
 }
 
 // inEachPlace visits the current worktree and those that the conversation has edited in.
-func (r run) inEachPlace(ctx context.Context, act func(*workspace.Workspace) error) error {
+func (r run) inEachPlace(ctx context.Context, act func(*checkout.Workspace) error) error {
 	places := r.conversation.Places()
-	if root, _, ok := workspace.Locate(r.event.dir); ok {
-		if here := (workspace.Place{Dir: root, Tool: r.event.tool}); !slices.Contains(places, here) {
+	if root, _, ok := checkout.Locate(r.event.dir); ok {
+		if here := (checkout.Place{Dir: root, Tool: r.event.tool}); !slices.Contains(places, here) {
 			places = append(places, here)
 		}
 	}
 	failures := make([]error, len(places))
 	for i, p := range places {
 		// A worktree may have been removed, and a subagent is at work only when it says so.
-		if root, _, _ := workspace.Locate(p.Dir); root != p.Dir || p.Tool != r.event.tool && r.event.kind != ending {
+		if root, _, _ := checkout.Locate(p.Dir); root != p.Dir || p.Tool != r.event.tool && r.event.kind != ending {
 			continue
 		}
-		var w *workspace.Workspace
-		if w, failures[i] = r.open(ctx, p); failures[i] == nil && w.HoldsClaims() {
+		var w *checkout.Workspace
+		if w, failures[i] = r.open(ctx, p); failures[i] == nil && claims.HoldsClaims(w) {
 			failures[i] = act(w)
 		}
 	}
@@ -191,18 +193,18 @@ func (r run) inEachPlace(ctx context.Context, act func(*workspace.Workspace) err
 }
 
 // keepUp tells of lost leases and new grants, and renews.
-func keepUp(ctx context.Context, w *workspace.Workspace, v *Verdict) error {
-	checked, err := w.Check(ctx, nil)
+func keepUp(ctx context.Context, w *checkout.Workspace, v *Verdict) error {
+	checked, err := claims.Check(ctx, w, nil)
 	if err != nil {
 		return err
 	}
-	notes, err := w.KeepAlive(ctx)
+	notes, err := claims.KeepAlive(ctx, w)
 	v.say(append(checked.Warnings, notes...)...)
 	return err
 }
 
 // remind lists the claims of an agent that may have lost its context.
-func remind(ctx context.Context, w *workspace.Workspace, v *Verdict) error {
+func remind(ctx context.Context, w *checkout.Workspace, v *Verdict) error {
 	const mostListed = 10
 	if err := keepUp(ctx, w, v); err != nil {
 		return err
@@ -226,8 +228,8 @@ func (r run) end(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, endBudget)
 	defer cancel()
 	defer r.conversation.Forget()
-	return r.inEachPlace(ctx, func(w *workspace.Workspace) error {
-		return w.ReleaseAutomatic(ctx, func(c api.Claim) bool {
+	return r.inEachPlace(ctx, func(w *checkout.Workspace) error {
+		return claims.ReleaseAutomatic(ctx, w, func(c api.Claim) bool {
 			// File times are coarser than the server's clock.
 			return r.conversation.Shares(w, c.RequestedAt.Add(-time.Second))
 		})

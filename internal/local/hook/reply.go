@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/agenttool"
 )
 
 // claudeReply is the form of Claude Code and of Codex, which refuses keys that it does not know.
@@ -34,7 +34,7 @@ func (e event) reachesModel() bool {
 	case postToolUse, sessionStart:
 		return true
 	case preToolUse, userPromptSubmit:
-		return e.tool.Name != workspace.Cursor
+		return e.tool.Name != agenttool.Cursor
 	}
 	return false
 }
@@ -45,7 +45,7 @@ func (e event) reply(v Verdict) []byte {
 	if len(v.Notes) > 0 {
 		message = "Overlane: " + strings.Join(v.Notes, "\nOverlane: ")
 	}
-	if e.tool.Name == workspace.Cursor {
+	if e.tool.Name == agenttool.Cursor {
 		return encode(e.cursorReply(v.Blocked, message))
 	}
 	return encode(e.claudeReply(v.Blocked, message))
@@ -68,7 +68,7 @@ func (e event) cursorReply(blocked bool, message string) cursorReply {
 	switch {
 	case blocked:
 		return cursorReply{Permission: "deny", ForUser: message, ForAgent: message}
-	case e.kind == editing && e.hook == workspace.Cursor:
+	case e.kind == editing && e.hook == agenttool.Cursor:
 		// Cursor has no neutral answer, and takes a reply without a permission for a refusal.
 		return cursorReply{Permission: "allow", ForUser: message, ForAgent: message}
 	case e.reachesModel():

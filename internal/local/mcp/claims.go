@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/secrets"
 )
 
 const (
@@ -41,7 +43,7 @@ func (a claimArguments) who() caller {
 	return a.caller
 }
 
-func claimPath(ctx context.Context, w *workspace.Workspace, a claimArguments) (claimReply, error) {
+func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (claimReply, error) {
 	if len(a.paths()) == 0 {
 		return claimReply{}, api.Invalid("path", "say what to claim, in path or paths; . is the whole repository")
 	}
@@ -50,8 +52,8 @@ func claimPath(ctx context.Context, w *workspace.Workspace, a claimArguments) (c
 	if err = cmp.Or(err, badTTL); err != nil {
 		return claimReply{}, err
 	}
-	secret := workspace.NewSecret()
-	result, err := w.Acquire(ctx, api.AcquireRequest{
+	secret := secrets.New()
+	result, err := claims.Acquire(ctx, w, api.AcquireRequest{
 		Scope: scopes, Task: a.Task, Label: a.Label, Mode: a.Mode, TTL: ttl, Position: api.Position{Branch: a.Branch}, Secret: secret,
 	})
 	if err != nil {
@@ -83,11 +85,11 @@ type oneClaim struct {
 	caller
 }
 
-func (a oneClaim) find(ctx context.Context, w *workspace.Workspace) (api.Claim, error) {
+func (a oneClaim) find(ctx context.Context, w *checkout.Workspace) (api.Claim, error) {
 	if a.Claim == "" && w.IsRemote() {
 		return api.Claim{}, api.Invalid("claim", "is empty; give the id that claim_path returned")
 	}
-	claims, err := w.Select(ctx, workspace.Selection{Claim: a.Claim})
+	claims, err := claims.Select(ctx, w, claims.Selection{Claim: a.Claim})
 	if err != nil {
 		return api.Claim{}, err
 	}
@@ -99,7 +101,7 @@ type waitArguments struct {
 	oneClaim
 }
 
-func waitClaim(ctx context.Context, w *workspace.Workspace, a waitArguments) (claimReply, error) {
+func waitClaim(ctx context.Context, w *checkout.Workspace, a waitArguments) (claimReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, api.MaxWait)
 	defer cancel()
 	timeout, err := readDuration("timeout", a.Timeout)
@@ -110,11 +112,11 @@ func waitClaim(ctx context.Context, w *workspace.Workspace, a waitArguments) (cl
 	if err != nil {
 		return claimReply{}, err
 	}
-	result, err := w.Wait(ctx, c.ID, min(cmp.Or(time.Duration(timeout), longestWait), longestWait))
+	result, err := claims.Wait(ctx, w, c.ID, min(cmp.Or(time.Duration(timeout), longestWait), longestWait))
 	if err != nil {
 		return claimReply{}, err
 	}
-	return describeClaim(result, statusGranted, w.News(ctx)), nil
+	return describeClaim(result, statusGranted, claims.News(ctx, w)), nil
 }
 
 // ownClaim names a claim and proves that it is the caller's.
@@ -124,7 +126,7 @@ type ownClaim struct {
 	oneClaim
 }
 
-func (a ownClaim) prove(ctx context.Context, w *workspace.Workspace) (api.Claim, api.Proof, error) {
+func (a ownClaim) prove(ctx context.Context, w *checkout.Workspace) (api.Claim, api.Proof, error) {
 	proof := api.Proof{Secret: strings.TrimSpace(a.Secret), Fence: a.Fence}
 	if a.Claim == "" && proof.Secret != "" {
 		a.Claim = api.ClaimIDFor(proof.Secret)
@@ -142,17 +144,17 @@ type renewArguments struct {
 	ownClaim
 }
 
-func renewClaim(ctx context.Context, w *workspace.Workspace, a renewArguments) (claimReply, error) {
+func renewClaim(ctx context.Context, w *checkout.Workspace, a renewArguments) (claimReply, error) {
 	ttl, badTTL := readDuration("ttl", a.TTL)
 	c, proof, err := a.prove(ctx, w)
 	if err = cmp.Or(badTTL, err); err != nil {
 		return claimReply{}, err
 	}
-	result, err := w.Renew(ctx, c, workspace.Renewal{Proof: proof, TTL: ttl})
+	result, err := claims.Renew(ctx, w, c, claims.Renewal{Proof: proof, TTL: ttl})
 	if err != nil {
 		return claimReply{}, err
 	}
-	return describeClaim(result, statusRenewed, w.News(ctx)), nil
+	return describeClaim(result, statusRenewed, claims.News(ctx, w)), nil
 }
 
 type releaseArguments struct {
@@ -160,16 +162,16 @@ type releaseArguments struct {
 	ownClaim
 }
 
-func releaseClaim(ctx context.Context, w *workspace.Workspace, a releaseArguments) (claimReply, error) {
+func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments) (claimReply, error) {
 	c, proof, err := a.prove(ctx, w)
 	if err != nil {
 		return claimReply{}, err
 	}
-	result, err := w.Release(ctx, c, proof, a.Done || workspace.Selection{Claim: a.Claim}.KeepsDone(c))
+	result, err := claims.Release(ctx, w, c, proof, a.Done || claims.Selection{Claim: a.Claim}.KeepsDone(c))
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(result, "", w.News(ctx))
+	reply := describeClaim(result, "", claims.News(ctx, w))
 	if result.Claim.State == api.StateDone && w.Repo != nil {
 		reply.Next = "before merging, call check_conflicts and check_readiness"
 	}
@@ -191,7 +193,7 @@ type listReply struct {
 	Warnings []string `json:"warnings"`
 }
 
-func listClaims(ctx context.Context, w *workspace.Workspace, a listArguments) (reply listReply, err error) {
+func listClaims(ctx context.Context, w *checkout.Workspace, a listArguments) (reply listReply, err error) {
 	filter := api.ClaimFilter{Mine: a.Mine, Task: a.Task, Limit: mostClaimsListed}
 	if filter.PathFilter, err = w.ReadPathFilter(ctx, a.Path); err != nil {
 		return reply, err
@@ -200,7 +202,7 @@ func listClaims(ctx context.Context, w *workspace.Workspace, a listArguments) (r
 	if err != nil {
 		return reply, err
 	}
-	reply = listReply{Claims: []claimView{}, You: w.Client.Agent, Warnings: append([]string{}, w.News(ctx)...)}
+	reply = listReply{Claims: []claimView{}, You: w.Client.Agent, Warnings: append([]string{}, claims.News(ctx, w)...)}
 	for _, c := range list.Claims {
 		reply.Claims = append(reply.Claims, viewOf(c))
 	}

@@ -14,8 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/client"
-	"github.com/overlane/overlane/internal/local/workspace"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -48,15 +48,15 @@ func NewHandler(routes http.Handler) http.Handler {
 // inProcess is an http.RoundTripper that calls a handler.
 type inProcess struct{ routes http.Handler }
 
-func (p inProcess) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*workspace.Workspace, error) {
+func (p inProcess) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, error) {
 	header := request.Extra.Header
 	_, token, _ := strings.Cut(header.Get("Authorization"), " ")
 	// Authentication has already refused a name that does not decode.
 	named, _ := url.PathUnescape(header.Get(api.HeaderAgent))
 	connection := strings.TrimSuffix("mcp-"+header.Get(headerSession), "-")
 	c := client.Client{
-		URL: "http://in-process", Transport: p, Token: strings.TrimSpace(token), AsAgent: true, Patience: time.Second,
-		Agent: cmp.Or(strings.TrimSpace(who.Agent), named, connection), Project: workspace.ProjectName(header.Get(headerProject)),
+		URL: "http://in-process", Transport: p, Token: strings.TrimSpace(token), AsAgent: true, RetryFor: time.Second,
+		Agent: cmp.Or(strings.TrimSpace(who.Agent), named, connection), Project: checkout.ProjectName(header.Get(headerProject)),
 	}
 	if c.Project == "" {
 		identity, err := c.WhoAmI(ctx)
@@ -67,7 +67,7 @@ func (p inProcess) open(ctx context.Context, request *sdk.CallToolRequest, who c
 			return nil, api.Invalid("project", "this token belongs to no single project; add ?project=NAME to the server's URL")
 		}
 	}
-	return workspace.Remote(c), cmp.Or(text.Name("project", c.Project), text.Name("agent", c.Agent))
+	return checkout.Remote(c), cmp.Or(text.Name("project", c.Project), text.Name("agent", c.Agent))
 }
 
 func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {

@@ -11,8 +11,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/client"
-	"github.com/overlane/overlane/internal/local/workspace"
 )
 
 // The clock is synctest's, so the API is a handler that never grants.
@@ -26,7 +26,7 @@ func TestAWaitReturnsBeforeAClientGivesUp(t *testing.T) {
 			time.Sleep(time.Duration(wait))
 			_ = json.NewEncoder(w).Encode(api.ClaimResult{Claim: api.Claim{ID: "clm_1", State: api.StateQueued}})
 		})
-		w := workspace.Remote(client.Client{URL: "http://in-process", Project: "shop", Transport: inProcess{queue}})
+		w := checkout.Remote(client.Client{URL: "http://in-process", Project: "shop", Transport: inProcess{queue}})
 		for _, timeout := range []string{"", "10m"} {
 			began := time.Now()
 			reply, err := waitClaim(t.Context(), w, waitArguments{Timeout: timeout, oneClaim: oneClaim{Claim: "clm_1"}})

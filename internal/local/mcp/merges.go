@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/merges"
 )
 
 const (
@@ -23,22 +25,22 @@ type conflictsArguments struct {
 	caller
 }
 
-func checkConflicts(ctx context.Context, w *workspace.Workspace, a conflictsArguments) (result api.Conflicts, err error) {
-	options := workspace.CheckOptions{Fetch: a.Fetch}
+func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArguments) (result api.Conflicts, err error) {
+	options := merges.CheckOptions{Fetch: a.Fetch}
 	switch pair := a.A != "" || a.B != ""; {
 	case pair && a.A != "" && a.B != "" && a.Branch == "" && !a.All:
-		result, err = w.CheckPair(ctx, a.A, a.B, options)
+		result, err = merges.CheckPair(ctx, w, a.A, a.B, options)
 	case pair || a.All && a.Branch != "":
 		return result, api.Fail(api.CodeInvalid, "give both a and b, or branch, or all, or nothing for your own branch")
 	case a.All:
-		result, err = w.CheckAll(ctx, options)
+		result, err = merges.CheckAll(ctx, w, options)
 	default:
-		result, err = w.CheckBranch(ctx, a.Branch, options)
+		result, err = merges.CheckBranch(ctx, w, a.Branch, options)
 	}
 	if err != nil {
 		return result, err
 	}
-	result.Next, result.Warnings = asToolCall(result.Next), append(result.Warnings, w.News(ctx)...)
+	result.Next, result.Warnings = asToolCall(result.Next), append(result.Warnings, claims.News(ctx, w)...)
 	return abridge(result), nil
 }
 
@@ -62,17 +64,17 @@ type readinessArguments struct {
 	caller
 }
 
-func checkReadiness(ctx context.Context, w *workspace.Workspace, a readinessArguments) (api.Readiness, error) {
+func checkReadiness(ctx context.Context, w *checkout.Workspace, a readinessArguments) (api.Readiness, error) {
 	if a.Claim != "" && a.Branch != "" {
 		return api.Readiness{}, api.Fail(api.CodeInvalid, "give claim or branch, not both")
 	}
-	verdict, err := w.Readiness(ctx, workspace.ReadinessRequest{Claim: a.Claim, Branch: a.Branch, Fetch: a.Fetch})
+	verdict, err := merges.Readiness(ctx, w, merges.ReadinessRequest{Claim: a.Claim, Branch: a.Branch, Fetch: a.Fetch})
 	if err != nil {
 		return verdict, err
 	}
 	for i, reason := range verdict.Reasons {
 		verdict.Reasons[i].Files = reason.Files[:min(len(reason.Files), mostFilesShown)]
 	}
-	verdict.Next, verdict.Warnings = asToolCall(verdict.Next), append(verdict.Warnings, w.News(ctx)...)
+	verdict.Next, verdict.Warnings = asToolCall(verdict.Next), append(verdict.Warnings, claims.News(ctx, w)...)
 	return verdict, nil
 }

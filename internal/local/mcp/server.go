@@ -11,7 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/overlane/overlane/internal/buildinfo"
-	"github.com/overlane/overlane/internal/local/workspace"
+	"github.com/overlane/overlane/internal/local/checkout"
 )
 
 const instructions = "Other agents share this repository. Claim paths before you edit them, wait if queued, and run the hand-off commands first. " +
@@ -32,7 +32,7 @@ type arguments interface{ who() caller }
 // transport is what differs between stdio and HTTP.
 type transport struct {
 	// open is called for every call, since HEAD moves and callers differ.
-	open func(context.Context, *sdk.CallToolRequest, caller) (*workspace.Workspace, error)
+	open func(context.Context, *sdk.CallToolRequest, caller) (*checkout.Workspace, error)
 	// lacks names the arguments that are not offered, and needs those that are not optional.
 	lacks, needs []string
 }
@@ -69,7 +69,7 @@ func changes(destructive bool) *sdk.ToolAnnotations {
 }
 
 // addTool declares no output schema: every agent would pay for it in every conversation.
-func addTool[In arguments, Out any](s server, name string, hints *sdk.ToolAnnotations, run func(context.Context, *workspace.Workspace, In) (Out, error), description string) {
+func addTool[In arguments, Out any](s server, name string, hints *sdk.ToolAnnotations, run func(context.Context, *checkout.Workspace, In) (Out, error), description string) {
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: schemaFor[In](s.transport)}
 	sdk.AddTool(s.Server, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		w, err := s.open(ctx, request, in.who())

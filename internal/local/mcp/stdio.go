@@ -9,13 +9,14 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/home"
-	"github.com/overlane/overlane/internal/local/workspace"
 )
 
 // ServeStdio serves one client until its input ends.
-func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options workspace.Options) error {
-	s := newServer(transport{lacks: []string{"agent"}, open: checkout(options).open})
+func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options checkout.Options) error {
+	s := newServer(transport{lacks: []string{"agent"}, open: local(options).open})
 	addTool(s, "check_conflicts", changes(false), checkConflicts,
 		"Test-merge your committed branch with the base and every open branch. Changes no file.")
 	addTool(s, "check_readiness", readOnly(), checkReadiness,
@@ -27,26 +28,26 @@ type unclosable struct{ io.Writer }
 
 func (unclosable) Close() error { return nil }
 
-// checkout is where the server was started.
-type checkout workspace.Options
+// local is where the server was started.
+type local checkout.Options
 
 // open acts as the agent that the caller's commands and hooks are.
-func (c checkout) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*workspace.Workspace, error) {
-	options := workspace.Options(c)
-	from := origin(request)
+func (c local) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, error) {
+	options := checkout.Options(c)
+	from := started(request)
 	options.Tool = from.Tool
-	if _, _, ok := workspace.Locate(from.Dir); from.Dir != "" && ok {
+	if _, _, ok := checkout.Locate(from.Dir); from.Dir != "" && ok {
 		options.Dir = from.Dir
 	}
 	// The hooks judge a file as the agent of the worktree that holds it, so that agent claims it.
-	if root, _, ok := workspace.Locate(who.path); who.Worktree == "" && filepath.IsAbs(who.path) && ok {
+	if root, _, ok := checkout.Locate(who.path); who.Worktree == "" && filepath.IsAbs(who.path) && ok {
 		options.Dir = root
 	} else if filepath.IsAbs(who.Worktree) {
 		options.Dir = who.Worktree
 	} else {
 		options.Dir = filepath.Join(options.Dir, who.Worktree)
 	}
-	w, err := workspace.OpenAnywhere(ctx, options)
+	w, err := checkout.OpenAnywhere(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -59,17 +60,17 @@ func (c checkout) open(ctx context.Context, request *sdk.CallToolRequest, who ca
 	return w, nil
 }
 
-// origin finds the conversation that a call comes from, and its directory if that is known.
-func origin(request *sdk.CallToolRequest) workspace.Place {
+// started finds the conversation that a call comes from, and its directory if that is known.
+func started(request *sdk.CallToolRequest) checkout.Place {
 	// Codex gives its MCP servers no variable, but names the thread in every call.
 	if thread := metaText(request, "threadId"); thread != "" {
-		return workspace.Place{Tool: workspace.Tool{Name: workspace.Codex, Conversation: thread}}
+		return checkout.Place{Tool: agenttool.Tool{Name: agenttool.Codex, Conversation: thread}}
 	}
 	// Claude Code's variable goes stale at /clear, so its hook announces each call.
 	if state, err := home.Find(); err == nil {
-		if from, ok := workspace.Announced(state, metaText(request, "claudecode/toolUseId")); ok {
+		if from, ok := checkout.Announced(state, metaText(request, "claudecode/toolUseId")); ok {
 			return from
 		}
 	}
-	return workspace.Place{Tool: cmp.Or(workspace.ToolFromEnvironment(), workspace.Tool{Name: workspace.OtherTool})}
+	return checkout.Place{Tool: cmp.Or(agenttool.FromEnvironment(), agenttool.Tool{Name: agenttool.Other})}
 }

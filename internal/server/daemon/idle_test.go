@@ -28,11 +28,11 @@ func TestIdleMeansAnHourWithNoLiveClaimAndNoRequest(t *testing.T) {
 	defer db.Close()
 	s := service.New(db, service.Options{Local: true})
 	defer s.Close()
-	_, err = s.InstallAdministrator(ctx, "owner", "token", false)
+	_, err = s.Accounts.InstallAdministrator(ctx, "owner", "token", false)
 	check(err)
 	owner, err := s.Authenticate(ctx, "token", "")
 	check(err)
-	_, err = s.Acquire(ctx, service.Access{Caller: owner, Project: "p"}, api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "a"}}})
+	_, err = s.Claims.Acquire(ctx, service.Access{Caller: owner, Project: "p"}, api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "a"}}})
 	check(err)
 
 	watch := &idleWatch{store: db}

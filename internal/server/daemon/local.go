@@ -45,7 +45,7 @@ func (d *daemon) startLocal(ctx context.Context) error {
 	if err := d.startService(ctx, databaseURL); err != nil {
 		return err
 	}
-	if _, err := d.service.InstallAdministrator(ctx, userName(), token, true); err != nil {
+	if _, err := d.service.Accounts.InstallAdministrator(ctx, userName(), token, true); err != nil {
 		return err
 	}
 	listener, err := d.listenPrivately(local)

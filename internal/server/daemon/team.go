@@ -86,7 +86,7 @@ func (d *daemon) teamDatabase(ctx context.Context) (string, error) {
 // installAdministrator returns the token if it made one up, since nobody else knows it.
 func (d *daemon) installAdministrator(ctx context.Context) (generated string, err error) {
 	token := cmp.Or(d.options.AdminToken, service.NewTokenSecret())
-	installed, err := d.service.InstallAdministrator(ctx, "admin", token, d.options.ResetAdmin)
+	installed, err := d.service.Accounts.InstallAdministrator(ctx, "admin", token, d.options.ResetAdmin)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("making the administrator: %w", err)

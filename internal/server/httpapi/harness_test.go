@@ -69,7 +69,7 @@ func newCluster(t *testing.T, size int) *cluster {
 		metrics := httpapi.NewMetrics()
 		log := slog.New(slog.NewTextHandler(&c.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		s := service.New(db, service.Options{Observe: metrics.Observe, Log: log})
-		must(s.InstallAdministrator(t.Context(), "admin", adminToken, false))(t)
+		must(s.Accounts.InstallAdministrator(t.Context(), "admin", adminToken, false))(t)
 		routes := httpapi.New(httpapi.Options{Service: s, Metrics: metrics})
 		listening := httptest.NewServer(routes)
 		t.Cleanup(func() { s.Drain(); listening.Close(); s.Close(); db.Close() })

@@ -25,16 +25,16 @@ func (s *Server) addAccountRoutes() {
 	})
 	route(s, "POST /v1/server/stop", "stop-server", "Stop the local server", s.stop)
 	route(s, "GET /v1/projects", "list-projects", "List the caller's projects", func(ctx context.Context, _ *struct{}) (api.ProjectList, error) {
-		return s.Service.Projects(ctx, callerOf(ctx))
+		return s.Service.Projects.List(ctx, callerOf(ctx))
 	})
 	route(s, "POST /v1/projects", "create-project", "Create a project", func(ctx context.Context, in *createProjectInput) (api.Project, error) {
-		return s.Service.CreateProject(ctx, callerOf(ctx), in.Body)
+		return s.Service.Projects.CreateProject(ctx, callerOf(ctx), in.Body)
 	})
 
-	plain(s, "GET", "/tokens", "list-tokens", "List the project's tokens", s.Service.Tokens)
-	withBody(s, "POST", "/tokens", "create-token", "Create a token", s.Service.CreateToken)
+	plain(s, "GET", "/tokens", "list-tokens", "List the project's tokens", s.Service.Accounts.Tokens)
+	withBody(s, "POST", "/tokens", "create-token", "Create a token", s.Service.Accounts.CreateToken)
 	route(s, "DELETE "+projectPath+"/tokens", "revoke-tokens", "Revoke a token, or all of a principal's", func(ctx context.Context, in *revokeInput) (api.TokenList, error) {
-		return s.Service.RevokeTokens(ctx, in.access(ctx), in.ID, in.Principal)
+		return s.Service.Accounts.RevokeTokens(ctx, in.access(ctx), in.ID, in.Principal)
 	})
 	plain(s, "POST", "/sign-in-links", "create-sign-in-link", "Make a one-time link to the web app", s.signInLink)
 }
@@ -53,7 +53,7 @@ func (s *Server) stop(ctx context.Context, _ *struct{}) (api.ServerInfo, error) 
 }
 
 func (s *Server) signInLink(ctx context.Context, a service.Access) (api.SignInLink, error) {
-	link, err := s.Service.CreateLink(ctx, a)
+	link, err := s.Service.Accounts.CreateLink(ctx, a)
 	var origin string
 	if err == nil && s.WebOrigin != nil {
 		origin, err = s.WebOrigin()

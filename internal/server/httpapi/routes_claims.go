@@ -43,23 +43,23 @@ func changeClaim[Body any](s *Server, verb, summary string, handle func(context.
 }
 
 func (s *Server) addClaimRoutes() {
-	withBody(s, "POST", "/claims", "acquire-claim", "Ask for a claim; it is granted, queued or refused", s.Service.Acquire)
-	withBody(s, "POST", "/claims/check", "check-paths", "Ask who holds some paths", s.Service.Check)
+	withBody(s, "POST", "/claims", "acquire-claim", "Ask for a claim; it is granted, queued or refused", s.Service.Claims.Acquire)
+	withBody(s, "POST", "/claims/check", "check-paths", "Ask who holds some paths", s.Service.Claims.Check)
 	route(s, "GET "+projectPath+"/claims", "list-claims", "List claims in arrival order", func(ctx context.Context, in *listClaimsInput) (api.ClaimList, error) {
-		return s.Service.Claims(ctx, in.access(ctx), in.ClaimFilter)
+		return s.Service.Claims.List(ctx, in.access(ctx), in.ClaimFilter)
 	})
 	route(s, "GET "+projectPath+"/claims/{claim}", "show-claim", "Show a claim, or wait for its grant", func(ctx context.Context, in *showClaimInput) (api.ClaimResult, error) {
-		return s.Service.Wait(ctx, in.access(ctx), in.Claim, time.Duration(in.Wait.value))
+		return s.Service.Claims.Wait(ctx, in.access(ctx), in.Claim, time.Duration(in.Wait.value))
 	})
-	changeClaim(s, "renew", "Restart a claim's lease", s.Service.Renew)
-	changeClaim(s, "release", "End a claim as its holder", s.Service.Release)
-	changeClaim(s, "widen", "Add to an active claim's scope", s.Service.Widen)
-	changeClaim(s, "break", "End somebody else's claim", s.Service.Break)
+	changeClaim(s, "renew", "Restart a claim's lease", s.Service.Claims.Renew)
+	changeClaim(s, "release", "End a claim as its holder", s.Service.Claims.Release)
+	changeClaim(s, "widen", "Add to an active claim's scope", s.Service.Claims.Widen)
+	changeClaim(s, "break", "End somebody else's claim", s.Service.Claims.Break)
 	route(s, "GET "+projectPath+"/claims/{claim}/break", "preview-break", "Say what breaking a claim would do", func(ctx context.Context, in *OnClaim) (api.BreakPreview, error) {
-		return s.Service.PreviewBreak(ctx, in.access(ctx), in.Claim)
+		return s.Service.Claims.PreviewBreak(ctx, in.access(ctx), in.Claim)
 	})
 	route(s, "GET "+projectPath+"/activity", "list-activity", "Read or follow the activity log", func(ctx context.Context, in *activityInput) (api.Activity, error) {
 		in.ActivityFilter.Since, in.ActivityFilter.Wait = in.Since.value, in.Wait.value
-		return s.Service.Activity(ctx, in.access(ctx), in.ActivityFilter)
+		return s.Service.Log.Activity(ctx, in.access(ctx), in.ActivityFilter)
 	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Acquire grants, queues or refuses a claim.
-func (s *Service) Acquire(ctx context.Context, a Access, r api.AcquireRequest) (api.ClaimResult, error) {
+func (s Claims) Acquire(ctx context.Context, a Access, r api.AcquireRequest) (api.ClaimResult, error) {
 	secret := r.Secret
 	if secret == "" {
 		secret = api.ClaimSecretPrefix + rand.Text()
@@ -25,7 +25,7 @@ func (s *Service) Acquire(ctx context.Context, a Access, r api.AcquireRequest) (
 		return api.ClaimResult{}, err
 	}
 	n := needs{permission: ToWrite, claims: append(knownIDs(r.Known), request.ID)}
-	return locked(ctx, s, a, n, func(t *turn) (result api.ClaimResult, err error) {
+	return locked(ctx, s.core, a, n, func(t *transaction) (result api.ClaimResult, err error) {
 		earlier, err := t.lookUp(request.ID)
 		if err != nil {
 			return result, err
@@ -43,7 +43,7 @@ func (s *Service) Acquire(ctx context.Context, a Access, r api.AcquireRequest) (
 	})
 }
 
-func (s *Service) readAcquire(ctx context.Context, a Access, r api.AcquireRequest, secret string) (claim.Request, error) {
+func (s Claims) readAcquire(ctx context.Context, a Access, r api.AcquireRequest, secret string) (claim.Request, error) {
 	request := claim.Request{
 		ID: api.ClaimIDFor(secret), Secret: claim.HashSecret(secret),
 		Holder: claim.Holder{Actor: a.Actor(), Task: strings.TrimSpace(r.Task)},
@@ -91,7 +91,7 @@ func knownIDs(known []api.KnownClaim) []api.ClaimID {
 }
 
 // changedOf returns the claims that are no longer as their holder last saw them.
-func (t *turn) changedOf(known []api.KnownClaim) ([]api.Claim, error) {
+func (t *transaction) changedOf(known []api.KnownClaim) ([]api.Claim, error) {
 	var changed []api.Claim
 	for _, k := range known {
 		c, err := t.lookUp(k.ID)

@@ -15,7 +15,7 @@ import (
 const defaultActivityPage = 50
 
 // Activity returns one page of the project's log.
-func (s *Service) Activity(ctx context.Context, a Access, f api.ActivityFilter) (api.Activity, error) {
+func (s Log) Activity(ctx context.Context, a Access, f api.ActivityFilter) (api.Activity, error) {
 	limit, limitErr := pageSize(f.Limit, defaultActivityPage)
 	onPath, pathErr := readPathFilter(f.PathFilter)
 	err := cmp.Or(limitErr, pathErr, text.Line("task", f.Task, longestRef),
@@ -29,7 +29,7 @@ func (s *Service) Activity(ctx context.Context, a Access, f api.ActivityFilter) 
 	if err != nil {
 		return api.Activity{}, err
 	}
-	at, err := s.Settle(ctx, a, ToRead)
+	at, err := s.Snapshot(ctx, a, ToRead)
 	if err != nil {
 		return api.Activity{}, err
 	}
@@ -54,7 +54,7 @@ func (s *Service) Activity(ctx context.Context, a Access, f api.ActivityFilter) 
 }
 
 // eventsOn reads on until it has r.Limit events that pass the path filter, which SQL cannot apply.
-func (s *Service) eventsOn(ctx context.Context, project store.ProjectID, r store.EventRange, f api.ActivityFilter, onPath func(scope.Set) bool) ([]api.Event, error) {
+func (s Log) eventsOn(ctx context.Context, project store.ProjectID, r store.EventRange, f api.ActivityFilter, onPath func(scope.Set) bool) ([]api.Event, error) {
 	if f.Path == "" {
 		return s.store.Events(ctx, project, r, f)
 	}
@@ -76,4 +76,20 @@ func (s *Service) eventsOn(ctx context.Context, project store.ProjectID, r store
 		}
 	}
 	return matching, nil
+}
+
+// AwaitChange returns once the project has an event after the given one, or after the timeout.
+func (s Log) AwaitChange(ctx context.Context, a Access, after int64, timeout time.Duration) error {
+	waiting, cancel := context.WithTimeout(ctx, min(timeout, api.MaxWait))
+	defer cancel()
+	leave, err := locked(ctx, s.core, a, needs{}, func(t *transaction) (func() (*api.ClaimResult, error), error) {
+		if t.tx.Version.LastEvent > after {
+			return nil, nil
+		}
+		return t.lane.join(waiting, anyChange), nil
+	})
+	if leave != nil {
+		_, err = leave()
+	}
+	return err
 }

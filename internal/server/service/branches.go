@@ -10,7 +10,7 @@ import (
 	"github.com/overlane/overlane/internal/mergecheck"
 )
 
-func (t *turn) baseName() (string, error) {
+func (t *transaction) baseName() (string, error) {
 	if fixed := t.board.Settings().Policy.Base; fixed != "" {
 		return fixed, nil
 	}
@@ -18,11 +18,11 @@ func (t *turn) baseName() (string, error) {
 }
 
 // Branches returns the base and the branches that claims may keep open.
-func (s *Service) Branches(ctx context.Context, a Access) (api.Branches, error) {
-	return locked(ctx, s, a, needs{}, func(t *turn) (api.Branches, error) { return s.branches(t, a) })
+func (s Merges) Branches(ctx context.Context, a Access) (api.Branches, error) {
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Branches, error) { return s.branches(t, a) })
 }
 
-func (s *Service) branches(t *turn, a Access) (api.Branches, error) {
+func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
 	base, err := t.baseName()
 	if err != nil {
 		return api.Branches{}, err
@@ -42,7 +42,7 @@ func (s *Service) branches(t *turn, a Access) (api.Branches, error) {
 }
 
 // editBranch changes one record, and logs the detail if that changed anything.
-func (t *turn) editBranch(name string, by api.Actor, kind api.EventKind, detail string, edit func(*mergecheck.Record)) error {
+func (t *transaction) editBranch(name string, by api.Actor, kind api.EventKind, detail string, edit func(*mergecheck.Record)) error {
 	records, err := t.tx.BranchRecords(t.ctx, []string{name})
 	if err != nil {
 		return err
@@ -56,11 +56,11 @@ func (t *turn) editBranch(name string, by api.Actor, kind api.EventKind, detail 
 }
 
 // Report takes in what a checkout shows: the base's tip, moved heads and landings.
-func (s *Service) Report(ctx context.Context, a Access, r api.BranchReport) (api.Branches, error) {
+func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.Branches, error) {
 	if err := checkReport(r); err != nil {
 		return api.Branches{}, err
 	}
-	return locked(ctx, s, a, needs{permission: ToWrite, alone: true}, func(t *turn) (api.Branches, error) {
+	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Branches, error) {
 		var err error
 		if r.Base != nil {
 			err = t.moveBase(*r.Base, a.Actor())
@@ -83,7 +83,7 @@ func (s *Service) Report(ctx context.Context, a Access, r api.BranchReport) (api
 	})
 }
 
-func (t *turn) moveBase(base api.BaseReport, by api.Actor) error {
+func (t *transaction) moveBase(base api.BaseReport, by api.Actor) error {
 	name, err := t.baseName()
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (t *turn) moveBase(base api.BaseReport, by api.Actor) error {
 	})
 }
 
-func (t *turn) moveHead(p api.Position, by api.Actor) error {
+func (t *transaction) moveHead(p api.Position, by api.Actor) error {
 	return t.editBranch(p.Branch, by, api.EventMoved, p.Branch+" to "+cmp.Or(p.Head, p.Pushed).Short(), func(r *mergecheck.Record) {
 		if p.Head != "" {
 			r.Head, r.HeadAt = p.Head, t.now
@@ -113,7 +113,7 @@ func (t *turn) moveHead(p api.Position, by api.Actor) error {
 	})
 }
 
-func (t *turn) land(landing api.Landing, by api.Actor) error {
+func (t *transaction) land(landing api.Landing, by api.Actor) error {
 	for _, id := range landing.Claims {
 		if c := t.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
 			t.board.Land(c, landing.Head, landing.In, by, t.now)
@@ -152,11 +152,11 @@ func checkReport(r api.BranchReport) error {
 }
 
 // CloseBranch stops the ended claims of a branch from keeping it open.
-func (s *Service) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (api.ClaimList, error) {
+func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (api.ClaimList, error) {
 	if err := cmp.Or(required("branch", r.Branch), checkBranch("branch", r.Branch)); err != nil {
 		return api.ClaimList{}, err
 	}
-	return locked(ctx, s, a, needs{permission: ToBreak}, func(t *turn) (api.ClaimList, error) {
+	return locked(ctx, s.core, a, needs{permission: ToBreak}, func(t *transaction) (api.ClaimList, error) {
 		for _, c := range t.board.Unlanded() {
 			if c.State == api.StateActive && c.Position.Branch == r.Branch {
 				return api.ClaimList{}, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder, c.ID).

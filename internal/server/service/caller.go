@@ -72,7 +72,7 @@ func errBadToken() error {
 
 // Authenticate finds the caller of a token. source is the network address that it came
 // from, which is throttled if it keeps sending bad ones.
-func (s *Service) Authenticate(ctx context.Context, secret, source string) (Caller, error) {
+func (s *core) Authenticate(ctx context.Context, secret, source string) (Caller, error) {
 	hash := hashToken(secret)
 	if token, seen := s.tokens.Load(hash); seen {
 		return Caller{Identity: api.Identity{Token: token.(api.Token)}, hash: hash}, nil
@@ -92,7 +92,7 @@ func (s *Service) Authenticate(ctx context.Context, secret, source string) (Call
 }
 
 // WhoAmI confirms the caller.
-func (s *Service) WhoAmI(ctx context.Context, c Caller) (api.Identity, error) {
+func (s *core) WhoAmI(ctx context.Context, c Caller) (api.Identity, error) {
 	valid, err := s.store.StillValid(ctx, c.ID)
 	if err == nil && !valid {
 		err = s.reject(c)
@@ -100,14 +100,14 @@ func (s *Service) WhoAmI(ctx context.Context, c Caller) (api.Identity, error) {
 	return c.Identity, err
 }
 
-func (s *Service) reject(c Caller) error {
+func (s *core) reject(c Caller) error {
 	s.tokens.Delete(c.hash)
 	return errBadToken()
 }
 
 // turnAway explains a refusal that needs no lock. A dead token comes first, so that it
 // learns nothing about projects or roles.
-func (s *Service) turnAway(ctx context.Context, c Caller, project string, otherwise error) error {
+func (s *core) turnAway(ctx context.Context, c Caller, project string, otherwise error) error {
 	if _, err := s.WhoAmI(ctx, c); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 const longestReason = 4000
 
 // RecordChecks appends evidence in the caller's name.
-func (s *Service) RecordChecks(ctx context.Context, a Access, list api.CheckList) (api.CheckList, error) {
+func (s Merges) RecordChecks(ctx context.Context, a Access, list api.CheckList) (api.CheckList, error) {
 	if len(list.Checks) == 0 {
 		return list, api.Invalid("checks", "must not be empty")
 	}
@@ -26,7 +26,7 @@ func (s *Service) RecordChecks(ctx context.Context, a Access, list api.CheckList
 			return api.CheckList{}, within(err, "checks[%d]", i)
 		}
 	}
-	return locked(ctx, s, a, needs{permission: ToWrite, alone: true}, func(t *turn) (api.CheckList, error) {
+	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.CheckList, error) {
 		for i := range list.Checks {
 			list.Checks[i].ReportedBy, list.Checks[i].ReportedAt = a.Principal, &t.now
 		}
@@ -70,7 +70,7 @@ func summarise(checks []api.Check) string {
 }
 
 // Checks returns the evidence that has not been superseded or voided.
-func (s *Service) Checks(ctx context.Context, a Access, lookup api.CheckLookup) (api.CheckList, error) {
+func (s Merges) Checks(ctx context.Context, a Access, lookup api.CheckLookup) (api.CheckList, error) {
 	const mostPairs = 4_000_000
 	if len(lookup.Commits)*len(lookup.With) > mostPairs {
 		return api.CheckList{}, api.Invalid("commits", "a look-up may cover at most %d pairs", mostPairs)
@@ -80,7 +80,7 @@ func (s *Service) Checks(ctx context.Context, a Access, lookup api.CheckLookup) 
 			return api.CheckList{}, err
 		}
 	}
-	at, err := s.Settle(ctx, a, ToRead)
+	at, err := s.Snapshot(ctx, a, ToRead)
 	if err != nil {
 		return api.CheckList{}, err
 	}
@@ -89,8 +89,8 @@ func (s *Service) Checks(ctx context.Context, a Access, lookup api.CheckLookup) 
 }
 
 // VoidCheck makes a record count for nothing.
-func (s *Service) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, error) {
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.Check, error) {
+func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Check, error) {
 		check, err := t.tx.VoidCheck(t.ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
 			return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).Then("overlane claim conflicts --all")
@@ -102,7 +102,7 @@ func (s *Service) VoidCheck(ctx context.Context, a Access, id int64) (api.Check,
 
 // Readiness judges an open branch at the heads last reported. Only a caller with a
 // checkout can tell that one has moved since.
-func (s *Service) Readiness(ctx context.Context, a Access, branch string) (api.Readiness, error) {
+func (s Merges) Readiness(ctx context.Context, a Access, branch string) (api.Readiness, error) {
 	known, err := s.Branches(ctx, a)
 	if err != nil {
 		return api.Readiness{}, err

@@ -12,8 +12,8 @@ import (
 )
 
 // Export returns the project's policy, rules and modules.
-func (s *Service) Export(ctx context.Context, a Access) (api.Export, error) {
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.Export, error) {
+func (s Settings) Export(ctx context.Context, a Access) (api.Export, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Export, error) {
 		modules, err := t.tx.Modules(t.ctx, t.tx.Version.Project)
 		settings := t.board.Settings()
 		return api.Export{Format: api.ExportFormat, Policy: settings.Policy, Rules: settings.Rules.List(), Modules: modules}, err
@@ -21,12 +21,12 @@ func (s *Service) Export(ctx context.Context, a Access) (api.Export, error) {
 }
 
 // Import replaces the project's policy, rules and modules, all or nothing.
-func (s *Service) Import(ctx context.Context, a Access, e api.Export) (api.Export, error) {
+func (s Settings) Import(ctx context.Context, a Access, e api.Export) (api.Export, error) {
 	imported, modules, err := readExport(e)
 	if err != nil {
 		return api.Export{}, err
 	}
-	_, err = s.configure(ctx, a, api.EventProject, func(t *turn, settings *policy.Settings) (string, error) {
+	_, err = s.configure(ctx, a, api.EventProject, func(t *transaction, settings *policy.Settings) (string, error) {
 		*settings = imported
 		detail := fmt.Sprintf("imported a policy, %s and %s", text.Count(len(e.Rules), "rule"), text.Count(len(modules), "module"))
 		return detail, cmp.Or(t.tx.ClearModules(t.ctx, true), t.tx.PutModules(t.ctx, modules))

@@ -26,7 +26,7 @@ const (
 // transaction share the next one, and so its lock and its fsync; there is no timer.
 // A lane uses one connection at a time, so a busy project cannot starve the others.
 type lane struct {
-	service *Service
+	service *core
 	project string
 	poke    chan struct{}
 	pending []*job // guarded by service.mu
@@ -43,12 +43,12 @@ type job struct {
 	needs
 	ctx    context.Context
 	caller Caller
-	run    func(*turn) error
+	run    func(*transaction) error
 	err    error
 	done   chan struct{}
 }
 
-func (s *Service) submit(ctx context.Context, a Access, n needs, run func(*turn) error) error {
+func (s *core) submit(ctx context.Context, a Access, n needs, run func(*transaction) error) error {
 	j := &job{needs: n, ctx: ctx, caller: a.Caller, run: run, done: make(chan struct{})}
 	if err := s.enqueue(a.Project, j); err != nil {
 		return err
@@ -63,7 +63,7 @@ func (s *Service) submit(ctx context.Context, a Access, n needs, run func(*turn)
 	}
 }
 
-func (s *Service) enqueue(project string, j *job) error {
+func (s *core) enqueue(project string, j *job) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
@@ -84,7 +84,7 @@ func (s *Service) enqueue(project string, j *job) error {
 }
 
 // wake has a project's lane look for another server's changes.
-func (s *Service) wake(project string) {
+func (s *core) wake(project string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l := s.lanes[project]; l != nil {
@@ -123,7 +123,7 @@ func (l *lane) run() {
 	}
 }
 
-// takeGroup also uses up the poke of the jobs that it takes, so that no empty turn follows.
+// takeGroup also uses up the poke of the jobs that it takes, so that no empty transaction follows.
 func (l *lane) takeGroup() []*job {
 	l.service.mu.Lock()
 	defer l.service.mu.Unlock()

@@ -16,11 +16,11 @@ func proofOf(a Access, p api.Proof) claim.Proof {
 }
 
 // change applies a rule to one claim and renders the outcome.
-func (s *Service) change(ctx context.Context, a Access, p Permission, id api.ClaimID, invalid error, rule func(*turn, *claim.Claim) (claim.Outcome, error)) (api.ClaimResult, error) {
+func (s Claims) change(ctx context.Context, a Access, p Permission, id api.ClaimID, invalid error, rule func(*transaction, *claim.Claim) (claim.Outcome, error)) (api.ClaimResult, error) {
 	if invalid != nil {
 		return api.ClaimResult{}, invalid
 	}
-	return onClaim(ctx, s, a, p, id, func(t *turn, c *claim.Claim) (api.ClaimResult, error) {
+	return onClaim(ctx, s.core, a, p, id, func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
 		outcome, err := rule(t, c)
 		if err != nil {
 			return api.ClaimResult{}, err
@@ -30,31 +30,31 @@ func (s *Service) change(ctx context.Context, a Access, p Permission, id api.Cla
 }
 
 // Renew restarts a claim's lease.
-func (s *Service) Renew(ctx context.Context, a Access, id api.ClaimID, r api.RenewRequest) (api.ClaimResult, error) {
+func (s Claims) Renew(ctx context.Context, a Access, id api.ClaimID, r api.RenewRequest) (api.ClaimResult, error) {
 	invalid := cmp.Or(policy.CheckDuration("ttl", r.TTL), checkPosition(r.Position))
-	return s.change(ctx, a, ToWrite, id, invalid, func(t *turn, c *claim.Claim) (claim.Outcome, error) {
+	return s.change(ctx, a, ToWrite, id, invalid, func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		return t.board.Renew(c, proofOf(a, r.Proof), time.Duration(r.TTL), r.Position, t.now)
 	})
 }
 
 // Release ends a claim for its holder.
-func (s *Service) Release(ctx context.Context, a Access, id api.ClaimID, r api.ReleaseRequest) (api.ClaimResult, error) {
-	return s.change(ctx, a, ToWrite, id, checkPosition(r.Position), func(t *turn, c *claim.Claim) (claim.Outcome, error) {
+func (s Claims) Release(ctx context.Context, a Access, id api.ClaimID, r api.ReleaseRequest) (api.ClaimResult, error) {
+	return s.change(ctx, a, ToWrite, id, checkPosition(r.Position), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		return t.board.Release(c, proofOf(a, r.Proof), r.Done, r.Position, t.now)
 	})
 }
 
 // Widen adds to an active claim's scope.
-func (s *Service) Widen(ctx context.Context, a Access, id api.ClaimID, r api.WidenRequest) (api.ClaimResult, error) {
+func (s Claims) Widen(ctx context.Context, a Access, id api.ClaimID, r api.WidenRequest) (api.ClaimResult, error) {
 	more, invalid := readScope("scope", r.Scope)
-	return s.change(ctx, a, ToWrite, id, invalid, func(t *turn, c *claim.Claim) (claim.Outcome, error) {
+	return s.change(ctx, a, ToWrite, id, invalid, func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		return t.board.Widen(c, proofOf(a, r.Proof), more, t.now)
 	})
 }
 
 // Break ends anybody's claim.
-func (s *Service) Break(ctx context.Context, a Access, id api.ClaimID, r api.BreakRequest) (api.ClaimResult, error) {
-	result, err := s.change(ctx, a, ToBreak, id, text.Line("reason", r.Reason, api.MaxLabelLength), func(t *turn, c *claim.Claim) (claim.Outcome, error) {
+func (s Claims) Break(ctx context.Context, a Access, id api.ClaimID, r api.BreakRequest) (api.ClaimResult, error) {
+	result, err := s.change(ctx, a, ToBreak, id, text.Line("reason", r.Reason, api.MaxLabelLength), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		return claim.Outcome{Claim: c}, t.board.Break(c, a.Actor(), r.Reason, t.now)
 	})
 	result.Next = "overlane claim list"
@@ -62,8 +62,8 @@ func (s *Service) Break(ctx context.Context, a Access, id api.ClaimID, r api.Bre
 }
 
 // PreviewBreak says who would lose a claim and who would be granted next.
-func (s *Service) PreviewBreak(ctx context.Context, a Access, id api.ClaimID) (api.BreakPreview, error) {
-	return onClaim(ctx, s, a, ToBreak, id, func(t *turn, c *claim.Claim) (api.BreakPreview, error) {
+func (s Claims) PreviewBreak(ctx context.Context, a Access, id api.ClaimID) (api.BreakPreview, error) {
+	return onClaim(ctx, s.core, a, ToBreak, id, func(t *transaction, c *claim.Claim) (api.BreakPreview, error) {
 		if !c.State.Live() {
 			return api.BreakPreview{}, t.board.Ended(c, t.now)
 		}
@@ -72,12 +72,12 @@ func (s *Service) PreviewBreak(ctx context.Context, a Access, id api.ClaimID) (a
 }
 
 // Erase releases the claims on exactly one path.
-func (s *Service) Erase(ctx context.Context, a Access, r api.EraseRequest) (api.ClaimList, error) {
+func (s Claims) Erase(ctx context.Context, a Access, r api.EraseRequest) (api.ClaimList, error) {
 	path, err := readScope("path", []api.Scope{{Kind: api.ScopeDirectory, Pattern: r.Path}})
 	if err != nil {
 		return api.ClaimList{}, err
 	}
-	return locked(ctx, s, a, needs{permission: ToAdminister}, func(t *turn) (api.ClaimList, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister}, func(t *transaction) (api.ClaimList, error) {
 		return api.ClaimList{Claims: t.board.Views(t.board.Erase(path, a.Actor(), t.now))}, nil
 	})
 }

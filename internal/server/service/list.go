@@ -37,14 +37,14 @@ func (f claimFilter) matches(c *claim.Claim) bool {
 		is(f.agent, c.Holder.Agent) && is(f.Branch, c.Position.Branch) && f.overlaps(c.Scope)
 }
 
-// Claims returns one page of claims, in arrival order.
-func (s *Service) Claims(ctx context.Context, a Access, f api.ClaimFilter) (api.ClaimList, error) {
+// List returns one page of claims, in arrival order.
+func (s Claims) List(ctx context.Context, a Access, f api.ClaimFilter) (api.ClaimList, error) {
 	filter, err := readClaimFilter(a, f)
 	if err != nil {
 		return api.ClaimList{}, err
 	}
 	var project store.ProjectID
-	claims, err := locked(ctx, s, a, needs{}, func(t *turn) ([]api.Claim, error) {
+	claims, err := locked(ctx, s.core, a, needs{}, func(t *transaction) ([]api.Claim, error) {
 		project = t.tx.Version.Project
 		views := []api.Claim{}
 		for c := range t.board.After(f.After) {
@@ -67,7 +67,7 @@ func (s *Service) Claims(ctx context.Context, a Access, f api.ClaimFilter) (api.
 
 // withArchived reads the history outside the lock. A claim that ended meanwhile is in
 // both lists, and the later state wins.
-func (s *Service) withArchived(ctx context.Context, project store.ProjectID, filter claimFilter, onBoard []api.Claim) ([]api.Claim, error) {
+func (s Claims) withArchived(ctx context.Context, project store.ProjectID, filter claimFilter, onBoard []api.Claim) ([]api.Claim, error) {
 	claims := []api.Claim{}
 	page := filter.ClaimFilter
 	page.Limit = api.MaxPageSize + 1
@@ -91,7 +91,7 @@ func (s *Service) withArchived(ctx context.Context, project store.ProjectID, fil
 }
 
 // Check says who holds some paths. With no scope it only reports on the known claims.
-func (s *Service) Check(ctx context.Context, a Access, r api.CheckRequest) (api.CheckResult, error) {
+func (s Claims) Check(ctx context.Context, a Access, r api.CheckRequest) (api.CheckResult, error) {
 	var paths scope.Set
 	err := checkKnown(r.Known)
 	if err == nil && len(r.Scope) > 0 {
@@ -100,7 +100,7 @@ func (s *Service) Check(ctx context.Context, a Access, r api.CheckRequest) (api.
 	if err != nil {
 		return api.CheckResult{}, err
 	}
-	return locked(ctx, s, a, needs{claims: knownIDs(r.Known)}, func(t *turn) (result api.CheckResult, err error) {
+	return locked(ctx, s.core, a, needs{claims: knownIDs(r.Known)}, func(t *transaction) (result api.CheckResult, err error) {
 		result = api.CheckResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Mine: []api.Claim{}, Warnings: []string{}}
 		for _, c := range t.board.Holding(paths) {
 			if c.Holder.Actor == a.Actor() {

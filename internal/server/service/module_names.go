@@ -14,7 +14,7 @@ import (
 
 // moduleScopes resolves module names. With pathsGiven the caller has said what a name
 // means, so one that is unknown or ambiguous adds nothing; otherwise it is refused.
-func (s *Service) moduleScopes(ctx context.Context, a Access, names []string, pathsGiven bool) ([]api.Scope, error) {
+func (s *core) moduleScopes(ctx context.Context, a Access, names []string, pathsGiven bool) ([]api.Scope, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -26,7 +26,7 @@ func (s *Service) moduleScopes(ctx context.Context, a Access, names []string, pa
 			return nil, err
 		}
 	}
-	at, err := s.Settle(ctx, a, ToWrite)
+	at, err := s.Snapshot(ctx, a, ToWrite)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 // Modules returns the code map.
-func (s *Service) Modules(ctx context.Context, a Access) (api.ModuleList, error) {
-	at, err := s.Settle(ctx, a, ToRead)
+func (s Settings) Modules(ctx context.Context, a Access) (api.ModuleList, error) {
+	at, err := s.Snapshot(ctx, a, ToRead)
 	if err != nil {
 		return api.ModuleList{}, err
 	}
@@ -19,8 +19,8 @@ func (s *Service) Modules(ctx context.Context, a Access) (api.ModuleList, error)
 }
 
 // editModules changes the code map and returns all of it.
-func (s *Service) editModules(ctx context.Context, a Access, detail string, edit func(*turn) error) (api.ModuleList, error) {
-	_, err := locked(ctx, s, a, needs{permission: ToWrite, alone: true}, func(t *turn) (struct{}, error) {
+func (s Settings) editModules(ctx context.Context, a Access, detail string, edit func(*transaction) error) (api.ModuleList, error) {
+	_, err := locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (struct{}, error) {
 		err := edit(t)
 		if err == nil {
 			t.board.Log(api.EventModule, a.Actor(), detail, t.now)
@@ -34,34 +34,34 @@ func (s *Service) editModules(ctx context.Context, a Access, detail string, edit
 }
 
 // IndexModules replaces the indexed part of the code map.
-func (s *Service) IndexModules(ctx context.Context, a Access, found api.ModuleList) (api.ModuleList, error) {
+func (s Settings) IndexModules(ctx context.Context, a Access, found api.ModuleList) (api.ModuleList, error) {
 	modules, err := readModules(found.Modules, api.ModuleDirectory)
 	if err != nil {
 		return api.ModuleList{}, err
 	}
-	return s.editModules(ctx, a, "indexed "+text.Count(len(modules), "module"), func(t *turn) error {
+	return s.editModules(ctx, a, "indexed "+text.Count(len(modules), "module"), func(t *transaction) error {
 		return cmp.Or(t.tx.ClearModules(t.ctx, false), t.tx.PutModules(t.ctx, modules))
 	})
 }
 
 // SetModule names some paths. The entry wins over an indexed one and survives re-indexing.
-func (s *Service) SetModule(ctx context.Context, a Access, module api.Module) (api.ModuleList, error) {
+func (s Settings) SetModule(ctx context.Context, a Access, module api.Module) (api.ModuleList, error) {
 	module.Kind = api.ModuleSet
 	module, err := readModule(module)
 	if err != nil {
 		return api.ModuleList{}, err
 	}
-	return s.editModules(ctx, a, "set "+module.Name+" to "+text.Scopes(module.Scope, 3), func(t *turn) error {
+	return s.editModules(ctx, a, "set "+module.Name+" to "+text.Scopes(module.Scope, 3), func(t *transaction) error {
 		return t.tx.PutModules(t.ctx, []api.Module{module})
 	})
 }
 
 // RemoveModule removes an entry. One that was set uncovers the indexed one of its name.
-func (s *Service) RemoveModule(ctx context.Context, a Access, name string) (api.ModuleList, error) {
+func (s Settings) RemoveModule(ctx context.Context, a Access, name string) (api.ModuleList, error) {
 	if err := text.Name("name", name); err != nil {
 		return api.ModuleList{}, err
 	}
-	return s.editModules(ctx, a, "removed "+name, func(t *turn) error {
+	return s.editModules(ctx, a, "removed "+name, func(t *transaction) error {
 		removed, err := t.tx.RemoveModule(t.ctx, name)
 		if err == nil && !removed {
 			return api.Fail(api.CodeUnknownModule, "the code map has no module %q", name).Then("overlane module list")

@@ -68,13 +68,13 @@ type Waiter struct {
 
 // Overview returns a page of live claims. Only the claims on the page are rendered, so a
 // large board holds up its lane for little more than one pass over it.
-func (s *Service) Overview(ctx context.Context, a Access, f OverviewFilter) (Overview, error) {
+func (s Claims) Overview(ctx context.Context, a Access, f OverviewFilter) (Overview, error) {
 	onPath, err := readPathFilter(f.PathFilter)
 	if err != nil {
 		return Overview{}, err
 	}
 	f.Person, f.Task = strings.ToLower(f.Person), strings.ToLower(f.Task)
-	return locked(ctx, s, a, needs{}, func(t *turn) (Overview, error) {
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (Overview, error) {
 		o := Overview{Now: t.now, LastEvent: t.tx.Version.LastEvent, Policy: t.board.Settings().Policy}
 		o.All.Active, o.All.Queued = t.board.Size()
 		matching, queued := f.pick(t.board, onPath)

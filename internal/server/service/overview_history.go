@@ -37,8 +37,8 @@ type PathCost struct {
 }
 
 // History looks back over a period. It reads outside the project's lock.
-func (s *Service) History(ctx context.Context, a Access, period time.Duration) (History, error) {
-	at, err := s.Settle(ctx, a, ToRead)
+func (s Claims) History(ctx context.Context, a Access, period time.Duration) (History, error) {
+	at, err := s.Snapshot(ctx, a, ToRead)
 	if err != nil {
 		return History{}, err
 	}

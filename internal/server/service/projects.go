@@ -11,8 +11,8 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// Projects lists the projects that the caller belongs to.
-func (s *Service) Projects(ctx context.Context, c Caller) (api.ProjectList, error) {
+// List lists the projects that the caller belongs to.
+func (s Projects) List(ctx context.Context, c Caller) (api.ProjectList, error) {
 	list := api.ProjectList{Projects: []api.Project{}}
 	if _, err := s.WhoAmI(ctx, c); err != nil {
 		return list, err
@@ -27,8 +27,8 @@ func (s *Service) Projects(ctx context.Context, c Caller) (api.ProjectList, erro
 }
 
 // Project describes one project.
-func (s *Service) Project(ctx context.Context, a Access) (api.Project, error) {
-	return locked(ctx, s, a, needs{}, func(t *turn) (api.Project, error) {
+func (s Projects) Project(ctx context.Context, a Access) (api.Project, error) {
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Project, error) {
 		p, err := t.tx.Project(t.ctx, a.Project)
 		return describeProject(p, ""), err
 	})
@@ -43,7 +43,7 @@ func describeProject(p store.Project, newSecret string) api.Project {
 }
 
 // CreateProject makes a project. Only an administrator may.
-func (s *Service) CreateProject(ctx context.Context, c Caller, r api.ProjectRequest) (api.Project, error) {
+func (s Projects) CreateProject(ctx context.Context, c Caller, r api.ProjectRequest) (api.Project, error) {
 	if _, err := s.WhoAmI(ctx, c); err != nil {
 		return api.Project{}, err
 	}
@@ -66,12 +66,12 @@ func (s *Service) CreateProject(ctx context.Context, c Caller, r api.ProjectRequ
 }
 
 // Connect sets the project's provider, and for GitHub a new webhook secret.
-func (s *Service) Connect(ctx context.Context, a Access, c api.Connection) (api.Project, error) {
+func (s Projects) Connect(ctx context.Context, a Access, c api.Connection) (api.Project, error) {
 	c, err := readConnection(c)
 	if err != nil {
 		return api.Project{}, err
 	}
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.Project, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Project, error) {
 		if err := t.tx.Connect(t.ctx, c); err != nil {
 			return api.Project{}, err
 		}
@@ -91,8 +91,8 @@ func readConnection(c api.Connection) (api.Connection, error) {
 }
 
 // DeleteProject removes a project with its claims, tokens and history.
-func (s *Service) DeleteProject(ctx context.Context, a Access) (api.Project, error) {
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.Project, error) {
+func (s Projects) DeleteProject(ctx context.Context, a Access) (api.Project, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Project, error) {
 		p, err := t.tx.Project(t.ctx, a.Project)
 		if err != nil {
 			return api.Project{}, err

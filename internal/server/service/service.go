@@ -25,8 +25,34 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// Service serves any number of projects. Several may share one database.
+// Service serves any number of projects, with a field for each of its jobs. Several may share one database.
 type Service struct {
+	*core
+	Claims   Claims
+	Merges   Merges
+	Settings Settings
+	Projects Projects
+	Accounts Accounts
+	Log      Log
+}
+
+type (
+	// Claims grants, holds, ends and lists claims.
+	Claims struct{ *core }
+	// Merges keeps the branches and the evidence on them.
+	Merges struct{ *core }
+	// Settings keeps a project's policy, rules and modules.
+	Settings struct{ *core }
+	// Projects creates and deletes projects.
+	Projects struct{ *core }
+	// Accounts keeps tokens and browser sessions.
+	Accounts struct{ *core }
+	// Log reads the activity log.
+	Log struct{ *core }
+)
+
+// core is what every job of the service shares: the store, the callers and the lanes.
+type core struct {
 	store    *store.Store
 	options  Options
 	tokens   sync.Map // tokenHash -> api.Token
@@ -47,18 +73,18 @@ func New(db *store.Store, options Options) *Service {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
-	s := &Service{store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
+	s := &core{store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
 	s.drain = sync.OnceFunc(func() { close(s.draining) })
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.running.Go(s.listen)
-	return s
+	return &Service{s, Claims{s}, Merges{s}, Settings{s}, Projects{s}, Accounts{s}, Log{s}}
 }
 
 // Drain sends waiters away to reconnect. Other requests are still served.
-func (s *Service) Drain() { s.drain() }
+func (s *core) Drain() { s.drain() }
 
 // Close stops the service; requests still pending fail.
-func (s *Service) Close() {
+func (s *core) Close() {
 	s.drain()
 	s.mu.Lock()
 	s.stop()
@@ -67,10 +93,10 @@ func (s *Service) Close() {
 }
 
 // Local reports whether this is one user's own server.
-func (s *Service) Local() bool { return s.options.Local }
+func (s *core) Local() bool { return s.options.Local }
 
 // Ready returns an error unless the service can take requests.
-func (s *Service) Ready(ctx context.Context) error {
+func (s *core) Ready(ctx context.Context) error {
 	select {
 	case <-s.draining:
 		return errShuttingDown()
@@ -81,12 +107,12 @@ func (s *Service) Ready(ctx context.Context) error {
 }
 
 // CountLive counts the live claims of all projects.
-func (s *Service) CountLive(ctx context.Context) (active, queued int, err error) {
+func (s *core) CountLive(ctx context.Context) (active, queued int, err error) {
 	return s.store.CountLive(ctx)
 }
 
 // Explain turns any error of the service into what its caller may be told.
-func (s *Service) Explain(err error) *api.Failure {
+func (s *core) Explain(err error) *api.Failure {
 	if failure, ok := errors.AsType[*api.Failure](err); ok {
 		return failure
 	}
@@ -104,7 +130,7 @@ func errShuttingDown() error {
 	return api.Fail(api.CodeUnavailable, "the server is shutting down; try again")
 }
 
-func (s *Service) listen() {
+func (s *core) listen() {
 	for {
 		err := s.store.Listen(s.ctx, s.wake)
 		select {

@@ -21,7 +21,7 @@ type Session struct {
 	Ends   time.Time
 }
 
-func (s *Service) newSession(ctx context.Context, stored store.Session, lasts time.Duration) (session Session, err error) {
+func (s Accounts) newSession(ctx context.Context, stored store.Session, lasts time.Duration) (session Session, err error) {
 	session.Secret = rand.Text() + rand.Text()
 	hash := hashToken(session.Secret)
 	stored.Hash = hash[:]
@@ -30,8 +30,8 @@ func (s *Service) newSession(ctx context.Context, stored store.Session, lasts ti
 }
 
 // CreateLink makes the code of a link that signs a person's browser in, once.
-func (s *Service) CreateLink(ctx context.Context, a Access) (Session, error) {
-	if _, err := s.Settle(ctx, a, ToRead); err != nil {
+func (s Accounts) CreateLink(ctx context.Context, a Access) (Session, error) {
+	if _, err := s.Snapshot(ctx, a, ToRead); err != nil {
 		return Session{}, err
 	}
 	if err := a.inPerson(); err != nil {
@@ -41,7 +41,7 @@ func (s *Service) CreateLink(ctx context.Context, a Access) (Session, error) {
 }
 
 // RedeemLink spends a link's code on a session, and says which project to show.
-func (s *Service) RedeemLink(ctx context.Context, code string) (session Session, project string, err error) {
+func (s Accounts) RedeemLink(ctx context.Context, code string) (session Session, project string, err error) {
 	hash := hashToken(code)
 	link, err := s.store.TakeSession(ctx, hash[:], true)
 	if errors.Is(err, store.ErrNotFound) {
@@ -55,7 +55,7 @@ func (s *Service) RedeemLink(ctx context.Context, code string) (session Session,
 }
 
 // SignIn starts a session for a person.
-func (s *Service) SignIn(ctx context.Context, c Caller) (Session, error) {
+func (s Accounts) SignIn(ctx context.Context, c Caller) (Session, error) {
 	if _, err := s.WhoAmI(ctx, c); err != nil {
 		return Session{}, err
 	}
@@ -66,7 +66,7 @@ func (s *Service) SignIn(ctx context.Context, c Caller) (Session, error) {
 }
 
 // Resume returns the caller behind a session. Revoking its token ends it.
-func (s *Service) Resume(ctx context.Context, secret string) (Caller, error) {
+func (s Accounts) Resume(ctx context.Context, secret string) (Caller, error) {
 	hash := hashToken(secret)
 	token, err := s.store.SessionToken(ctx, hash[:])
 	if errors.Is(err, store.ErrNotFound) {
@@ -76,7 +76,7 @@ func (s *Service) Resume(ctx context.Context, secret string) (Caller, error) {
 }
 
 // SignOut ends a session.
-func (s *Service) SignOut(ctx context.Context, secret string) error {
+func (s Accounts) SignOut(ctx context.Context, secret string) error {
 	hash := hashToken(secret)
 	if _, err := s.store.TakeSession(ctx, hash[:], false); !errors.Is(err, store.ErrNotFound) {
 		return err

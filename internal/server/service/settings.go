@@ -9,13 +9,13 @@ import (
 	"github.com/overlane/overlane/internal/policy"
 )
 
-func (s *Service) settings(ctx context.Context, a Access) (policy.Settings, error) {
-	return locked(ctx, s, a, needs{}, func(t *turn) (policy.Settings, error) { return t.board.Settings(), nil })
+func (s Settings) settings(ctx context.Context, a Access) (policy.Settings, error) {
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (policy.Settings, error) { return t.board.Settings(), nil })
 }
 
 // configure changes the settings. edit returns what the activity log should say.
-func (s *Service) configure(ctx context.Context, a Access, kind api.EventKind, edit func(*turn, *policy.Settings) (string, error)) (policy.Settings, error) {
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (policy.Settings, error) {
+func (s Settings) configure(ctx context.Context, a Access, kind api.EventKind, edit func(*transaction, *policy.Settings) (string, error)) (policy.Settings, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (policy.Settings, error) {
 		settings := t.board.Settings()
 		detail, err := edit(t, &settings)
 		if err != nil {
@@ -28,14 +28,14 @@ func (s *Service) configure(ctx context.Context, a Access, kind api.EventKind, e
 }
 
 // Policy returns the project's policy.
-func (s *Service) Policy(ctx context.Context, a Access) (api.Policy, error) {
+func (s Settings) Policy(ctx context.Context, a Access) (api.Policy, error) {
 	settings, err := s.settings(ctx, a)
 	return settings.Policy, err
 }
 
 // SetPolicy changes the parts of the policy that the change names.
-func (s *Service) SetPolicy(ctx context.Context, a Access, change api.PolicyChange) (api.Policy, error) {
-	settings, err := s.configure(ctx, a, api.EventPolicy, func(_ *turn, settings *policy.Settings) (string, error) {
+func (s Settings) SetPolicy(ctx context.Context, a Access, change api.PolicyChange) (api.Policy, error) {
+	settings, err := s.configure(ctx, a, api.EventPolicy, func(_ *transaction, settings *policy.Settings) (string, error) {
 		p, err := changePolicy(settings.Policy, change)
 		settings.Policy = p
 		return fmt.Sprintf("overlap %s, queue timeout %s, base %s", p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic")), err
@@ -49,7 +49,7 @@ func changePolicy(p api.Policy, change api.PolicyChange) (api.Policy, error) {
 }
 
 // Rules returns the project's rules, and what they come to for a path if one is named.
-func (s *Service) Rules(ctx context.Context, a Access, f api.PathFilter) (api.RuleList, error) {
+func (s Settings) Rules(ctx context.Context, a Access, f api.PathFilter) (api.RuleList, error) {
 	settings, err := s.settings(ctx, a)
 	list := ruleList(settings.Rules)
 	if err != nil || f.Path == "" {
@@ -71,8 +71,8 @@ func ruleList(rules policy.Rules) api.RuleList {
 }
 
 // SetRule makes or changes a rule.
-func (s *Service) SetRule(ctx context.Context, a Access, change api.RuleChange) (api.RuleList, error) {
-	settings, err := s.configure(ctx, a, api.EventRule, func(_ *turn, settings *policy.Settings) (detail string, err error) {
+func (s Settings) SetRule(ctx context.Context, a Access, change api.RuleChange) (api.RuleList, error) {
+	settings, err := s.configure(ctx, a, api.EventRule, func(_ *transaction, settings *policy.Settings) (detail string, err error) {
 		settings.Rules, err = settings.Rules.Set(change)
 		return fmt.Sprintf("set for %s: %s", policy.DescribePath(change.Path), policy.DescribeChange(change)), err
 	})
@@ -80,8 +80,8 @@ func (s *Service) SetRule(ctx context.Context, a Access, change api.RuleChange) 
 }
 
 // RemoveRule removes the rule for a path.
-func (s *Service) RemoveRule(ctx context.Context, a Access, path string) (api.RuleList, error) {
-	settings, err := s.configure(ctx, a, api.EventRule, func(_ *turn, settings *policy.Settings) (detail string, err error) {
+func (s Settings) RemoveRule(ctx context.Context, a Access, path string) (api.RuleList, error) {
+	settings, err := s.configure(ctx, a, api.EventRule, func(_ *transaction, settings *policy.Settings) (detail string, err error) {
 		settings.Rules, err = settings.Rules.Remove(path)
 		return "removed for " + policy.DescribePath(path), err
 	})

@@ -20,14 +20,14 @@ func newTokenID() api.TokenID { return api.TokenID("tok_" + strings.ToLower(rand
 
 // InstallAdministrator makes secret the administrator's token if there is none yet, or
 // in place of the old one. It reports whether it did.
-func (s *Service) InstallAdministrator(ctx context.Context, principal, secret string, replace bool) (bool, error) {
+func (s Accounts) InstallAdministrator(ctx context.Context, principal, secret string, replace bool) (bool, error) {
 	hash := hashToken(secret)
 	token := api.Token{ID: newTokenID(), Principal: principal, Role: api.RoleOwner, Kind: api.KindPerson}
 	return s.store.InstallAdministrator(ctx, token, hash[:], replace)
 }
 
 // CreateToken makes a token for the project.
-func (s *Service) CreateToken(ctx context.Context, a Access, r api.TokenRequest) (api.NewToken, error) {
+func (s Accounts) CreateToken(ctx context.Context, a Access, r api.TokenRequest) (api.NewToken, error) {
 	made := api.NewToken{Secret: NewTokenSecret(), Token: api.Token{
 		ID: newTokenID(), Principal: strings.TrimSpace(r.Principal), Project: a.Project,
 		Role: cmp.Or(r.Role, api.RoleEditor), Kind: cmp.Or(r.Kind, api.KindPerson),
@@ -41,7 +41,7 @@ func (s *Service) CreateToken(ctx context.Context, a Access, r api.TokenRequest)
 	if err != nil {
 		return api.NewToken{}, err
 	}
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.NewToken, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.NewToken, error) {
 		if made.CreatedAt = t.now; r.ExpiresIn != 0 {
 			made.ExpiresAt = new(t.now.Add(time.Duration(r.ExpiresIn)))
 		}
@@ -52,8 +52,8 @@ func (s *Service) CreateToken(ctx context.Context, a Access, r api.TokenRequest)
 }
 
 // Tokens lists the project's tokens.
-func (s *Service) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
-	at, err := s.Settle(ctx, a, ToAdminister)
+func (s Accounts) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
+	at, err := s.Snapshot(ctx, a, ToAdminister)
 	if err != nil {
 		return api.TokenList{}, err
 	}
@@ -62,11 +62,11 @@ func (s *Service) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
 }
 
 // RevokeTokens revokes the token with an id, or all those of a principal.
-func (s *Service) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
+func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
 	if err := cmp.Or(text.Line("id", string(id), api.MaxNameLength), text.Line("principal", principal, api.MaxNameLength)); err != nil {
 		return api.TokenList{}, err
 	}
-	return locked(ctx, s, a, needs{permission: ToAdminister, alone: true}, func(t *turn) (api.TokenList, error) {
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.TokenList, error) {
 		revoked, err := t.tx.RevokeTokens(t.ctx, id, principal)
 		if err == nil && len(revoked) == 0 {
 			// The argument is not repeated: it may be a credential given in place of its id.

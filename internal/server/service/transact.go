@@ -59,7 +59,7 @@ func (l *lane) transact(group []*job) (lookAgain time.Duration, err error) {
 		return 0, errNoProject
 	}
 
-	t := &turn{ctx: ctx, tx: tx, lane: l, now: tx.Now, probed: probed}
+	t := &transaction{ctx: ctx, tx: tx, lane: l, now: tx.Now, probed: probed}
 	caughtUp, err := l.catchUp(t)
 	if err != nil {
 		return 0, err
@@ -106,7 +106,7 @@ func (l *lane) wanted(group []*job) (tokens []api.TokenID, claims []api.ClaimID)
 	return tokens, claims
 }
 
-func (l *lane) apply(t *turn, j *job) error {
+func (l *lane) apply(t *transaction, j *job) error {
 	switch {
 	case j.ctx.Err() != nil:
 		return api.Fail(api.CodeUnavailable, "the request was cancelled")
@@ -117,7 +117,7 @@ func (l *lane) apply(t *turn, j *job) error {
 }
 
 // catchUp makes the board match the database, and reports whether it had to.
-func (l *lane) catchUp(t *turn) (bool, error) {
+func (l *lane) catchUp(t *transaction) (bool, error) {
 	// Past this many events, reading the whole board is the smaller job.
 	const mostReplayed = 50_000
 	behind := t.tx.Version.LastEvent - l.version.LastEvent

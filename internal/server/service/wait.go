@@ -18,12 +18,12 @@ type waiter chan *api.ClaimResult
 const anyChange api.ClaimID = ""
 
 // Wait returns a claim once it has left the queue, or after the timeout as it then is.
-func (s *Service) Wait(ctx context.Context, a Access, id api.ClaimID, timeout time.Duration) (api.ClaimResult, error) {
+func (s Claims) Wait(ctx context.Context, a Access, id api.ClaimID, timeout time.Duration) (api.ClaimResult, error) {
 	waiting, cancel := context.WithTimeout(ctx, min(timeout, api.MaxWait))
 	defer cancel()
 	for {
 		var leave func() (*api.ClaimResult, error)
-		result, err := onClaim(ctx, s, a, ToRead, id, func(t *turn, c *claim.Claim) (api.ClaimResult, error) {
+		result, err := onClaim(ctx, s.core, a, ToRead, id, func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
 			if c.State == api.StateQueued && waiting.Err() == nil {
 				leave = t.lane.join(waiting, id)
 				return api.ClaimResult{}, nil
@@ -41,23 +41,7 @@ func (s *Service) Wait(ctx context.Context, a Access, id api.ClaimID, timeout ti
 	}
 }
 
-// AwaitChange returns once the project has an event after the given one, or after the timeout.
-func (s *Service) AwaitChange(ctx context.Context, a Access, after int64, timeout time.Duration) error {
-	waiting, cancel := context.WithTimeout(ctx, min(timeout, api.MaxWait))
-	defer cancel()
-	leave, err := locked(ctx, s, a, needs{}, func(t *turn) (func() (*api.ClaimResult, error), error) {
-		if t.tx.Version.LastEvent > after {
-			return nil, nil
-		}
-		return t.lane.join(waiting, anyChange), nil
-	})
-	if leave != nil {
-		_, err = leave()
-	}
-	return err
-}
-
-// join registers a waiter until ctx ends. Doing so within a turn means that no change
+// join registers a waiter until ctx ends. Doing so within a transaction means that no change
 // can fall between looking and waiting. The function returned does the waiting.
 func (l *lane) join(ctx context.Context, id api.ClaimID) func() (*api.ClaimResult, error) {
 	w := make(waiter, 1)

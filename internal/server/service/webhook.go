@@ -18,7 +18,7 @@ import (
 )
 
 // Deliver applies a GitHub webhook. Its signature stands in for a token.
-func (s *Service) Deliver(ctx context.Context, project string, d github.Delivery) (api.WebhookResult, error) {
+func (s Merges) Deliver(ctx context.Context, project string, d github.Delivery) (api.WebhookResult, error) {
 	if err := checkProjectName(project); err != nil {
 		return api.WebhookResult{}, err
 	}
@@ -46,7 +46,7 @@ func (s *Service) Deliver(ctx context.Context, project string, d github.Delivery
 	a.Principal, a.Role = "github", api.RoleEditor
 	// The delivery's id is not signed, so a repeat is known by its body.
 	hash := sha256.Sum256(d.Body)
-	return locked(ctx, s, a, needs{permission: ToWrite, alone: true}, func(t *turn) (api.WebhookResult, error) {
+	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.WebhookResult, error) {
 		if first, err := t.tx.FirstDelivery(t.ctx, hash[:]); err != nil || !first {
 			return api.WebhookResult{Outcome: "ignored: already delivered"}, err
 		}
@@ -62,7 +62,7 @@ func checkUpdate(u github.Update) error {
 	return cmp.Or(checkSide("ref", u.Branch, "sha", u.Head), checkCommit("merge_commit_sha", u.MergedAs), checkBranch("default_branch", u.DefaultBranch))
 }
 
-func (t *turn) applyUpdate(u github.Update, by api.Actor) (outcome string, err error) {
+func (t *transaction) applyUpdate(u github.Update, by api.Actor) (outcome string, err error) {
 	base, err := t.baseName()
 	if err == nil && base == "" {
 		base, err = u.DefaultBranch, t.tx.SaveBaseName(t.ctx, u.DefaultBranch)

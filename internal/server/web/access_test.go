@@ -23,8 +23,8 @@ func (s *site) everyChange() []change {
 	s.release(s.open("finished"), true)
 	s.acquire("ann", "purged.txt")
 	check := s.record("kept", "finished", api.ResultConflict, "a.go")
-	must(s.SetRule(s.t.Context(), s.admin, api.RuleChange{Rule: api.Rule{Path: "old"}, Preset: api.PresetOrg}))
-	must(s.SetModule(s.t.Context(), s.admin, api.Module{Name: "old", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "old"}}}))
+	must(s.Settings.SetRule(s.t.Context(), s.admin, api.RuleChange{Rule: api.Rule{Path: "old"}, Preset: api.PresetOrg}))
+	must(s.Settings.SetModule(s.t.Context(), s.admin, api.Module{Name: "old", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "old"}}}))
 	return []change{
 		{"/claims/" + string(held.Claim.ID) + "/break", api.RoleEditor, nil},
 		{"/conflicts/close", api.RoleEditor, []string{"branch", "finished"}},

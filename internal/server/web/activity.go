@@ -28,7 +28,7 @@ func (activityPage) Kinds() []string { return names(api.EventKinds()) }
 func (activityPage) Periods() []string { return []string{"1h", "6h", defaultPeriod, "7d"} }
 
 func showActivity(v *visit) error {
-	at, err := v.Service.Settle(v.r.Context(), v.Access, service.ToRead)
+	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToRead)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func showActivity(v *visit) error {
 		if err != nil {
 			return api.Invalid("period", "%v", err)
 		}
-		history, err := v.Service.History(v.r.Context(), v.Access, time.Duration(period))
+		history, err := v.Service.Claims.History(v.r.Context(), v.Access, time.Duration(period))
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (p *activityPage) readLog(f *form) error {
 	if err := f.path(&filter.PathFilter); err != nil {
 		return err
 	}
-	log, err := p.Service.Activity(p.r.Context(), p.Access, filter)
+	log, err := p.Service.Log.Activity(p.r.Context(), p.Access, filter)
 	p.Events = newestFirst(log.Events)
 	if log.NextBefore != 0 {
 		p.Older = p.Here("before", strconv.FormatInt(log.NextBefore, 10))

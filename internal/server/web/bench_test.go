@@ -19,7 +19,7 @@ func (s *site) fill(claims int) {
 		running.Go(func() {
 			for group := person; group < claims/10; group += people {
 				for i := range 10 {
-					must(s.Acquire(s.t.Context(), access, api.AcquireRequest{
+					must(s.Claims.Acquire(s.t.Context(), access, api.AcquireRequest{
 						Task:  fmt.Sprint("task", group, "-", i),
 						Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: fmt.Sprintf("pkg%d/file%d.go", group, min(i, 8))}},
 					}))
@@ -47,7 +47,7 @@ func BenchmarkClaimsPage(b *testing.B) {
 		}
 		b.Run(fmt.Sprintf("claims=%d/lane", claims), func(b *testing.B) {
 			for b.Loop() {
-				must(s.Overview(b.Context(), s.admin, service.OverviewFilter{PageSize: 50}))
+				must(s.Claims.Overview(b.Context(), s.admin, service.OverviewFilter{PageSize: 50}))
 			}
 		})
 	}

@@ -41,7 +41,7 @@ func showClaims(v *visit) error {
 	if err := v.blame(f, f.path(&filter.PathFilter)); err != nil {
 		return err
 	}
-	board, err := v.Service.Overview(v.r.Context(), v.Access, filter)
+	board, err := v.Service.Claims.Overview(v.r.Context(), v.Access, filter)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func awaitChange(v *visit) error {
 	if err := f.duration("wait", &wait); err != nil {
 		return err
 	}
-	if err := v.Service.AwaitChange(v.r.Context(), v.Access, int64(f.position("after")), time.Duration(wait)); err != nil {
+	if err := v.Service.Log.AwaitChange(v.r.Context(), v.Access, int64(f.position("after")), time.Duration(wait)); err != nil {
 		return err
 	}
 	v.w.WriteHeader(http.StatusNoContent)
@@ -73,12 +73,12 @@ func awaitChange(v *visit) error {
 func (v *visit) claimID() api.ClaimID { return api.ClaimID(v.r.PathValue("claim")) }
 
 func showClaim(v *visit) error {
-	result, err := v.Service.Wait(v.r.Context(), v.Access, v.claimID(), 0)
+	result, err := v.Service.Claims.Wait(v.r.Context(), v.Access, v.claimID(), 0)
 	if err != nil {
 		return err
 	}
-	log, logErr := v.Service.Activity(v.r.Context(), v.Access, api.ActivityFilter{Claim: v.claimID(), Limit: 20})
-	at, err := v.Service.Settle(v.r.Context(), v.Access, service.ToRead)
+	log, logErr := v.Service.Log.Activity(v.r.Context(), v.Access, api.ActivityFilter{Claim: v.claimID(), Limit: 20})
+	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToRead)
 	if err = cmp.Or(logErr, err); err != nil {
 		return err
 	}
@@ -90,11 +90,11 @@ func showClaim(v *visit) error {
 }
 
 func confirmBreak(v *visit) error {
-	preview, err := v.Service.PreviewBreak(v.r.Context(), v.Access, v.claimID())
+	preview, err := v.Service.Claims.PreviewBreak(v.r.Context(), v.Access, v.claimID())
 	if err != nil {
 		return err
 	}
-	at, err := v.Service.Settle(v.r.Context(), v.Access, service.ToBreak)
+	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToBreak)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func confirmBreak(v *visit) error {
 
 func breakClaim(v *visit) error {
 	f := v.posted("break")
-	if _, err := v.Service.Break(v.r.Context(), v.Access, v.claimID(), api.BreakRequest{Reason: f.Value("reason")}); err != nil {
+	if _, err := v.Service.Claims.Break(v.r.Context(), v.Access, v.claimID(), api.BreakRequest{Reason: f.Value("reason")}); err != nil {
 		return v.reject(f, err, confirmBreak)
 	}
 	return v.finish("/claims", claimBroken)

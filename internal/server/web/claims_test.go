@@ -45,7 +45,7 @@ func TestALongQueueShowsItsHeadAndLeadsToTheRest(t *testing.T) {
 
 func TestClaimsShowsAnAllowedOverlap(t *testing.T) {
 	s := newSite(t)
-	must(s.SetPolicy(t.Context(), s.admin, api.PolicyChange{Overlap: api.OverlapAllow}))
+	must(s.Settings.SetPolicy(t.Context(), s.admin, api.PolicyChange{Overlap: api.OverlapAllow}))
 	s.acquire("ann", "src/")
 	s.acquire("bob", "src/a.go")
 	s.owner().get(shop+"/claims").says("Overlaps bob/bot: both cover src/a.go", "Overlaps ann/bot")

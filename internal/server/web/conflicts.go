@@ -66,7 +66,7 @@ func showConflicts(v *visit) error {
 	page.Changes = v.changesAfter(at.LastEvent, api.MaxWait)
 	shown := onPage(view.Open, page.Pager)
 	lookup := api.CheckLookup{Commits: view.Lookup().Commits, With: mergecheck.View{Base: view.Base, Open: shown}.Lookup().Commits}
-	found, err := v.Service.Checks(v.r.Context(), v.Access, lookup)
+	found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, lookup)
 	if err != nil {
 		return err
 	}
@@ -85,11 +85,11 @@ func showConflicts(v *visit) error {
 }
 
 func (v *visit) openBranches() (service.Snapshot, mergecheck.View, error) {
-	at, err := v.Service.Settle(v.r.Context(), v.Access, service.ToRead)
+	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToRead)
 	if err != nil {
 		return at, mergecheck.View{}, err
 	}
-	known, err := v.Service.Branches(v.r.Context(), v.Access)
+	known, err := v.Service.Merges.Branches(v.r.Context(), v.Access)
 	view := mergecheck.Recorded(known)
 	view.Base.Ref = cmp.Or(view.Base.Ref, "the base")
 	return at, view, err
@@ -145,7 +145,7 @@ func showPair(v *visit) error {
 	if !open {
 		return api.Fail(api.CodeNotFound, "%q and %q are not an open pair; one of them may have landed or been closed", f.Value("a"), f.Value("b"))
 	}
-	found, err := v.Service.Checks(v.r.Context(), v.Access, api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
+	found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
 	if err != nil {
 		return err
 	}
@@ -174,14 +174,14 @@ func findPair(view mergecheck.View, one, other string) (mergecheck.Pair, bool) {
 }
 
 func closeBranch(v *visit) error {
-	if _, err := v.Service.CloseBranch(v.r.Context(), v.Access, api.CloseRequest{Branch: v.posted("close").Value("branch")}); err != nil {
+	if _, err := v.Service.Merges.CloseBranch(v.r.Context(), v.Access, api.CloseRequest{Branch: v.posted("close").Value("branch")}); err != nil {
 		return err
 	}
 	return v.finish("/conflicts", branchClosed)
 }
 
 func voidCheck(v *visit) error {
-	if _, err := v.Service.VoidCheck(v.r.Context(), v.Access, int64(v.posted("void").position("check"))); err != nil {
+	if _, err := v.Service.Merges.VoidCheck(v.r.Context(), v.Access, int64(v.posted("void").position("check"))); err != nil {
 		return err
 	}
 	return v.finish("/conflicts", checkVoided)

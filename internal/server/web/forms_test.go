@@ -60,7 +60,7 @@ func TestRules(t *testing.T) {
 
 	v.post(shop+"/rules/policy", "overlap", "refuse", "queue_timeout", "90m", "base", "trunk").says("The policy is saved")
 	want := api.Policy{Overlap: api.OverlapRefuse, QueueTimeout: api.Duration(90 * time.Minute), Base: "trunk"}
-	equal(t, "the policy", must(s.Policy(t.Context(), s.admin)), want)
+	equal(t, "the policy", must(s.Settings.Policy(t.Context(), s.admin)), want)
 	s.signIn(s.token("ann", api.RoleEditor, api.KindPerson).Secret).get(shop+"/rules").says("Refuse.", "1h30m", "trunk", "8h").omits("Save", "Remove")
 }
 
@@ -90,7 +90,7 @@ func TestModulesAreSetFoundAndExported(t *testing.T) {
 	for i := range 25 {
 		indexed.Modules = append(indexed.Modules, api.Module{Name: fmt.Sprintf("pkg%02d", i), Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "lib"}}})
 	}
-	must(s.IndexModules(t.Context(), s.admin, indexed))
+	must(s.Settings.IndexModules(t.Context(), s.admin, indexed))
 	v := s.owner()
 	v.post(shop+"/settings/module", "name", "billing", "scope", "src/billing, docs/{a,b}.md").says("billing set src/billing/ docs/{a,b}.md", "1–20 of 26")
 	v.get(shop + "/settings?module=PKG24").says("pkg24").omits("pkg23")

@@ -37,7 +37,7 @@ func createToken(v *visit) error {
 	if err := f.duration("expires_in", &request.ExpiresIn); err != nil {
 		return v.reject(f, err, showSettings)
 	}
-	made, err := v.Service.CreateToken(v.r.Context(), v.Access, request)
+	made, err := v.Service.Accounts.CreateToken(v.r.Context(), v.Access, request)
 	if err != nil {
 		return v.reject(f, err, showSettings)
 	}
@@ -49,7 +49,7 @@ func createToken(v *visit) error {
 
 func revokeTokens(v *visit) error {
 	f := v.posted("revoke")
-	if _, err := v.Service.RevokeTokens(v.r.Context(), v.Access, api.TokenID(f.Value("token")), f.Value("principal")); err != nil {
+	if _, err := v.Service.Accounts.RevokeTokens(v.r.Context(), v.Access, api.TokenID(f.Value("token")), f.Value("principal")); err != nil {
 		return err
 	}
 	return v.finish("/settings", accessRevoked)

@@ -50,10 +50,10 @@ func showRules(v *visit) error {
 	}
 	page := rulesPage{frame: frame{visit: v, Title: "Rules", Section: "/rules"}, Defaults: policy.DefaultLimits()}
 	var err error
-	if page.Policy, err = v.Service.Policy(v.r.Context(), v.Access); err != nil {
+	if page.Policy, err = v.Service.Settings.Policy(v.r.Context(), v.Access); err != nil {
 		return err
 	}
-	if page.Rules, err = v.Service.Rules(v.r.Context(), v.Access, about); err != nil {
+	if page.Rules, err = v.Service.Settings.Rules(v.r.Context(), v.Access, about); err != nil {
 		return err
 	}
 	for _, name := range policy.Presets() {
@@ -83,7 +83,7 @@ func setPolicy(v *visit) error {
 	}
 	err := f.duration("queue_timeout", &change.QueueTimeout)
 	if err == nil {
-		_, err = v.Service.SetPolicy(v.r.Context(), v.Access, change)
+		_, err = v.Service.Settings.SetPolicy(v.r.Context(), v.Access, change)
 	}
 	if err != nil {
 		return v.reject(f, err, showRules)
@@ -102,7 +102,7 @@ func setRule(v *visit) error {
 		readLimit(f, &change, api.LimitPerPerson, f.count, &change.PerPerson),
 	)
 	if err == nil {
-		_, err = v.Service.SetRule(v.r.Context(), v.Access, change)
+		_, err = v.Service.Settings.SetRule(v.r.Context(), v.Access, change)
 	}
 	if err != nil {
 		return v.reject(f, err, showRules)
@@ -119,7 +119,7 @@ func readLimit[T api.Duration | int](f *form, change *api.RuleChange, name api.L
 }
 
 func removeRule(v *visit) error {
-	if _, err := v.Service.RemoveRule(v.r.Context(), v.Access, v.r.PostForm.Get("path")); err != nil {
+	if _, err := v.Service.Settings.RemoveRule(v.r.Context(), v.Access, v.r.PostForm.Get("path")); err != nil {
 		return err
 	}
 	return v.finish("/rules", ruleRemoved)

@@ -32,7 +32,7 @@ func (v *visit) sessionSecret() string {
 
 // enter gives the browser a session in place of any that it had.
 func (v *visit) enter(session service.Session, at string) error {
-	if err := v.Service.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
+	if err := v.Service.Accounts.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
 		return err
 	}
 	c := v.cookie()
@@ -43,11 +43,11 @@ func (v *visit) enter(session service.Session, at string) error {
 
 func signedIn(next handler) handler {
 	return func(v *visit) error {
-		caller, err := v.Service.Resume(v.r.Context(), v.sessionSecret())
+		caller, err := v.Service.Accounts.Resume(v.r.Context(), v.sessionSecret())
 		if err != nil {
 			return err
 		}
-		list, err := v.Service.Projects(v.r.Context(), caller)
+		list, err := v.Service.Projects.List(v.r.Context(), caller)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func signIn(v *visit) error {
 	var session service.Session
 	caller, err := v.Service.Authenticate(v.r.Context(), f.Value("token"), v.r.RemoteAddr)
 	if err == nil {
-		session, err = v.Service.SignIn(v.r.Context(), caller)
+		session, err = v.Service.Accounts.SignIn(v.r.Context(), caller)
 	}
 	if err != nil {
 		return v.refuseEntry("token", err)
@@ -102,7 +102,7 @@ func redeemLink(v *visit) error {
 	if v.r.Method == http.MethodHead {
 		return nil
 	}
-	session, project, err := v.Service.RedeemLink(v.r.Context(), v.r.PathValue("code"))
+	session, project, err := v.Service.Accounts.RedeemLink(v.r.Context(), v.r.PathValue("code"))
 	if err != nil {
 		return v.refuseEntry("", err)
 	}
@@ -117,7 +117,7 @@ func (v *visit) refuseEntry(field string, err error) error {
 }
 
 func signOut(v *visit) error {
-	if err := v.Service.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
+	if err := v.Service.Accounts.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
 		return err
 	}
 	c := v.cookie()

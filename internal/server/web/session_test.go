@@ -10,11 +10,13 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-func (s *site) link() string { return "/sign-in/" + must(s.CreateLink(s.t.Context(), s.admin)).Secret }
+func (s *site) link() string {
+	return "/sign-in/" + must(s.Accounts.CreateLink(s.t.Context(), s.admin)).Secret
+}
 
 func TestALinkSignsInOnceAndLandsOnItsProject(t *testing.T) {
 	s := newSite(t)
-	must(s.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: "another"}))
+	must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: "another"}))
 	s.acquire("ann", "src/billing/")
 	link := s.link()
 
@@ -32,7 +34,7 @@ func TestAnyProjectNameHasPages(t *testing.T) {
 	s := newSite(t)
 	for _, name := range []string{"/home/me/my repo", "a//b/../c", "x?y#z%2F", `C:\src\shop`, "büro"} {
 		s.admin.Project = name
-		must(s.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: name}))
+		must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: name}))
 		v := s.stranger()
 		claims := v.get(s.link()).is(http.StatusOK).says(name, "Every lane is clear")
 		v.get(claims.find(`href="([^"]*)">Rules`)).is(http.StatusOK).says(name, "Rules by path")
@@ -68,8 +70,10 @@ func TestASessionEnds(t *testing.T) {
 			v.post("/sign-out")
 			v.client.Jar.SetCookies(origin, kept)
 		},
-		"with its token": func(_ *visitor, token api.NewToken) { must(s.RevokeTokens(t.Context(), s.admin, token.ID, "")) },
-		"after a week":   func(*visitor, api.NewToken) { s.pass(7*24*time.Hour + time.Second) },
+		"with its token": func(_ *visitor, token api.NewToken) {
+			must(s.Accounts.RevokeTokens(t.Context(), s.admin, token.ID, ""))
+		},
+		"after a week": func(*visitor, api.NewToken) { s.pass(7*24*time.Hour + time.Second) },
 	} {
 		token := s.token("ann", api.RoleOwner, api.KindPerson)
 		v := s.signIn(token.Secret)
@@ -116,12 +120,12 @@ func TestTheLocalServerAnswersOnlyToLoopbackNames(t *testing.T) {
 func TestLookingMakesNoLocalProject(t *testing.T) {
 	s := startSite(t, true)
 	s.owner().get("/projects/typo/claims").is(http.StatusNotFound)
-	equal(t, "the number of projects", len(must(s.Projects(t.Context(), s.admin.Caller)).Projects), 1)
+	equal(t, "the number of projects", len(must(s.Projects.List(t.Context(), s.admin.Caller)).Projects), 1)
 }
 
 func TestAMemberSeesOnlyItsProject(t *testing.T) {
 	s := newSite(t)
-	must(s.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: "secret-plans"}))
+	must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: "secret-plans"}))
 	s.owner().get("/").says(project, "secret-plans")
 	member := s.signIn(s.token("ann", api.RoleOwner, api.KindPerson).Secret)
 	member.get("/").omits("secret-plans")

@@ -22,19 +22,19 @@ type settingsPage struct {
 }
 
 func showSettings(v *visit) error {
-	at, err := v.Service.Settle(v.r.Context(), v.Access, service.ToRead)
+	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToRead)
 	if err != nil {
 		return err
 	}
 	page := settingsPage{frame: v.frame("Settings", "/settings", at.Now)}
 	if v.MayAdminister() {
-		list, err := v.Service.Tokens(v.r.Context(), v.Access)
+		list, err := v.Service.Accounts.Tokens(v.r.Context(), v.Access)
 		if err != nil {
 			return err
 		}
 		page.Members = membersOf(list.Tokens, at.Now)
 	}
-	codeMap, err := v.Service.Modules(v.r.Context(), v.Access)
+	codeMap, err := v.Service.Settings.Modules(v.r.Context(), v.Access)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func setModule(v *visit) error {
 	f := v.posted("module")
 	scopes, err := readScopes(f)
 	if err == nil {
-		_, err = v.Service.SetModule(v.r.Context(), v.Access, api.Module{Name: f.Value("name"), Scope: scopes})
+		_, err = v.Service.Settings.SetModule(v.r.Context(), v.Access, api.Module{Name: f.Value("name"), Scope: scopes})
 	}
 	if err != nil {
 		return v.reject(f, err, showSettings)
@@ -77,14 +77,14 @@ func readScopes(f *form) (scopes []api.Scope, err error) {
 }
 
 func removeModule(v *visit) error {
-	if _, err := v.Service.RemoveModule(v.r.Context(), v.Access, v.r.PostForm.Get("name")); err != nil {
+	if _, err := v.Service.Settings.RemoveModule(v.r.Context(), v.Access, v.r.PostForm.Get("name")); err != nil {
 		return err
 	}
 	return v.finish("/settings", moduleRemoved)
 }
 
 func exportProject(v *visit) error {
-	export, err := v.Service.Export(v.r.Context(), v.Access)
+	export, err := v.Service.Settings.Export(v.r.Context(), v.Access)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func erasePath(v *visit) error {
 	case f.Value("confirm") == "":
 		return v.reject(f, f.unreadable("confirm", "tick this to go ahead"), showSettings)
 	}
-	released, err := v.Service.Erase(v.r.Context(), v.Access, request)
+	released, err := v.Service.Claims.Erase(v.r.Context(), v.Access, request)
 	switch {
 	case err != nil:
 		return v.reject(f, err, showSettings)
@@ -122,7 +122,7 @@ func deleteProject(v *visit) error {
 	if f.Value("name") != strings.TrimSpace(v.Project) {
 		return v.reject(f, f.unreadable("name", "type %s to delete it", v.Project), showSettings)
 	}
-	if _, err := v.Service.DeleteProject(v.r.Context(), v.Access); err != nil {
+	if _, err := v.Service.Projects.DeleteProject(v.r.Context(), v.Access); err != nil {
 		return err
 	}
 	return v.redirect(withQuery("/", url.Values{}, []string{noticeParameter, string(projectGone)}))

@@ -66,14 +66,14 @@ func startSite(t testing.TB, local bool) *site {
 		s.Close()
 		db.Close()
 	})
-	must(s.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
+	must(s.Accounts.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
 	s.url, s.admin = listening.URL, service.Access{Caller: must(s.Authenticate(t.Context(), s.adminToken, "")), Project: project}
-	must(s.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: project}))
+	must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: project}))
 	return s
 }
 
 func (s *site) token(principal string, role api.Role, kind api.TokenKind) api.NewToken {
-	return must(s.CreateToken(s.t.Context(), s.admin, api.TokenRequest{Principal: principal, Role: role, Kind: kind}))
+	return must(s.Accounts.CreateToken(s.t.Context(), s.admin, api.TokenRequest{Principal: principal, Role: role, Kind: kind}))
 }
 
 func (s *site) as(principal string) service.Access {
@@ -89,7 +89,7 @@ func (s *site) as(principal string) service.Access {
 func (s *site) request(principal, path string, r api.AcquireRequest) api.ClaimResult {
 	read, _, err := scope.Reader{}.Path(path)
 	r.Scope, r.Task = []api.Scope{must(read, err)}, cmp.Or(r.Task, "task-of-"+principal)
-	return must(s.Acquire(s.t.Context(), s.as(principal), r))
+	return must(s.Claims.Acquire(s.t.Context(), s.as(principal), r))
 }
 
 func (s *site) acquire(principal, path string) api.ClaimResult {
@@ -97,15 +97,15 @@ func (s *site) acquire(principal, path string) api.ClaimResult {
 }
 
 func (s *site) release(held api.ClaimResult, done bool) {
-	must(s.Release(s.t.Context(), s.as(held.Claim.Holder.Principal), held.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}, Done: done}))
+	must(s.Claims.Release(s.t.Context(), s.as(held.Claim.Holder.Principal), held.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}, Done: done}))
 }
 
 func (s *site) stateOf(held api.ClaimResult) api.State {
-	return must(s.Wait(s.t.Context(), s.admin, held.Claim.ID, 0)).Claim.State
+	return must(s.Claims.Wait(s.t.Context(), s.admin, held.Claim.ID, 0)).Claim.State
 }
 
 func (s *site) lastEvent() int64 {
-	return must(s.Settle(s.t.Context(), s.admin, service.ToRead)).LastEvent
+	return must(s.Snapshot(s.t.Context(), s.admin, service.ToRead)).LastEvent
 }
 
 func (s *site) pass(d time.Duration) { pgtest.Advance(s.t, s.database, d) }
@@ -121,12 +121,12 @@ func (s *site) open(name string) api.ClaimResult {
 }
 
 func (s *site) reportBase() {
-	must(s.Report(s.t.Context(), s.as("ci"), api.BranchReport{Base: &api.BaseReport{Side: sideOf("main")}}))
+	must(s.Merges.Report(s.t.Context(), s.as("ci"), api.BranchReport{Base: &api.BaseReport{Side: sideOf("main")}}))
 }
 
 func (s *site) record(a, b string, result api.Result, files ...string) api.Check {
 	check := api.Check{A: sideOf(a), B: sideOf(b), Result: result, Files: files, GitVersion: "2.47.1"}
-	return must(s.RecordChecks(s.t.Context(), s.as("ci"), api.CheckList{Checks: []api.Check{check}})).Checks[0]
+	return must(s.Merges.RecordChecks(s.t.Context(), s.as("ci"), api.CheckList{Checks: []api.Check{check}})).Checks[0]
 }
 
 // visitor is a browser without JavaScript.

@@ -1,4 +1,4 @@
-package workspace
+package checkout
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/scope"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // ReadScopes reads paths and globs as a user typed them.
@@ -109,12 +108,4 @@ func FileScopes(names []string) []api.Scope {
 		}
 	}
 	return scopes
-}
-
-func fileNames(raw []string) []string {
-	names := make([]string, len(raw))
-	for i, name := range raw {
-		names[i] = text.FileName(name)
-	}
-	return names
 }

@@ -1,4 +1,4 @@
-package workspace
+package checkout
 
 import (
 	"encoding/json"
@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/home"
 )
 
@@ -15,8 +16,8 @@ const keepConversations = 14 * 24 * time.Hour
 
 // Place is where, and as whom, a conversation acts.
 type Place struct {
-	Dir  string `json:"dir"`
-	Tool Tool   `json:"tool"`
+	Dir  string         `json:"dir"`
+	Tool agenttool.Tool `json:"tool"`
 }
 
 // Conversation is what the hooks of one conversation of a coding tool leave for each
@@ -31,13 +32,13 @@ const (
 
 // ConversationIn returns the record of the conversation with an id.
 func ConversationIn(state home.Dir, id string) Conversation {
-	return Conversation{dir: state.Path("conversations", digest(id, 16))}
+	return Conversation{dir: state.Path("conversations", home.Digest(id, 16))}
 }
 
 func (c Conversation) write(name string, content []byte) {
 	// Postgres's own user has to pass through the home directory, so that is not private.
 	if home.MakePrivate(filepath.Dir(c.dir)) == nil {
-		_ = writePrivate(filepath.Join(c.dir, name), string(content))
+		_ = home.WritePrivate(filepath.Join(c.dir, name), string(content))
 	}
 }
 
@@ -55,10 +56,10 @@ func readPlace(path string) (p Place, ok bool) {
 	return p, err == nil && json.Unmarshal(data, &p) == nil
 }
 
-func visitName(w *Workspace) string { return visitPrefix + digest(w.keys.dir, 16) }
+func visitName(w *Workspace) string { return visitPrefix + home.Digest(w.Keys.Dir(), 16) }
 
 // Visit notes that the conversation has just edited in a workspace.
-func (c Conversation) Visit(w *Workspace, tool Tool) {
+func (c Conversation) Visit(w *Workspace, tool agenttool.Tool) {
 	if now := time.Now(); os.Chtimes(filepath.Join(c.dir, visitName(w)), now, now) != nil {
 		encoded, _ := json.Marshal(Place{Dir: w.Repo.Root, Tool: tool})
 		c.write(visitName(w), encoded)
@@ -89,12 +90,12 @@ func (c Conversation) Shares(w *Workspace, since time.Time) bool {
 // keeps the directory and the conversation id that it was started with.
 func (c Conversation) Announce(call string, from Place) {
 	encoded, _ := json.Marshal(from)
-	c.write(callPrefix+digest(call, 16), encoded)
+	c.write(callPrefix+home.Digest(call, 16), encoded)
 }
 
 // Announced returns, once, where a hook said that an MCP call comes from.
 func Announced(state home.Dir, call string) (Place, bool) {
-	for _, path := range find(state.Path("conversations"), "*/"+callPrefix+digest(call, 16)) {
+	for _, path := range find(state.Path("conversations"), "*/"+callPrefix+home.Digest(call, 16)) {
 		if p, ok := readPlace(path); ok {
 			_ = os.Remove(path)
 			return p, true
@@ -106,7 +107,7 @@ func Announced(state home.Dir, call string) (Place, bool) {
 // Postpone keeps notices for a hook that can deliver them. Equal ones are kept once.
 func (c Conversation) Postpone(notices []string) {
 	for _, notice := range notices {
-		c.write(noticePrefix+digest(notice, 16), []byte(notice))
+		c.write(noticePrefix+home.Digest(notice, 16), []byte(notice))
 	}
 }
 

@@ -1,4 +1,4 @@
-package workspace
+package merges
 
 import (
 	"context"
@@ -44,7 +44,7 @@ func merge(ctx context.Context, merger *git.Merger, pairs []mergecheck.Pair, pro
 }
 
 func oneLine(reason string) string {
-	return fmt.Sprintf("%.2000s", text.Inert(strings.Join(strings.Fields(reason), " ")))
+	return fmt.Sprintf("%.2000s", text.Escape(strings.Join(strings.Fields(reason), " ")))
 }
 
 // run checks the pairs and records the evidence. A pair with an unknown commit fails
@@ -111,4 +111,12 @@ func (s *survey) markUntouched(ctx context.Context, checks []api.Check) {
 func (s *survey) evidence(ctx context.Context, lookup api.CheckLookup) (mergecheck.Evidence, error) {
 	found, err := s.Client.Checks(ctx, lookup)
 	return mergecheck.NewEvidence(found.Checks), err
+}
+
+func fileNames(raw []string) []string {
+	names := make([]string, len(raw))
+	for i, name := range raw {
+		names[i] = text.FileName(name)
+	}
+	return names
 }

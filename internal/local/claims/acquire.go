@@ -1,4 +1,5 @@
-package workspace
+// Package claims acquires, holds and releases claims as one agent, for every front end.
+package claims
 
 import (
 	"cmp"
@@ -9,37 +10,40 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
 
-// reconnectPatience lets a waiter sit out a server's restart.
-const reconnectPatience = time.Minute
+// reconnectTime lets a waiter sit out a server's restart.
+const reconnectTime = time.Minute
 
 // Acquire asks for a claim as this agent. It adds the checkout's position, the agent's known
 // claims and, if there is none, a secret; of the position, only Branch may be set.
-func (w *Workspace) Acquire(ctx context.Context, r api.AcquireRequest) (result api.ClaimResult, err error) {
+func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (result api.ClaimResult, err error) {
 	if err := checkAcquire(r); err != nil {
 		return result, err
 	}
-	if r.Position, err = w.positionOf(ctx, r.Branch); err != nil {
+	if r.Position, err = positionOf(ctx, w, r.Branch); err != nil {
 		return result, err
 	}
-	warnings := w.joinAutomatic(ctx, &r)
-	r.Known, r.Secret = w.keys.known(), cmp.Or(r.Secret, NewSecret())
-	if err := w.keys.add(r.Secret); err != nil {
+	warnings := joinAutomatic(ctx, w, &r)
+	r.Known, r.Secret = w.Keys.Known(), cmp.Or(r.Secret, secrets.New())
+	if err := w.Keys.Add(r.Secret); err != nil {
 		return result, err
 	}
 	result, err = w.Client.Acquire(ctx, r)
 	if notGranted(err) || err == nil && result.Claim.ID != api.ClaimIDFor(r.Secret) {
-		w.keys.discard(r.Secret)
+		w.Keys.Discard(r.Secret)
 	}
 	if err != nil {
 		return result, err
 	}
-	result = w.Seen(ctx, result)
-	result.Warnings = append(append(result.Warnings, warnings...), w.tell(ctx, result.Changed)...)
+	result = Seen(ctx, w, result)
+	result.Warnings = append(append(result.Warnings, warnings...), tell(ctx, w, result.Changed)...)
 	if w.Repo != nil && r.Branch == "" {
 		result.Warnings = append(result.Warnings, "HEAD is detached, so the claim is on no branch and in no merge check; --branch names one")
 	}
@@ -65,29 +69,29 @@ func notGranted(err error) bool {
 }
 
 // Seen notes the state in which the agent now knows a claim, and works out its hand-off.
-func (w *Workspace) Seen(ctx context.Context, result api.ClaimResult) api.ClaimResult {
-	w.keys.note(result.Claim)
-	w.keys.schedule(result.Claim)
-	if result.Handoff = w.handoff(ctx, result); len(result.Handoff) > 0 {
+func Seen(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) api.ClaimResult {
+	w.Keys.Note(result.Claim)
+	w.Keys.Schedule(result.Claim)
+	if result.Handoff = merges.Handoff(ctx, w, result); len(result.Handoff) > 0 {
 		result.Next = result.Handoff[len(result.Handoff)-1].Command
 	}
 	return result
 }
 
 // Show returns a claim as it is now.
-func (w *Workspace) Show(ctx context.Context, id api.ClaimID) (api.ClaimResult, error) {
+func Show(ctx context.Context, w *checkout.Workspace, id api.ClaimID) (api.ClaimResult, error) {
 	result, err := w.Client.Show(ctx, id, 0)
 	if err != nil {
 		return result, err
 	}
-	return w.Seen(ctx, result), nil
+	return Seen(ctx, w, result), nil
 }
 
 // Wait returns a claim when it is granted or, still queued, when a timeout other than
 // zero has passed. A claim that has ended is an error.
-func (w *Workspace) Wait(ctx context.Context, id api.ClaimID, timeout time.Duration) (api.ClaimResult, error) {
+func Wait(ctx context.Context, w *checkout.Workspace, id api.ClaimID, timeout time.Duration) (api.ClaimResult, error) {
 	deadline, waiter := time.Now().Add(timeout), w.Client
-	waiter.Patience = cmp.Or(waiter.Patience, min(cmp.Or(timeout, reconnectPatience), reconnectPatience))
+	waiter.RetryFor = cmp.Or(waiter.RetryFor, min(cmp.Or(timeout, reconnectTime), reconnectTime))
 	for {
 		wait := api.MaxWait
 		if timeout != 0 {
@@ -98,10 +102,10 @@ func (w *Workspace) Wait(ctx context.Context, id api.ClaimID, timeout time.Durat
 		case err != nil:
 			return result, err
 		case !result.Claim.State.Live():
-			w.keys.note(result.Claim)
+			w.Keys.Note(result.Claim)
 			return result, &api.Failure{Cause: api.Cause{Code: api.CodeEnded, Message: describeEnd(result)}, Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next}
 		case result.Claim.State == api.StateActive || timeout != 0 && !time.Now().Before(deadline):
-			return w.Seen(ctx, result), nil
+			return Seen(ctx, w, result), nil
 		}
 	}
 }

@@ -1,15 +1,16 @@
-package workspace
+package merges
 
 import (
 	"context"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
 )
 
 // Plan finds an order in which to land the open branches. It records nothing, so a viewer can run it.
-func (w *Workspace) Plan(ctx context.Context, options CheckOptions) (api.Plan, error) {
+func Plan(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api.Plan, error) {
 	return withSurvey(ctx, w, options.Fetch, nil, func(s *survey) (plan api.Plan, err error) {
 		if len(s.view.Open) > 0 && s.view.Base.Commit == "" {
 			if err := s.needBase(); err != nil {

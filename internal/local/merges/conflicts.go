@@ -1,4 +1,4 @@
-package workspace
+package merges
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -17,7 +18,7 @@ type CheckOptions struct {
 }
 
 // CheckPair merges two refs and records the result.
-func (w *Workspace) CheckPair(ctx context.Context, a, b string, options CheckOptions) (api.Conflicts, error) {
+func CheckPair(ctx context.Context, w *checkout.Workspace, a, b string, options CheckOptions) (api.Conflicts, error) {
 	return withSurvey(ctx, w, options.Fetch, []string{a, b}, func(s *survey) (result api.Conflicts, err error) {
 		var pair mergecheck.Pair
 		if pair.A, err = s.side(ctx, a); err != nil {
@@ -50,7 +51,7 @@ func (w *Workspace) CheckPair(ctx context.Context, a, b string, options CheckOpt
 
 // CheckBranch merges one branch, the one checked out if ref is empty, with the base and
 // every open branch. It trusts no earlier clean verdict.
-func (w *Workspace) CheckBranch(ctx context.Context, ref string, options CheckOptions) (api.Conflicts, error) {
+func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options CheckOptions) (api.Conflicts, error) {
 	if ref == "" {
 		ref = "HEAD"
 	}
@@ -81,7 +82,7 @@ func (w *Workspace) CheckBranch(ctx context.Context, ref string, options CheckOp
 }
 
 // CheckAll checks the open pairs that have no current verdict, and reports on all of them.
-func (w *Workspace) CheckAll(ctx context.Context, options CheckOptions) (api.Conflicts, error) {
+func CheckAll(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api.Conflicts, error) {
 	return withSurvey(ctx, w, options.Fetch, nil, func(s *survey) (api.Conflicts, error) {
 		result, _, err := s.checkPairs(ctx, s.view.Pairs(), s.view.Lookup(), false, options.Progress)
 		if len(result.Checks) > 0 {

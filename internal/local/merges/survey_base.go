@@ -1,4 +1,4 @@
-package workspace
+package merges
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
 )
 
@@ -87,4 +89,23 @@ func (s *survey) needBase() error {
 	}
 	return api.Fail(api.CodeInvalid, "the base branch %s has no commit here; commit to it, or name the branch that work lands on", s.view.Base.Ref).
 		Then("overlane policy set --base BRANCH")
+}
+
+// BaseName names the project's base, and returns the refs that it was found among.
+func BaseName(ctx context.Context, w *checkout.Workspace) (string, git.Refs, error) {
+	s, err := newSurvey(ctx, w)
+	if err != nil {
+		return "", git.Refs{}, err
+	}
+	return s.baseName(), s.refs, nil
+}
+
+// HasWork reports whether a branch has commits that its base lacks.
+func HasWork(ctx context.Context, w *checkout.Workspace, p api.Position) (bool, error) {
+	s, err := newSurvey(ctx, w)
+	if err != nil {
+		return false, err
+	}
+	s.findBase(ctx)
+	return p.Branch != s.view.Base.Ref && !s.contains(ctx, s.view.Base.Commit, p.Head), nil
 }

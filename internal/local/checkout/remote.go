@@ -1,10 +1,8 @@
-package workspace
+package checkout
 
 import (
-	"crypto/rand"
 	"errors"
 
-	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/client"
 )
 
@@ -15,7 +13,4 @@ func Remote(c client.Client) *Workspace {
 }
 
 // IsRemote reports whether Remote made the workspace.
-func (w *Workspace) IsRemote() bool { return w.keys.dir == "" }
-
-// NewSecret makes the secret for a claim.
-func NewSecret() string { return api.ClaimSecretPrefix + rand.Text() }
+func (w *Workspace) IsRemote() bool { return w.Keys.Dir() == "" }

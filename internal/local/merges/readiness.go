@@ -1,4 +1,4 @@
-package workspace
+package merges
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
@@ -22,17 +23,17 @@ type ReadinessRequest struct {
 
 // Readiness judges a branch by the recorded evidence, at the heads that the repository
 // shows. Outside a checkout it has to take the server's word for the heads.
-func (w *Workspace) Readiness(ctx context.Context, r ReadinessRequest) (api.Readiness, error) {
-	r, warnings, err := w.defaultSubject(ctx, r)
+func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (api.Readiness, error) {
+	r, warnings, err := defaultSubject(ctx, w, r)
 	if err != nil {
 		return api.Readiness{}, err
 	}
-	q, err := w.question(ctx, r)
+	q, err := question(ctx, w, r)
 	if err != nil {
 		return api.Readiness{}, err
 	}
 	if w.Repo == nil {
-		return w.recordedReadiness(ctx, q)
+		return recordedReadiness(ctx, w, q)
 	}
 	return withSurvey(ctx, w, r.Fetch, []string{q.Subject.Ref}, func(s *survey) (verdict api.Readiness, err error) {
 		if q.Claim != nil {
@@ -57,7 +58,7 @@ func (w *Workspace) Readiness(ctx context.Context, r ReadinessRequest) (api.Read
 
 // defaultSubject lets the agent's only claim stand for the checkout, unless it was recorded
 // on another branch.
-func (w *Workspace) defaultSubject(ctx context.Context, r ReadinessRequest) (_ ReadinessRequest, warnings []string, err error) {
+func defaultSubject(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (_ ReadinessRequest, warnings []string, err error) {
 	if r.Claim != "" || r.Branch != "" {
 		return r, nil, nil
 	}
@@ -89,7 +90,7 @@ func (s *survey) landingOf(ctx context.Context, c api.Claim) api.Commit {
 	return c.LandedIn
 }
 
-func (w *Workspace) question(ctx context.Context, r ReadinessRequest) (mergecheck.Question, error) {
+func question(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (mergecheck.Question, error) {
 	q := mergecheck.Question{Subject: api.Side{Ref: cmp.Or(r.Branch, "HEAD")}, Now: time.Now()}
 	if r.Claim == "" {
 		return q, nil
@@ -121,7 +122,7 @@ func (s *survey) judged(ctx context.Context, asked api.Side) (api.Side, error) {
 	return subject, s.needBase()
 }
 
-func (w *Workspace) recordedReadiness(ctx context.Context, q mergecheck.Question) (api.Readiness, error) {
+func recordedReadiness(ctx context.Context, w *checkout.Workspace, q mergecheck.Question) (api.Readiness, error) {
 	known, err := w.Client.Branches(ctx)
 	if err != nil {
 		return api.Readiness{}, err

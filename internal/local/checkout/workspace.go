@@ -1,7 +1,6 @@
-// Package workspace is what the CLI, the MCP server and the hooks share: which server,
-// project and agent a directory stands for, the agent's secrets, and the work that needs
-// both git and the server, such as merge checks and hand-off.
-package workspace
+// Package checkout is what the CLI, the MCP server and the hooks share: which server,
+// project and agent a directory stands for, and where the agent's secrets are.
+package checkout
 
 import (
 	"cmp"
@@ -12,9 +11,11 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -24,9 +25,9 @@ type Options struct {
 	Dir                    string
 	Server, Project, Agent string
 	// Tool is the coding tool that the caller runs under; found from the environment if zero.
-	Tool Tool
-	// Patience is the client's.
-	Patience time.Duration
+	Tool agenttool.Tool
+	// RetryFor is the client's.
+	RetryFor time.Duration
 	// Notify, if set, is told what is not part of any result, such as a server being started.
 	Notify func(string)
 }
@@ -39,9 +40,9 @@ type Workspace struct {
 	Home   home.Dir
 	// Local says that the server is the user's own.
 	Local bool
+	Keys  secrets.Keyring
 
 	noRepo error
-	keys   keyring
 }
 
 // Open finds the checkout, the server, the project and the agent. It sends nothing yet.
@@ -68,23 +69,23 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 	if w.Home, err = home.Find(); err != nil {
 		return nil, err
 	}
-	tool := cmp.Or(options.Tool, ToolFromEnvironment())
-	w.Client = client.Client{AsAgent: tool.Name != "", Patience: options.Patience}
-	if w.Client.Project, err = w.projectName(cmp.Or(options.Project, env("OVERLANE_PROJECT"), file.Project.value)); err != nil {
+	tool := cmp.Or(options.Tool, agenttool.FromEnvironment())
+	w.Client = client.Client{AsAgent: tool.Name != "", RetryFor: options.RetryFor}
+	if w.Client.Project, err = w.projectName(cmp.Or(options.Project, Env("OVERLANE_PROJECT"), file.Project.value)); err != nil {
 		return nil, err
 	}
-	if w.Client.Agent, err = w.agentName(cmp.Or(options.Agent, env("OVERLANE_AGENT")), tool); err != nil {
+	if w.Client.Agent, err = w.agentName(cmp.Or(options.Agent, Env("OVERLANE_AGENT")), tool); err != nil {
 		return nil, err
 	}
-	w.keys = newKeyring(w.stateDir(), w.Client.Agent)
+	w.Keys = secrets.Open(w.stateDir(), w.Client.Agent)
 	return w, w.connect(options, file.Server.value)
 }
 
-// env ignores the spaces and line ends that come with a pasted value.
-func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+// Env ignores the spaces and line ends that come with a pasted value.
+func Env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // NamedServer returns the server that the user named, as opposed to a cloned file.
-func (o Options) NamedServer() string { return cmp.Or(o.Server, env("OVERLANE_SERVER")) }
+func (o Options) NamedServer() string { return cmp.Or(o.Server, Env("OVERLANE_SERVER")) }
 
 func (w *Workspace) connect(options Options, fromFile string) (err error) {
 	named := options.NamedServer()
@@ -101,7 +102,7 @@ func (w *Workspace) connect(options Options, fromFile string) (err error) {
 		return err
 	}
 	saved, err := w.Home.Token(w.Client.URL, w.Client.Project)
-	w.Client.Token = cmp.Or(env("OVERLANE_TOKEN"), saved)
+	w.Client.Token = cmp.Or(Env("OVERLANE_TOKEN"), saved)
 	if named == "" && saved == "" && w.Client.Token != "" {
 		return api.Fail(api.CodeUnauthenticated, "OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
 			Then("export OVERLANE_SERVER=%s", text.Shell(w.Client.URL))
@@ -118,4 +119,16 @@ func (w *Workspace) NeedRepo() error {
 		return w.noRepo
 	}
 	return api.Fail(api.CodeInvalid, "%v; this command needs a checkout", w.noRepo)
+}
+
+// Reopen looks at the checkout again, for a caller that lives longer than one command.
+func (w *Workspace) Reopen(ctx context.Context) error {
+	if w.Repo == nil {
+		return nil
+	}
+	repo, err := git.Open(ctx, cmp.Or(w.Repo.Root, w.Repo.GitDir))
+	if err == nil {
+		repo.Prefix, w.Repo = w.Repo.Prefix, repo
+	}
+	return err
 }

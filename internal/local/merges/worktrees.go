@@ -1,4 +1,4 @@
-package workspace
+package merges
 
 import (
 	"cmp"
@@ -7,12 +7,13 @@ import (
 	"path/filepath"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/mergecheck"
 )
 
 // CheckWorktrees merges every two local worktrees as they are on disk. The commits that
 // it makes for that do not last, so nothing is recorded and no server is asked.
-func (w *Workspace) CheckWorktrees(ctx context.Context, progress Progress) (api.Conflicts, error) {
+func CheckWorktrees(ctx context.Context, w *checkout.Workspace, progress Progress) (api.Conflicts, error) {
 	result := api.Conflicts{Checks: []api.Check{}, Warnings: []string{}}
 	if err := w.NeedRepo(); err != nil {
 		return result, err

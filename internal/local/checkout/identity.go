@@ -1,9 +1,7 @@
-package workspace
+package checkout
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +10,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -44,7 +44,7 @@ func (w *Workspace) projectName(named string) (string, error) {
 	if name := git.ProjectName(w.Repo.Origin); name != "" {
 		// A local path can be longer than a name may be.
 		if text.Name("project", name) != nil {
-			name = readable(filepath.Base(name)) + "-" + digest(name, 12)
+			name = readable(filepath.Base(name)) + "-" + home.Digest(name, 12)
 		}
 		return name, nil
 	}
@@ -53,7 +53,7 @@ func (w *Workspace) projectName(named string) (string, error) {
 	return keptName(filepath.Join(w.Repo.CommonDir, "overlane", "project"), folder)
 }
 
-func (w *Workspace) agentName(named string, tool Tool) (string, error) {
+func (w *Workspace) agentName(named string, tool agenttool.Tool) (string, error) {
 	if named = strings.TrimSpace(named); named != "" {
 		return named, text.Name("agent", named)
 	}
@@ -63,7 +63,7 @@ func (w *Workspace) agentName(named string, tool Tool) (string, error) {
 	}
 	name, err := keptName(filepath.Join(w.stateDir(), "agent"), folder)
 	if mainCheckout := w.Repo == nil || w.Repo.GitDir == w.Repo.CommonDir; mainCheckout && tool.Conversation != "" {
-		name += "-" + digest(tool.Conversation, 8)
+		name += "-" + home.Digest(tool.Conversation, 8)
 	}
 	return name, err
 }
@@ -91,7 +91,7 @@ func keptName(path, folder string) (string, error) {
 // and none reads half a name.
 func createOnce(path, content string) error {
 	draft := path + "." + rand.Text()
-	if err := writePrivate(draft, content+"\n"); err != nil {
+	if err := home.WritePrivate(draft, content+"\n"); err != nil {
 		return err
 	}
 	defer os.Remove(draft)
@@ -99,13 +99,6 @@ func createOnce(path, content string) error {
 		return err
 	}
 	return nil
-}
-
-func writePrivate(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(content), 0o600)
 }
 
 func readable(folder string) string {
@@ -117,9 +110,4 @@ func readable(folder string) string {
 		return r
 	}, folder))
 	return string(letters[:min(len(letters), longest)])
-}
-
-func digest(s string, length int) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:])[:length]
 }

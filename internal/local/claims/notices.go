@@ -1,4 +1,4 @@
-package workspace
+package claims
 
 import (
 	"context"
@@ -7,18 +7,20 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/text"
 )
 
 // Check asks who holds some scopes, of which there may be any number or none. Its
 // warnings tell the agent, once, of its claims that were granted or lost since its last call.
-func (w *Workspace) Check(ctx context.Context, scopes []api.Scope) (api.CheckResult, error) {
+func Check(ctx context.Context, w *checkout.Workspace, scopes []api.Scope) (api.CheckResult, error) {
 	count := min(len(scopes), api.MaxScopes)
-	result, err := w.Client.Check(ctx, api.CheckRequest{Scope: scopes[:count], Known: w.keys.known()})
+	result, err := w.Client.Check(ctx, api.CheckRequest{Scope: scopes[:count], Known: w.Keys.Known()})
 	if err != nil {
 		return result, err
 	}
-	result.Warnings = append(result.Warnings, w.tell(ctx, result.Changed)...)
+	result.Warnings = append(result.Warnings, tell(ctx, w, result.Changed)...)
 	for rest := range slices.Chunk(scopes[count:], api.MaxScopes) {
 		more, err := w.Client.Check(ctx, api.CheckRequest{Scope: rest})
 		if err != nil {
@@ -40,21 +42,21 @@ func hasClaim(claims []api.Claim, id api.ClaimID) bool {
 
 // News tells the agent, once, of its claims that were granted or lost since its last
 // call. It is a courtesy beside another request, so a failure is no news.
-func (w *Workspace) News(ctx context.Context) []string {
-	if len(w.keys.known()) == 0 {
+func News(ctx context.Context, w *checkout.Workspace) []string {
+	if len(w.Keys.Known()) == 0 {
 		return nil
 	}
-	result, _ := w.Check(ctx, nil)
+	result, _ := Check(ctx, w, nil)
 	return result.Warnings
 }
 
-func (w *Workspace) tell(ctx context.Context, changed []api.Claim) []string {
+func tell(ctx context.Context, w *checkout.Workspace, changed []api.Claim) []string {
 	var news []string
 	for _, c := range changed {
-		if !w.keys.note(c) || c.State == api.StateDone {
+		if !w.Keys.Note(c) || c.State == api.StateDone {
 			continue
 		}
-		result, err := w.Show(ctx, c.ID)
+		result, err := Show(ctx, w, c.ID)
 		if err != nil {
 			result = api.ClaimResult{Claim: c}
 		}
@@ -64,7 +66,7 @@ func (w *Workspace) tell(ctx context.Context, changed []api.Claim) []string {
 		}
 		news = append(news, fmt.Sprintf("%s has been granted: you now hold %s", c.ID, text.Scopes(c.Scope, 3)))
 		for _, h := range result.Handoff {
-			news = append(news, AdviseHandoff(h))
+			news = append(news, merges.AdviseHandoff(h))
 		}
 	}
 	return news

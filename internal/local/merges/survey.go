@@ -1,4 +1,6 @@
-package workspace
+// Package merges gathers what git and the server know of the branches, has the rules judge it, and
+// carries out the result: merge checks, hand-off, sync and landing.
+package merges
 
 import (
 	"cmp"
@@ -10,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/text"
@@ -17,7 +20,7 @@ import (
 
 // survey sets what the server knows of the branches against what the repository shows.
 type survey struct {
-	*Workspace
+	*checkout.Workspace
 	known api.Branches
 	refs  git.Refs
 	// fetched says that origin's refs are fresh.
@@ -32,7 +35,7 @@ type survey struct {
 	merger *git.Merger
 }
 
-func (w *Workspace) newSurvey(ctx context.Context) (s *survey, err error) {
+func newSurvey(ctx context.Context, w *checkout.Workspace) (s *survey, err error) {
 	if err := w.NeedRepo(); err != nil {
 		return nil, err
 	}
@@ -62,8 +65,8 @@ func (s *survey) readRefs(ctx context.Context) (err error) {
 
 // withSurvey surveys the branches, runs work, and tells the server what is new. The
 // subjects are refs that the caller will want besides the open branches.
-func withSurvey[T any](ctx context.Context, w *Workspace, fetch bool, subjects []string, work func(*survey) (T, error)) (none T, err error) {
-	s, err := w.newSurvey(ctx)
+func withSurvey[T any](ctx context.Context, w *checkout.Workspace, fetch bool, subjects []string, work func(*survey) (T, error)) (none T, err error) {
+	s, err := newSurvey(ctx, w)
 	if err != nil {
 		return none, err
 	}
@@ -190,7 +193,7 @@ func isCommitID(ref string) bool {
 }
 
 // contains reports whether commit is tip or one of its ancestors. When git cannot tell, it is not.
-func (w *Workspace) contains(ctx context.Context, tip, commit api.Commit) bool {
+func (w *survey) contains(ctx context.Context, tip, commit api.Commit) bool {
 	if tip == "" || commit == "" || tip == commit {
 		return tip != "" && commit != ""
 	}
@@ -198,7 +201,7 @@ func (w *Workspace) contains(ctx context.Context, tip, commit api.Commit) bool {
 	return reachable[commit]
 }
 
-func (w *Workspace) has(ctx context.Context, commit api.Commit) bool {
+func (w *survey) has(ctx context.Context, commit api.Commit) bool {
 	present, _ := w.Repo.Present(ctx, []api.Commit{commit})
 	return present[commit]
 }

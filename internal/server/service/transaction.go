@@ -18,8 +18,8 @@ type Access struct {
 	Project string
 }
 
-// turn is what a request has while its project is locked and settled.
-type turn struct {
+// transaction is what a request has while its project is locked and settled.
+type transaction struct {
 	ctx   context.Context
 	tx    *store.Tx
 	lane  *lane
@@ -42,7 +42,7 @@ var errNoProject = errors.New("no such project")
 
 // locked authorises a request and runs it in its project's lane. It is the one way to a
 // project's data. An *api.Failure from run is a result: the transaction still commits.
-func locked[T any](ctx context.Context, s *Service, a Access, n needs, run func(*turn) (T, error)) (T, error) {
+func locked[T any](ctx context.Context, s *core, a Access, n needs, run func(*transaction) (T, error)) (T, error) {
 	var none T
 	if err := checkProjectName(a.Project); err != nil {
 		return none, err
@@ -51,7 +51,7 @@ func locked[T any](ctx context.Context, s *Service, a Access, n needs, run func(
 		return none, s.turnAway(ctx, a.Caller, a.Project, err)
 	}
 	var result T
-	work := func(t *turn) (err error) {
+	work := func(t *transaction) (err error) {
 		result, err = run(t)
 		return err
 	}
@@ -67,7 +67,7 @@ func locked[T any](ctx context.Context, s *Service, a Access, n needs, run func(
 	return result, nil
 }
 
-func (s *Service) firstUse(ctx context.Context, a Access) error {
+func (s *core) firstUse(ctx context.Context, a Access) error {
 	if _, err := s.WhoAmI(ctx, a.Caller); err != nil {
 		return err
 	}
@@ -85,9 +85,9 @@ type Snapshot struct {
 	LastEvent int64
 }
 
-// Settle authorises the caller and settles the project, for a read that needs no lock.
-func (s *Service) Settle(ctx context.Context, a Access, p Permission) (Snapshot, error) {
-	t, err := locked(ctx, s, a, needs{permission: p}, func(t *turn) (*turn, error) { return t, nil })
+// Snapshot authorises the caller and settles the project, for a read that needs no lock.
+func (s *core) Snapshot(ctx context.Context, a Access, p Permission) (Snapshot, error) {
+	t, err := locked(ctx, s, a, needs{permission: p}, func(t *transaction) (*transaction, error) { return t, nil })
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -96,7 +96,7 @@ func (s *Service) Settle(ctx context.Context, a Access, p Permission) (Snapshot,
 }
 
 // lookUp finds a claim wherever it is; nil means that there is none.
-func (t *turn) lookUp(id api.ClaimID) (*claim.Claim, error) {
+func (t *transaction) lookUp(id api.ClaimID) (*claim.Claim, error) {
 	if c := t.board.Find(id); c != nil {
 		return c, nil
 	}
@@ -111,14 +111,14 @@ func (t *turn) lookUp(id api.ClaimID) (*claim.Claim, error) {
 }
 
 // onClaim is locked for a request about one claim that must exist.
-func onClaim[T any](ctx context.Context, s *Service, a Access, p Permission, id api.ClaimID, run func(*turn, *claim.Claim) (T, error)) (T, error) {
+func onClaim[T any](ctx context.Context, s *core, a Access, p Permission, id api.ClaimID, run func(*transaction, *claim.Claim) (T, error)) (T, error) {
 	var none T
 	unknown := api.Fail(api.CodeUnknownClaim, "the project %s has no claim %q", a.Project, id).Then("overlane claim list --mine --all")
 	if !id.WellFormed() {
 		// It is not repeated: it may be a secret given in place of its id.
 		return none, api.Fail(api.CodeUnknownClaim, "no claim has such an id; one reads like clm_abc123").Then("%s", unknown.Next)
 	}
-	return locked(ctx, s, a, needs{permission: p, claims: []api.ClaimID{id}}, func(t *turn) (T, error) {
+	return locked(ctx, s, a, needs{permission: p, claims: []api.ClaimID{id}}, func(t *transaction) (T, error) {
 		c, err := t.lookUp(id)
 		if err != nil {
 			return none, err

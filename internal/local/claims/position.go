@@ -1,4 +1,4 @@
-package workspace
+package claims
 
 import (
 	"cmp"
@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/merges"
 )
 
 // positionOf returns where a branch stands; "" is the one checked out.
-func (w *Workspace) positionOf(ctx context.Context, branch string) (api.Position, error) {
+func positionOf(ctx context.Context, w *checkout.Workspace, branch string) (api.Position, error) {
 	if branch = strings.TrimPrefix(branch, "refs/heads/"); branch != "" {
 		if err := git.ValidBranch(branch); err != nil {
 			return api.Position{}, api.Invalid("branch", "%v", err)
@@ -56,35 +58,22 @@ func pushedUnderAnotherName(refs git.Refs, head api.Commit) bool {
 // positionFor returns what a renewal or a finish records. The claim follows the checkout
 // to another branch, except that it leaves a branch of its own only when asked to, and
 // never for the base or a detached HEAD, which would drop its work from the merge checks.
-func (w *Workspace) positionFor(ctx context.Context, c api.Claim, automatic bool) (api.Position, error) {
+func positionFor(ctx context.Context, w *checkout.Workspace, c api.Claim, automatic bool) (api.Position, error) {
 	if w.Repo == nil {
 		return api.Position{}, nil
 	}
 	if c.Branch == "" || c.Branch == w.Repo.Branch {
-		return w.positionOf(ctx, "")
+		return positionOf(ctx, w, "")
 	}
-	s, err := w.newSurvey(ctx)
+	base, refs, err := merges.BaseName(ctx, w)
 	if err != nil {
 		return api.Position{}, err
 	}
-	base := s.baseName()
 	if w.Repo.Branch != "" && (c.Branch == base || !automatic && w.Repo.Branch != base) {
-		return w.positionOf(ctx, "")
+		return positionOf(ctx, w, "")
 	}
-	if s.refs.Local[c.Branch] == "" && s.refs.Remote[c.Branch] == "" {
+	if refs.Local[c.Branch] == "" && refs.Remote[c.Branch] == "" {
 		return api.Position{}, nil
 	}
-	return w.positionOf(ctx, c.Branch)
-}
-
-// Reopen looks at the checkout again, for a caller that lives longer than one command.
-func (w *Workspace) Reopen(ctx context.Context) error {
-	if w.Repo == nil {
-		return nil
-	}
-	repo, err := git.Open(ctx, cmp.Or(w.Repo.Root, w.Repo.GitDir))
-	if err == nil {
-		repo.Prefix, w.Repo = w.Repo.Prefix, repo
-	}
-	return err
+	return positionOf(ctx, w, c.Branch)
 }

@@ -1,4 +1,4 @@
-package workspace
+package merges
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -22,9 +23,9 @@ func AdviseHandoff(h api.Handoff) string {
 	return DescribeHandoff(h) + "; bring it in with: " + h.Command
 }
 
-// handoff keeps the server's candidates whose work the claim's branch lacks. A grant must
+// Handoff keeps the server's candidates whose work the claim's branch lacks. A grant must
 // not fail over this, so whatever git cannot decide stays in the list.
-func (w *Workspace) handoff(ctx context.Context, result api.ClaimResult) []api.Handoff {
+func Handoff(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) []api.Handoff {
 	candidates := result.Handoff
 	for i, h := range candidates {
 		candidates[i].Command = "git fetch origin && git merge " + text.Shell(cmp.Or(string(h.Head), "origin/"+h.Branch))
@@ -32,7 +33,7 @@ func (w *Workspace) handoff(ctx context.Context, result api.ClaimResult) []api.H
 	if len(candidates) == 0 || w.Repo == nil {
 		return candidates
 	}
-	s, err := w.newSurvey(ctx)
+	s, err := newSurvey(ctx, w)
 	if err != nil {
 		return candidates
 	}

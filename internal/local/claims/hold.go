@@ -1,4 +1,4 @@
-package workspace
+package claims
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -21,8 +23,8 @@ type Selection struct {
 
 // Select finds the claims. With nothing named it is the agent's only live claim, or else
 // its last one, so that a holder who lost its claim is told why. Only All may find none.
-func (w *Workspace) Select(ctx context.Context, s Selection) ([]api.Claim, error) {
-	if carried := env("OVERLANE_CLAIM_SECRET"); carried != "" && s == (Selection{}) {
+func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Claim, error) {
+	if carried := checkout.Env("OVERLANE_CLAIM_SECRET"); carried != "" && s == (Selection{}) {
 		s.Claim = api.ClaimIDFor(carried)
 	}
 	if s.Claim != "" {
@@ -53,15 +55,15 @@ func (w *Workspace) Select(ctx context.Context, s Selection) ([]api.Claim, error
 func (s Selection) KeepsDone(c api.Claim) bool { return c.State == api.StateDone && s.Claim == "" }
 
 // Secret returns the secret that this agent has for a claim, or "".
-func (w *Workspace) Secret(id api.ClaimID) string {
-	carried := env("OVERLANE_CLAIM_SECRET")
-	if secret := w.keys.secret(id); secret != "" || w.Repo == nil || api.ClaimIDFor(carried) == id {
+func Secret(w *checkout.Workspace, id api.ClaimID) string {
+	carried := checkout.Env("OVERLANE_CLAIM_SECRET")
+	if secret := w.Keys.Secret(id); secret != "" || w.Repo == nil || api.ClaimIDFor(carried) == id {
 		return cmp.Or(secret, carried)
 	}
 	// An agent with a name of its own may have made the claim in another worktree.
 	gitDirs, _ := filepath.Glob(filepath.Join(w.Repo.CommonDir, "worktrees", "*"))
 	for _, gitDir := range append(gitDirs, w.Repo.CommonDir) {
-		if secret := newKeyring(filepath.Join(gitDir, "overlane"), w.Client.Agent).secret(id); secret != "" {
+		if secret := secrets.Open(filepath.Join(gitDir, "overlane"), w.Client.Agent).Secret(id); secret != "" {
 			return secret
 		}
 	}
@@ -77,17 +79,17 @@ type Renewal struct {
 }
 
 // Renew restarts a claim's lease and records where its branch stands.
-func (w *Workspace) Renew(ctx context.Context, c api.Claim, r Renewal) (api.ClaimResult, error) {
-	position, err := w.positionFor(ctx, c, r.Automatic)
+func Renew(ctx context.Context, w *checkout.Workspace, c api.Claim, r Renewal) (api.ClaimResult, error) {
+	position, err := positionFor(ctx, w, c, r.Automatic)
 	if err != nil {
 		return api.ClaimResult{}, err
 	}
-	result, err := w.Client.Renew(ctx, c.ID, api.RenewRequest{Proof: w.prove(c.ID, r.Proof), Position: position, TTL: r.TTL})
+	result, err := w.Client.Renew(ctx, c.ID, api.RenewRequest{Proof: prove(w, c.ID, r.Proof), Position: position, TTL: r.TTL})
 	if r.Automatic && c.State == api.StateActive {
 		// The hand-off was given with the grant, and working it out again takes git.
 		result.Handoff = []api.Handoff{}
 	}
-	return w.settled(ctx, noteMove(c, result), err)
+	return settled(ctx, w, noteMove(c, result), err)
 }
 
 // noteMove warns of a claim that followed the checkout, since its old branch drops out of the checks.
@@ -99,31 +101,31 @@ func noteMove(before api.Claim, result api.ClaimResult) api.ClaimResult {
 }
 
 // Release ends a claim. An empty secret stands for the stored one.
-func (w *Workspace) Release(ctx context.Context, c api.Claim, proof api.Proof, done bool) (result api.ClaimResult, err error) {
-	r := api.ReleaseRequest{Proof: w.prove(c.ID, proof), Done: done}
+func Release(ctx context.Context, w *checkout.Workspace, c api.Claim, proof api.Proof, done bool) (result api.ClaimResult, err error) {
+	r := api.ReleaseRequest{Proof: prove(w, c.ID, proof), Done: done}
 	if done {
-		if r.Position, err = w.positionFor(ctx, c, false); err != nil {
+		if r.Position, err = positionFor(ctx, w, c, false); err != nil {
 			return result, err
 		}
 	}
 	result, err = w.Client.Release(ctx, c.ID, r)
-	return w.settled(ctx, noteMove(c, result), err)
+	return settled(ctx, w, noteMove(c, result), err)
 }
 
-func (w *Workspace) prove(id api.ClaimID, proof api.Proof) api.Proof {
+func prove(w *checkout.Workspace, id api.ClaimID, proof api.Proof) api.Proof {
 	if proof.Secret == "" {
-		proof.Secret = w.Secret(id)
+		proof.Secret = Secret(w, id)
 	}
 	return proof
 }
 
 // settled is Seen for a call that may have found the claim ended.
-func (w *Workspace) settled(ctx context.Context, result api.ClaimResult, err error) (api.ClaimResult, error) {
+func settled(ctx context.Context, w *checkout.Workspace, result api.ClaimResult, err error) (api.ClaimResult, error) {
 	if err == nil {
-		return w.Seen(ctx, result), nil
+		return Seen(ctx, w, result), nil
 	}
 	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Claim != nil {
-		w.keys.note(*failure.Claim)
+		w.Keys.Note(*failure.Claim)
 	}
 	return result, err
 }
