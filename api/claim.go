@@ -89,6 +89,8 @@ type Claim struct {
 	Branch      string     `json:"branch"`
 	Head        Commit     `json:"head"`
 	LandedIn    Commit     `json:"landed_in" doc:"The commit of the base that holds the work, once known."`
+	Base        string     `json:"base,omitempty" doc:"The branch on which its branch is to land, if that was named."`
+	Uncommitted string     `json:"uncommitted,omitempty" doc:"Where its holder left uncommitted edits."`
 	Automatic   bool       `json:"automatic" doc:"Made by a hook."`
 	RequestedAt time.Time  `json:"requested_at"`
 	GrantedAt   *time.Time `json:"granted_at"`
@@ -113,15 +115,18 @@ type Overlap struct {
 // Handoff is an earlier holder's work on the scope. The server lists the candidates;
 // the CLI drops those that git finds in the new holder's branch, and adds the command.
 type Handoff struct {
-	Claim    ClaimID `json:"claim"`
-	Branch   string  `json:"branch"`
-	Head     Commit  `json:"head"`
-	Start    Commit  `json:"start" doc:"The head when that claim was made."`
-	LandedIn Commit  `json:"landed_in" doc:"The commit of the base that holds the work, once known."`
-	Holder   Actor   `json:"holder"`
-	Task     string  `json:"task"`
-	State    State   `json:"state" enum:"done,expired"`
-	Command  string  `json:"command"`
+	Claim       ClaimID `json:"claim"`
+	Branch      string  `json:"branch"`
+	Head        Commit  `json:"head"`
+	Start       Commit  `json:"start" doc:"The head when that claim was made."`
+	LandedIn    Commit  `json:"landed_in" doc:"The commit of the base that holds the work, once known."`
+	Holder      Actor   `json:"holder"`
+	Task        string  `json:"task"`
+	State       State   `json:"state" enum:"done,expired"`
+	Command     string  `json:"command" doc:"Brings in this work by hand; empty when there is no commit to bring."`
+	Unfinished  bool    `json:"unfinished,omitempty" doc:"Its lease expired, so sync leaves it alone unless it is named."`
+	Uncommitted string  `json:"uncommitted,omitempty" doc:"Where that holder left uncommitted edits."`
+	Unknown     string  `json:"unknown,omitempty" doc:"Why git could not tell whether the branch has this work."`
 }
 
 // ClaimResult answers every request about one claim.
@@ -133,6 +138,7 @@ type ClaimResult struct {
 	Changed  []Claim   `json:"changed,omitempty" doc:"Those of the request's known claims that are in another state now."`
 	Warnings []string  `json:"warnings"`
 	Next     string    `json:"next"`
+	Action   *Action   `json:"action,omitempty"`
 }
 
 // ClaimList is one page of claims, in arrival order.

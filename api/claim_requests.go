@@ -2,9 +2,11 @@ package api
 
 // Position is where the holder's checkout stands.
 type Position struct {
-	Branch string `json:"branch,omitempty"`
-	Head   Commit `json:"head,omitempty"`
-	Pushed Commit `json:"pushed,omitempty" doc:"The branch's tip on the remote."`
+	Branch      string `json:"branch,omitempty"`
+	Head        Commit `json:"head,omitempty"`
+	Pushed      Commit `json:"pushed,omitempty" doc:"The branch's tip on the remote."`
+	Base        string `json:"base,omitempty" doc:"The branch on which it is to land, if not the project's base."`
+	Uncommitted string `json:"uncommitted,omitempty" doc:"Where uncommitted edits to the claim's paths lie, if there are any."`
 }
 
 // KnownClaim is the state in which a client last saw one of its claims.

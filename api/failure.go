@@ -71,6 +71,7 @@ type Cause struct {
 type Failure struct {
 	Cause    Cause     `json:"error"`
 	Next     string    `json:"next" doc:"The command to run next, if there is one."`
+	Action   *Action   `json:"action,omitempty"`
 	Overlaps []Overlap `json:"overlaps,omitempty" doc:"The claims in the way."`
 	Claim    *Claim    `json:"claim,omitempty" doc:"The claim that has ended."`
 }
@@ -85,9 +86,18 @@ func Invalid(field, format string, args ...any) *Failure {
 	return &Failure{Cause: Cause{Code: CodeInvalid, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}}
 }
 
-// Then names the command to run next.
+// Do says what to do next.
+func (f *Failure) Do(a Action) *Failure {
+	f.Advise(a)
+	return f
+}
+
+// Run is Do for a command and its arguments.
+func (f *Failure) Run(verb Verb, words ...string) *Failure { return f.Do(Run(verb, words...)) }
+
+// Then names the command to run next as text alone, which no front end can word for itself.
 func (f *Failure) Then(format string, args ...any) *Failure {
-	f.Next = fmt.Sprintf(format, args...)
+	f.Next, f.Action = fmt.Sprintf(format, args...), nil
 	return f
 }
 

@@ -48,6 +48,7 @@ type Conflicts struct {
 	Ran      int      `json:"ran"`
 	Warnings []string `json:"warnings"`
 	Next     string   `json:"next"`
+	Action   *Action  `json:"action,omitempty"`
 }
 
 // CheckLookup asks for the evidence on every pair of one of Commits and one of With.
@@ -142,6 +143,7 @@ type Readiness struct {
 	Reasons  []Reason `json:"reasons"`
 	Warnings []string `json:"warnings"`
 	Next     string   `json:"next"`
+	Action   *Action  `json:"action,omitempty"`
 }
 
 // Blocked is a branch that cannot land as it is.
@@ -160,4 +162,5 @@ type Plan struct {
 	Blocked  []Blocked `json:"blocked"`
 	Warnings []string  `json:"warnings"`
 	Next     string    `json:"next"`
+	Action   *Action   `json:"action,omitempty"`
 }

@@ -5,6 +5,9 @@ components:
       properties:
         automatic:
           type: boolean
+        base:
+          description: The branch on which it is to land, if not the project's base.
+          type: string
         branch:
           type: string
         head:
@@ -46,6 +49,35 @@ components:
           type: string
         ttl:
           type: string
+        uncommitted:
+          description: Where uncommitted edits to the claim's paths lie, if there are any.
+          type: string
+      type: object
+    Action:
+      additionalProperties: true
+      properties:
+        all:
+          type: boolean
+        base:
+          type: string
+        branch:
+          type: string
+        claim:
+          type: string
+        done:
+          type: boolean
+        fetch:
+          type: boolean
+        verb:
+          description: The command without its flags, such as overlane claim sync.
+          type: string
+        words:
+          description: Further arguments, unquoted.
+          items:
+            type: string
+          type: array
+      required:
+        - verb
       type: object
     Activity:
       additionalProperties: true
@@ -351,6 +383,9 @@ components:
         automatic:
           description: Made by a hook.
           type: boolean
+        base:
+          description: The branch on which its branch is to land, if that was named.
+          type: string
         blocked_by:
           description: At most 100, the active ones first.
           items:
@@ -429,6 +464,9 @@ components:
           type: string
         task:
           type: string
+        uncommitted:
+          description: Where its holder left uncommitted edits.
+          type: string
       required:
         - id
         - task
@@ -469,6 +507,8 @@ components:
     ClaimResult:
       additionalProperties: true
       properties:
+        action:
+          $ref: "#/components/schemas/Action"
         changed:
           description: Those of the request's known claims that are in another state now.
           items:
@@ -588,6 +628,8 @@ components:
     Failure:
       additionalProperties: true
       properties:
+        action:
+          $ref: "#/components/schemas/Action"
         claim:
           $ref: "#/components/schemas/Claim"
           description: The claim that has ended.
@@ -613,6 +655,7 @@ components:
         claim:
           type: string
         command:
+          description: Brings in this work by hand; empty when there is no commit to bring.
           type: string
         head:
           type: string
@@ -630,6 +673,15 @@ components:
             - expired
           type: string
         task:
+          type: string
+        uncommitted:
+          description: Where that holder left uncommitted edits.
+          type: string
+        unfinished:
+          description: Its lease expired, so sync leaves it alone unless it is named.
+          type: boolean
+        unknown:
+          description: Why git could not tell whether the branch has this work.
           type: string
       required:
         - claim
@@ -862,6 +914,13 @@ components:
             - refuse
             - allow
           type: string
+        peers:
+          description: Which open branches can make a branch not ready; all by default.
+          enum:
+            - all
+            - ahead
+            - none
+          type: string
         queue_timeout:
           type: string
       required:
@@ -881,18 +940,30 @@ components:
             - refuse
             - allow
           type: string
+        peers:
+          enum:
+            - all
+            - ahead
+            - none
+          type: string
         queue_timeout:
           type: string
       type: object
     Position:
       additionalProperties: true
       properties:
+        base:
+          description: The branch on which it is to land, if not the project's base.
+          type: string
         branch:
           type: string
         head:
           type: string
         pushed:
           description: The branch's tip on the remote.
+          type: string
+        uncommitted:
+          description: Where uncommitted edits to the claim's paths lie, if there are any.
           type: string
       type: object
     Project:
@@ -947,6 +1018,8 @@ components:
     Readiness:
       additionalProperties: true
       properties:
+        action:
+          $ref: "#/components/schemas/Action"
         branch:
           $ref: "#/components/schemas/Side"
         covers:
@@ -1002,6 +1075,9 @@ components:
     ReleaseRequest:
       additionalProperties: true
       properties:
+        base:
+          description: The branch on which it is to land, if not the project's base.
+          type: string
         branch:
           type: string
         done:
@@ -1018,12 +1094,18 @@ components:
           type: string
         secret:
           type: string
+        uncommitted:
+          description: Where uncommitted edits to the claim's paths lie, if there are any.
+          type: string
       required:
         - secret
       type: object
     RenewRequest:
       additionalProperties: true
       properties:
+        base:
+          description: The branch on which it is to land, if not the project's base.
+          type: string
         branch:
           type: string
         fence:
@@ -1039,6 +1121,9 @@ components:
           type: string
         ttl:
           description: "Default: what the claim last asked for, else the rule's lease."
+          type: string
+        uncommitted:
+          description: Where uncommitted edits to the claim's paths lie, if there are any.
           type: string
       required:
         - secret

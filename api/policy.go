@@ -10,11 +10,22 @@ const (
 	OverlapAllow     OverlapPolicy = "allow"
 )
 
+// Peers says which open branches can make a branch not ready. A conflict with any other only warns.
+type Peers string
+
+// PeersAhead is those opened earlier that can land, so of two in conflict exactly one is ready.
+const (
+	PeersAll   Peers = "all"
+	PeersAhead Peers = "ahead"
+	PeersNone  Peers = "none"
+)
+
 // Policy is a project's settings.
 type Policy struct {
 	Overlap      OverlapPolicy `json:"overlap" enum:"serialise,refuse,allow"`
 	QueueTimeout Duration      `json:"queue_timeout"`
 	Base         string        `json:"base" doc:"Empty: origin/HEAD's branch, else main, else master."`
+	Peers        Peers         `json:"peers,omitempty" enum:"all,ahead,none" doc:"Which open branches can make a branch not ready; all by default."`
 }
 
 // PolicyChange sets the parts of a policy that it names.
@@ -22,6 +33,7 @@ type PolicyChange struct {
 	Overlap      OverlapPolicy `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow"`
 	QueueTimeout Duration      `json:"queue_timeout,omitempty"`
 	Base         *string       `json:"base,omitempty"`
+	Peers        Peers         `json:"peers,omitempty" enum:"all,ahead,none"`
 }
 
 // Preset names a ready-made set of limits.

@@ -15,6 +15,7 @@ import (
 type Request struct {
 	ID        api.ClaimID
 	Secret    SecretHash
+	Token     api.TokenID
 	Holder    Holder // an empty Task takes the default
 	Label     string
 	Mode      api.Mode
@@ -47,7 +48,7 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 	}
 	limits := b.settings.Rules.LimitsFor(r.Scope)
 	c := &Claim{
-		ID: r.ID, Secret: r.Secret, Holder: r.Holder, Label: r.Label, Mode: r.Mode, Scope: r.Scope,
+		ID: r.ID, Secret: r.Secret, Token: r.Token, Holder: r.Holder, Label: r.Label, Mode: r.Mode, Scope: r.Scope,
 		Automatic: r.Automatic, TTL: r.TTL, Position: r.Position, Start: r.Position.Head,
 		RequestedAt: now, MovedAt: now,
 	}
@@ -114,11 +115,11 @@ func (b *Board) identical(r Request) *Claim {
 func (b *Board) checkCaps(actor api.Actor, limits api.Limits, adding int) error {
 	if held := len(b.byAgent[actor]); held+adding > limits.PerAgent {
 		return api.Fail(api.CodeCap, "%s has %s, and the rule for this scope allows %d per agent; release one first",
-			actor, text.Count(held, "live claim"), limits.PerAgent).Then("overlane claim list --mine")
+			actor, text.Count(held, "live claim"), limits.PerAgent).Run(api.DoList, "--mine")
 	}
 	if held := b.byPrincipal[actor.Principal]; held+adding > limits.PerPerson {
 		return api.Fail(api.CodeCap, "%s has %s, and the rule for this scope allows %d per person; release one first",
-			actor.Principal, text.Count(held, "live claim"), limits.PerPerson).Then("overlane claim list --principal %s", text.Shell(actor.Principal))
+			actor.Principal, text.Count(held, "live claim"), limits.PerPerson).Run(api.DoList, "--principal", actor.Principal)
 	}
 	return nil
 }
@@ -156,7 +157,7 @@ func refusal(request *Claim, blockers []*Claim, now time.Time) error {
 	}
 	failure := api.Fail(api.CodeOverlap, "%s", message)
 	failure.Overlaps = overlapsOf(request.Scope, blockers)
-	return failure.Then("overlane claim show --claim %s", named.ID)
+	return failure.Do(api.Action{Verb: api.DoShow, Claim: named.ID})
 }
 
 func leaseWarnings(c *Claim, limits api.Limits, now time.Time) []string {

@@ -113,19 +113,6 @@ func (b *Board) Configure(settings policy.Settings, now time.Time) {
 	}
 }
 
-// Log adds an event that concerns no claim.
-func (b *Board) Log(kind api.EventKind, actor api.Actor, detail string, now time.Time) {
-	b.changes.Events = append(b.changes.Events, Event{At: now, Kind: kind, Actor: actor, Detail: detail})
-}
-
-func (b *Board) record(c *Claim, kind api.EventKind, actor api.Actor, detail string, at time.Time) {
-	if b.changes.Claims == nil {
-		b.changes.Claims = map[api.ClaimID]*Claim{}
-	}
-	b.changes.Claims[c.ID] = c
-	b.changes.Events = append(b.changes.Events, Event{At: at, Kind: kind, Actor: actor, Claim: c.Seq, Detail: detail})
-}
-
 func (b *Board) arrivalSlot(seq int64) int {
 	slot, _ := slices.BinarySearchFunc(b.arrivals, seq, func(c *Claim, seq int64) int { return cmp.Compare(c.Seq, seq) })
 	return slot

@@ -3,6 +3,7 @@
 package claim
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"slices"
@@ -33,15 +34,17 @@ func (h SecretHash) equal(other SecretHash) bool {
 
 // Claim is the whole state of one claim. Only its Board changes it.
 type Claim struct {
-	ID        api.ClaimID
-	Seq       int64
-	Fence     int64
-	Holder    Holder
-	Label     string
-	State     api.State
-	Mode      api.Mode
-	Scope     scope.Set
-	Secret    SecretHash
+	ID     api.ClaimID
+	Seq    int64
+	Fence  int64
+	Holder Holder
+	Label  string
+	State  api.State
+	Mode   api.Mode
+	Scope  scope.Set
+	Secret SecretHash
+	// Token is the one that asked for the claim.
+	Token     api.TokenID
 	Automatic bool
 	// Lingers marks an ended claim whose work may still have to land or be handed off.
 	Lingers bool
@@ -110,17 +113,9 @@ func (c *Claim) moveTo(position api.Position, now time.Time) {
 		if position.Pushed == "" {
 			position.Pushed = c.Position.Pushed
 		}
+		position.Base = cmp.Or(position.Base, c.Position.Base)
 	}
 	if position != c.Position {
 		c.Position, c.MovedAt = position, now
 	}
-}
-
-// Event is an entry for the activity log.
-type Event struct {
-	At     time.Time
-	Kind   api.EventKind
-	Actor  api.Actor
-	Claim  int64 // its Seq, or 0
-	Detail string
 }

@@ -22,11 +22,11 @@ type Proof struct {
 func (p Proof) check(c *Claim) error {
 	if p.Actor.Principal != c.Holder.Principal || !p.Secret.equal(c.Secret) {
 		return api.Fail(api.CodeNotHolder, "%s belongs to %s; only its holder, with its secret, can renew or release it", c.ID, c.Holder).
-			Then("overlane claim list --mine")
+			Run(api.DoList, "--mine")
 	}
 	if p.Fence != 0 && p.Fence != c.Fence {
 		return api.Fail(api.CodeStaleFence, "fence %d is stale: %s has fence %d", p.Fence, c.ID, c.Fence).
-			Then("overlane claim show --claim %s", c.ID)
+			Do(api.Action{Verb: api.DoShow, Claim: c.ID})
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func (b *Board) Widen(c *Claim, proof Proof, more scope.Set, now time.Time) (Out
 		return Outcome{}, err
 	}
 	if c.State != api.StateActive {
-		return Outcome{}, api.Invalid("claim", "%s is queued; only an active claim can be widened", c.ID).Then("overlane claim wait --claim %s", c.ID)
+		return Outcome{}, api.Invalid("claim", "%s is queued; only an active claim can be widened", c.ID).Do(api.Action{Verb: api.DoWait, Claim: c.ID})
 	}
 	wider, err := scope.NewSet(slices.Concat(c.Scope.Scopes(), more.Scopes()))
 	if err != nil {
@@ -138,39 +138,10 @@ func (b *Board) Widen(c *Claim, proof Proof, more scope.Set, now time.Time) (Out
 	return Outcome{Claim: c}, nil
 }
 
-// Break ends anybody's live claim.
-func (b *Board) Break(c *Claim, by api.Actor, why string, now time.Time) error {
-	if !c.State.Live() {
-		return b.Ended(c, now)
-	}
-	reason := by.Principal + " broke it"
-	if why != "" {
-		reason += fmt.Sprintf(", saying %q", why)
-	}
-	b.end(c, api.StateBroken, by, reason, now)
-	return nil
-}
-
-// Erase releases the live claims that name exactly this path.
-func (b *Board) Erase(path scope.Set, by api.Actor, now time.Time) []*Claim {
-	pattern := path.Scopes()[0].Pattern
-	var erased []*Claim
-	for c := range b.liveNear(path) {
-		if slices.ContainsFunc(c.Scope.Scopes(), func(s api.Scope) bool { return s.Kind != api.ScopeGlob && s.Pattern == pattern }) {
-			erased = append(erased, c)
-		}
-	}
-	// From the back of the queue, so that none of them is granted on the way.
-	for _, c := range slices.Backward(inArrivalOrder(erased)) {
-		b.end(c, api.StateReleased, by, fmt.Sprintf("%s erased %s", by.Principal, pattern), now)
-	}
-	return erased
-}
-
 // Ended tells a holder when and why its claim ended, and who has the scope now.
 func (b *Board) Ended(c *Claim, now time.Time) *api.Failure {
 	view, overlaps := b.View(c), overlapsOf(c.Scope, b.inTheWay(c))
 	failure := api.Fail(api.CodeEnded, "%s", text.Ended(view, overlaps, now))
 	failure.Claim, failure.Overlaps = &view, overlaps
-	return failure.Then("%s", acquireAgain(c))
+	return failure.Do(acquireAgain(c))
 }

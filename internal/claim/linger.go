@@ -58,7 +58,7 @@ func (b *Board) handoffTo(c *Claim) []api.Handoff {
 	for i, e := range earlier {
 		handoff[i] = api.Handoff{
 			Claim: e.ID, Branch: e.Position.Branch, Head: e.Position.Head, Start: e.Start, LandedIn: e.LandedIn,
-			Holder: e.Holder.Actor, Task: e.Holder.Task, State: e.State,
+			Holder: e.Holder.Actor, Task: e.Holder.Task, State: e.State, Uncommitted: e.Position.Uncommitted,
 		}
 	}
 	return handoff

@@ -165,5 +165,5 @@ func (s place) deadlock(request *Claim) error {
 	}
 	failure := api.Fail(api.CodeDeadlock, "deadlock: %s", strings.Join(steps, ", "))
 	failure.Overlaps = overlapsOf(request.Scope, s.blockers[slot:slot+1])
-	return failure.Then("overlane claim release --claim %s", blocker.ID)
+	return failure.Do(api.Action{Verb: api.DoRelease, Claim: blocker.ID})
 }

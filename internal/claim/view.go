@@ -16,6 +16,7 @@ func (c *Claim) Wire() api.Claim {
 	return api.Claim{
 		ID: c.ID, Task: c.Holder.Task, Label: c.Label, State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(),
 		Holder: c.Holder.Actor, Seq: c.Seq, Fence: c.Fence, Branch: c.Position.Branch, Head: c.Position.Head,
+		Base: c.Position.Base, Uncommitted: c.Position.Uncommitted,
 		LandedIn: c.LandedIn, Automatic: c.Automatic, RequestedAt: c.RequestedAt, GrantedAt: optional(c.GrantedAt),
 		RenewedAt: optional(c.RenewedAt), ExpiresAt: c.ExpiresAt, HoldUntil: optional(c.HoldUntil),
 		EndedAt: optional(c.EndedAt), EndReason: c.EndReason, BlockedBy: []api.ClaimID{},
@@ -61,14 +62,13 @@ func (b *Board) Result(o Outcome) api.ClaimResult {
 	switch c.State {
 	case api.StateQueued:
 		result.Claim.BlockedBy = idsOf(inTheWay)
-		result.Next = "overlane claim wait --claim " + string(c.ID)
+		result.Advise(api.Action{Verb: api.DoWait, Claim: c.ID})
 	case api.StateActive:
 		result.Handoff = b.handoffTo(c)
-		result.Next = "overlane claim release --done --claim " + string(c.ID)
 	case api.StateDone:
-		result.Next = "overlane claim readiness --claim " + string(c.ID)
+		result.Advise(api.Action{Verb: api.DoReadiness, Claim: c.ID})
 	case api.StateExpired, api.StateBroken:
-		result.Next = acquireAgain(c)
+		result.Advise(acquireAgain(c))
 	case api.StateReleased:
 	}
 	return result
@@ -155,22 +155,22 @@ func idsOf(claims []*Claim) []api.ClaimID {
 }
 
 // acquireAgain is the command that asks for an ended claim's scope anew.
-func acquireAgain(c *Claim) string {
+func acquireAgain(c *Claim) api.Action {
 	const mostSpelledOut = 8
 	scopes := c.Scope.Scopes()
 	if len(scopes) > mostSpelledOut {
-		return "overlane claim show --claim " + string(c.ID)
+		return api.Action{Verb: api.DoShow, Claim: c.ID}
 	}
-	words := []string{"overlane claim acquire --task", text.Shell(c.Holder.Task)}
+	words := []string{"--task", c.Holder.Task}
 	if c.Mode == api.ModeShared {
-		words = append(words, "--mode shared")
+		words = append(words, "--mode", "shared")
 	}
 	for _, s := range scopes {
 		flag := "--path"
 		if s.Kind == api.ScopeGlob {
 			flag = "--glob"
 		}
-		words = append(words, flag, text.Shell(text.Scope(s)))
+		words = append(words, flag, text.Scope(s))
 	}
-	return strings.Join(words, " ")
+	return api.Run(api.DoAcquire, words...)
 }

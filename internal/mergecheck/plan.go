@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // Attempt is the outcome of merging a branch onto the work landed so far.
@@ -61,7 +60,7 @@ func Plan(view View, evidence Evidence, trial Trial) (api.Plan, error) {
 	}
 	if len(plan.Order) > 0 {
 		first, _ := view.Find(plan.Order[0].Ref)
-		plan.Next = fmt.Sprintf("git merge %s  # on %s", text.Shell(first.Rev), view.Base.Ref)
+		plan.Next = fmt.Sprintf("git merge %s  # on %s", api.ShellWord(first.Rev), view.Base.Ref)
 	}
 	return plan, nil
 }

@@ -39,7 +39,7 @@ func Readiness(q Question, view View, evidence Evidence) api.Readiness {
 	if q.Claim != nil {
 		v.judgeClaim(*q.Claim, q.Now)
 	}
-	checkAgain := "overlane claim conflicts --branch " + text.Shell(q.Subject.Ref)
+	checkAgain := "overlane claim conflicts --branch " + api.ShellWord(q.Subject.Ref)
 	switch {
 	case q.Claim != nil && q.Claim.LandedIn != "":
 		v.Warnings = append(v.Warnings, fmt.Sprintf("%s has already landed, in %s", q.Subject.Ref, q.Claim.LandedIn.Short()))
@@ -71,7 +71,7 @@ func (v *verdict) judgeClaim(c api.Claim, now time.Time) {
 		message := fmt.Sprintf("%s is queued behind %s", c.ID, text.Count(len(c.BlockedBy), "claim"))
 		v.refuse(api.Reason{Code: api.ReasonQueued, Message: message}, "overlane claim wait --claim "+string(c.ID))
 	case api.StateReleased, api.StateExpired, api.StateBroken:
-		v.refuse(api.Reason{Code: api.ReasonEnded, Message: text.Ended(c, nil, now)}, "overlane claim readiness --branch "+text.Shell(v.Branch.Ref))
+		v.refuse(api.Reason{Code: api.ReasonEnded, Message: text.Ended(c, nil, now)}, "overlane claim readiness --branch "+api.ShellWord(v.Branch.Ref))
 	case api.StateActive, api.StateDone:
 	}
 }
@@ -103,12 +103,12 @@ func (v *verdict) judgePair(pair Pair, view View, evidence Evidence, checkAgain 
 // WayOut says who has to move for a conflicting pair to land. Both branches are
 // blocked, so without it each would wait for the other.
 func (v View) WayOut(p Pair) string {
-	later := text.Shell(p.B.Ref)
+	later := api.ShellWord(p.B.Ref)
 	if p.A.Ref == v.Base.Ref {
-		return fmt.Sprintf("git rebase %s %s", text.Shell(v.Base.Rev), later)
+		return fmt.Sprintf("git rebase %s %s", api.ShellWord(v.Base.Rev), later)
 	}
 	earlier, _ := v.Find(p.A.Ref)
-	way := fmt.Sprintf("%s came later, so it rebases onto %s (git rebase %s %s)", p.B.Ref, p.A.Ref, text.Shell(cmp.Or(earlier.Rev, p.A.Ref)), later)
+	way := fmt.Sprintf("%s came later, so it rebases onto %s (git rebase %s %s)", p.B.Ref, p.A.Ref, api.ShellWord(cmp.Or(earlier.Rev, p.A.Ref)), later)
 	if b, open := v.Find(p.B.Ref); open {
 		slot := max(0, slices.IndexFunc(b.Claims, func(c api.BranchClaim) bool { return c.State == api.StateActive }))
 		way += fmt.Sprintf(" or releases its claim (overlane claim release --claim %s)", b.Claims[slot].ID)

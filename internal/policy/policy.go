@@ -42,6 +42,12 @@ func Change(p api.Policy, change api.PolicyChange) (api.Policy, error) {
 	if change.QueueTimeout != 0 {
 		p.QueueTimeout = change.QueueTimeout
 	}
+	if change.Peers != "" {
+		if err := text.OneOf("peers", change.Peers, api.PeersAll, api.PeersAhead, api.PeersNone); err != nil {
+			return p, err
+		}
+		p.Peers = change.Peers
+	}
 	if change.Base != nil {
 		p.Base = *change.Base
 	}

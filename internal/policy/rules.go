@@ -91,7 +91,7 @@ func (r Rules) Remove(input string) (Rules, error) {
 		return r, err
 	}
 	if _, ok := r.byPath[path]; !ok {
-		return r, api.Fail(api.CodeNotFound, "there is no rule for %s", DescribePath(path)).Then("overlane rule list")
+		return r, api.Fail(api.CodeNotFound, "there is no rule for %s", DescribePath(path)).Run("overlane rule list")
 	}
 	rest := Rules{byPath: maps.Clone(r.byPath)}
 	delete(rest.byPath, path)

@@ -119,17 +119,6 @@ func Escape(s string) string {
 	return out.String()
 }
 
-// Shell quotes a word for a command that the user is told to run.
-func Shell(word string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:@+,=", r)
-	}
-	if word != "" && !strings.ContainsFunc(word, special) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // FileName makes a name from git fit for JSON: one that is not UTF-8 is quoted as
 // git's core.quotePath does.
 func FileName(raw string) string {

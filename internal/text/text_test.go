@@ -12,9 +12,9 @@ import (
 func TestWording(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{text.Escape("a\x1b[31m\r\n\u009b\u202e\xff é 日本"), `a\x1b[31m\r\n\u009b\u202e\xff é 日本`},
-		{text.Shell("feat/a-1"), "feat/a-1"},
-		{text.Shell("it's $(x)"), `'it'\''s $(x)'`},
-		{text.Shell(""), "''"},
+		{api.ShellWord("feat/a-1"), "feat/a-1"},
+		{api.ShellWord("it's $(x)"), `'it'\''s $(x)'`},
+		{api.ShellWord(""), "''"},
 		{text.FileName("café.txt"), "café.txt"},
 		{text.FileName("caf\xe9 \"x\".txt"), `"caf\351 \"x\".txt"`},
 		{text.Span(59*time.Second + 600*time.Millisecond), "1m"},

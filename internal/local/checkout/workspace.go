@@ -50,7 +50,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	w, err := OpenAnywhere(ctx, options)
 	if err == nil && w.Client.Project == "" {
 		return nil, api.Fail(api.CodeInvalid, "%v; run this in a checkout, or name the project with --project or OVERLANE_PROJECT", w.noRepo).
-			Then("overlane project list")
+			Run("overlane project list")
 	}
 	return w, err
 }
@@ -105,7 +105,7 @@ func (w *Workspace) connect(options Options, fromFile string) (err error) {
 	w.Client.Token = cmp.Or(Env("OVERLANE_TOKEN"), saved)
 	if named == "" && saved == "" && w.Client.Token != "" {
 		return api.Fail(api.CodeUnauthenticated, "OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
-			Then("export OVERLANE_SERVER=%s", text.Shell(w.Client.URL))
+			Run("export", "OVERLANE_SERVER="+w.Client.URL)
 	}
 	return cmp.Or(err, text.Line("token", w.Client.Token, api.MaxLabelLength))
 }

@@ -22,12 +22,12 @@ import (
 const reconnectTime = time.Minute
 
 // Acquire asks for a claim as this agent. It adds the checkout's position, the agent's known
-// claims and, if there is none, a secret; of the position, only Branch may be set.
+// claims and, if there is none, a secret; of the position, only Branch and Base may be set.
 func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (result api.ClaimResult, err error) {
 	if err := checkAcquire(r); err != nil {
 		return result, err
 	}
-	if r.Position, err = positionOf(ctx, w, r.Branch); err != nil {
+	if r.Position, err = positionAsked(ctx, w, r.Position); err != nil {
 		return result, err
 	}
 	warnings := joinAutomatic(ctx, w, &r)
@@ -72,9 +72,7 @@ func notGranted(err error) bool {
 func Seen(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) api.ClaimResult {
 	w.Keys.Note(result.Claim)
 	w.Keys.Schedule(result.Claim)
-	if result.Handoff = merges.Handoff(ctx, w, result); len(result.Handoff) > 0 {
-		result.Next = result.Handoff[len(result.Handoff)-1].Command
-	}
+	merges.Handoff(ctx, w, &result)
 	return result
 }
 
@@ -103,7 +101,7 @@ func Wait(ctx context.Context, w *checkout.Workspace, id api.ClaimID, timeout ti
 			return result, err
 		case !result.Claim.State.Live():
 			w.Keys.Note(result.Claim)
-			return result, &api.Failure{Cause: api.Cause{Code: api.CodeEnded, Message: describeEnd(result)}, Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next}
+			return result, &api.Failure{Cause: api.Cause{Code: api.CodeEnded, Message: describeEnd(result)}, Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next, Action: result.Action}
 		case result.Claim.State == api.StateActive || timeout != 0 && !time.Now().Before(deadline):
 			return Seen(ctx, w, result), nil
 		}

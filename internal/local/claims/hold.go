@@ -41,11 +41,11 @@ func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Clai
 			described[i] = string(c.ID) + " (" + text.Scopes(c.Scope, 1) + ")"
 		}
 		return nil, api.Fail(api.CodeInvalid, "this agent has %d live claims: %s; choose with --claim, --task or --all", len(described), text.List(described, 5)).
-			Then("overlane claim list --mine")
+			Run(api.DoList, "--mine")
 	}
 	ended, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true, Task: s.Task, All: true})
 	if err == nil && len(ended.Claims) == 0 {
-		err = api.Fail(api.CodeUnknownClaim, "the agent %s has no such claim", w.Client.Agent).Then("overlane claim list")
+		err = api.Fail(api.CodeUnknownClaim, "the agent %s has no such claim", w.Client.Agent).Run(api.DoList)
 	}
 	return ended.Claims[max(0, len(ended.Claims)-1):], err
 }

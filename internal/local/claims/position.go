@@ -77,3 +77,10 @@ func positionFor(ctx context.Context, w *checkout.Workspace, c api.Claim, automa
 	}
 	return positionOf(ctx, w, c.Branch)
 }
+
+// positionAsked completes the branch and the base that an acquire names.
+func positionAsked(ctx context.Context, w *checkout.Workspace, asked api.Position) (api.Position, error) {
+	p, err := positionOf(ctx, w, asked.Branch)
+	p.Base = asked.Base
+	return p, err
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +58,7 @@ func Run(ctx context.Context, args []string, env Environment) int {
 		err = api.Fail(api.CodeInvalid, "%v", err)
 	}
 	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Next == "" && exitFor(failure.Cause.Code) == exitBadInput {
-		failure.Next = cmd.CommandPath() + " --help"
+		failure.Advise(api.Run(api.Verb(cmd.CommandPath()), "--help"))
 	}
 	return int(a.finish(ctx, err))
 }
@@ -99,6 +100,9 @@ func show[T any](a *app, result T, err error, forPerson func(T)) error {
 	if err != nil {
 		return err
 	}
+	if advised, ok := any(&result).(api.Advised); ok {
+		a.reword(advised)
+	}
 	if !a.json {
 		forPerson(result)
 		return nil
@@ -125,4 +129,22 @@ func (a *app) next(command string) {
 	if command != "" {
 		a.out.line("%s %s", dim("next:"), command)
 	}
+}
+
+// reword makes the next command work where it is printed, by repeating the flags that say who asks whom.
+func (a *app) reword(reply api.Advised) {
+	next := reply.NextAction()
+	if next == nil || !strings.HasPrefix(string(next.Verb), "overlane") || slices.Contains(next.Words, "--help") {
+		return
+	}
+	action, server := *next, a.options.Server
+	if action.Verb == api.DoLogin {
+		server = a.serverURL
+	}
+	for _, flag := range [][]string{{"--server", server}, {"--project", a.options.Project}, {"--agent", a.options.Agent}} {
+		if flag[1] != "" && !slices.Contains(action.Words, flag[0]) {
+			action.Words = slices.Concat(action.Words, flag)
+		}
+	}
+	reply.Advise(action)
 }

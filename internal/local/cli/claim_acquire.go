@@ -34,6 +34,7 @@ func (a claimCommands) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	durationFlag(cmd, &o.request.TTL, "ttl", "a lease shorter than the rule's, such as 90s or 10m")
 	flags.StringVar(&o.request.Label, "label", "", "a `note` for others to read")
 	flags.StringVar(&o.request.Branch, "branch", "", "the `branch` that the work is on (default: the one checked out)")
+	baseFlag(cmd, &o.request.Base)
 	flags.BoolVar(&o.request.NoQueue, "no-queue", false, "be refused rather than queued")
 	flags.BoolVar(&o.wait, "wait", false, "if queued, wait for the grant; Ctrl-C withdraws the claim")
 	timeoutFlag(cmd, &o.timeout)
@@ -92,7 +93,7 @@ func (a claimCommands) acquire(ctx context.Context, w *checkout.Workspace, o acq
 		return result, err
 	}
 	if len(o.request.Scope)+len(o.request.Modules)+len(o.request.ModulePaths) == 0 {
-		return result, api.Fail(api.CodeInvalid, "say what to claim: a path, --glob or --module; . is the whole repository").Then("overlane claim acquire --help")
+		return result, api.Fail(api.CodeInvalid, "say what to claim: a path, --glob or --module; . is the whole repository").Run(api.DoAcquire, "--help")
 	}
 	if result, err = claims.Acquire(ctx, w, o.request); err != nil {
 		return result, err
@@ -125,7 +126,7 @@ func (a claimCommands) await(ctx context.Context, w *checkout.Workspace, queued 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	if _, err := claims.Release(ctx, w, c, api.Proof{}, false); err != nil {
-		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID, err).Then("overlane claim show --claim %s", c.ID)
+		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID, err).Do(api.Action{Verb: api.DoShow, Claim: c.ID})
 	}
 	return result, api.Fail(api.CodeInterrupted, "interrupted; %s was withdrawn", c.ID)
 }

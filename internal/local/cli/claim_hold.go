@@ -19,7 +19,7 @@ type selectionResult struct {
 	Overlaps []api.Overlap `json:"overlaps"`
 	Handoff  []api.Handoff `json:"handoff"`
 	Warnings []string      `json:"warnings"`
-	Next     string        `json:"next"`
+	api.Advice
 	// Error is that of the first claim that failed, when others did not.
 	Error *api.Cause `json:"error,omitempty"`
 }
@@ -44,7 +44,7 @@ func (a claimCommands) onSelection(cmd *cobra.Command, s *selectionCommand) *cob
 	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 		if len(args) == 1 {
 			if s.Selection != (claims.Selection{}) || args[0] == "" {
-				return api.Fail(api.CodeInvalid, "name the claim once: by its id, or with --claim, --task or --all").Then("%s --help", cmd.CommandPath())
+				return api.Fail(api.CodeInvalid, "name the claim once: by its id, or with --claim, --task or --all").Run(api.Verb(cmd.CommandPath()), "--help")
 			}
 			s.Claim = api.ClaimID(args[0])
 		}
@@ -73,13 +73,13 @@ func (a claimCommands) actOnEach(ctx context.Context, w *checkout.Workspace, s *
 		if err != nil {
 			failure := a.asFailure(ctx, err)
 			if all.Error == nil {
-				all.Error, all.Next = &failure.Cause, failure.Next
+				all.Error, all.Next, all.Action = &failure.Cause, failure.Next, failure.Action
 			}
 			notices, codes = append(notices, failure.Cause.Message), append(codes, exitFor(failure.Cause.Code))
 			continue
 		}
 		if all.Claim == nil {
-			all.Claim, all.Next = &r.Claim, r.Next
+			all.Claim, all.Next, all.Action = &r.Claim, r.Next, r.Action
 		}
 		results, all.Claims = append(results, r), append(all.Claims, r.Claim)
 		all.Overlaps, all.Handoff, all.Warnings = append(all.Overlaps, r.Overlaps...), append(all.Handoff, r.Handoff...), append(all.Warnings, r.Warnings...)
@@ -94,6 +94,7 @@ func (a claimCommands) actOnEach(ctx context.Context, w *checkout.Workspace, s *
 			a.out.line("this agent has no live claims")
 		}
 		for _, r := range results {
+			a.reword(&r)
 			a.printClaim(r, s.whenActive)
 		}
 		a.warn(notices)

@@ -61,7 +61,7 @@ func (a claimCommands) checkCommand() *cobra.Command {
   overlane claim check --since origin/main`,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if paths = append(args, paths...); len(paths) == 0 && !staged && since == "" {
-				return api.Fail(api.CodeInvalid, "say what to check: paths, --staged or --since").Then("overlane claim check --help")
+				return api.Fail(api.CodeInvalid, "say what to check: paths, --staged or --since").Run("overlane claim check", "--help")
 			}
 			var scopes []api.Scope
 			typed, warnings, err := w.ReadScopes(ctx, paths, nil)
@@ -97,7 +97,7 @@ func changedScopes(ctx context.Context, w *checkout.Workspace, staged bool, sinc
 	}
 	base, err := w.Repo.Resolve(ctx, since)
 	if errors.Is(err, git.ErrUnknownRef) {
-		return nil, api.Invalid("--since", "%v", err).Then("git branch --all")
+		return nil, api.Invalid("--since", "%v", err).Run("git branch", "--all")
 	} else if err != nil {
 		return nil, err
 	}

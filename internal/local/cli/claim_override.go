@@ -29,7 +29,7 @@ on a terminal and after a confirmation; the former holder is told who did it and
 				return err
 			}
 			if _, ok := a.terminal(); !ok {
-				return api.Fail(api.CodeForbidden, "breaking a claim takes a person at a terminal, or in the web app").Then("overlane ui")
+				return api.Fail(api.CodeForbidden, "breaking a claim takes a person at a terminal, or in the web app").Run("overlane ui")
 			}
 			c := preview.Claim
 			a.err.line("%s loses %s.", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 5))

@@ -118,12 +118,12 @@ func (a claimCommands) runHolding(ctx context.Context, w *checkout.Workspace, gr
 		problems = append(problems, err.Error())
 	}
 	if failure, ok := errors.AsType[*api.Failure](unreleased); ok && failure.Claim != nil {
-		result.Claim, result.Next, result.Lost = *failure.Claim, failure.Next, true
+		result.Claim, result.Next, result.Action, result.Lost = *failure.Claim, failure.Next, failure.Action, true
 		problems = append(problems, "the claim was lost before the command ended, so others may have changed the same paths: "+failure.Error())
 	} else if unreleased != nil {
 		problems = append(problems, fmt.Sprintf("%s was not released, and ends with its lease: %v", c.ID, unreleased))
 	} else {
-		result.Claim, result.Next = released.Claim, released.Next
+		result.Claim, result.Next, result.Action = released.Claim, released.Next, released.Action
 		problems = append(problems, released.Warnings...)
 	}
 	a.warn(problems)

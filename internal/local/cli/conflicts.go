@@ -86,3 +86,12 @@ func (a mergeCommands) progressBar() merges.Progress {
 		}
 	}
 }
+
+func baseFlag(cmd *cobra.Command, target *string) {
+	cmd.Flags().StringVar(target, "base", "", "the `branch` on which the work is to land (default: the branch's own base, else the project's)")
+}
+
+func peersFlag(cmd *cobra.Command, target *api.Peers) {
+	choiceFlag(cmd, target, "peers", "which open branches can block: all, those ahead that can land, or none",
+		api.PeersAll, api.PeersAhead, api.PeersNone)
+}

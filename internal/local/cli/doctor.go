@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +75,7 @@ func (a serverCommands) diagnose(ctx context.Context) *diagnosis {
 }
 
 func (a serverCommands) remedy(ctx context.Context, err error) string {
-	if next := a.asFailure(ctx, err).Next; next != "overlane doctor" {
+	if next := a.asFailure(ctx, err).Next; !strings.HasPrefix(next, string(api.DoDoctor)) {
 		return next
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // exitCode is also an error: that of a command whose result has been printed and is not a success.
@@ -68,10 +67,9 @@ func (a *app) asFailure(ctx context.Context, err error) *api.Failure {
 	case !ok && ctx.Err() != nil:
 		return api.Fail(api.CodeInterrupted, "interrupted")
 	case !ok:
-		return api.Fail(api.CodeFailed, "%v", err).Then("overlane doctor")
-	case failure.Next == "overlane login" && a.serverURL != "":
-		return failure.Then("overlane login --server %s", text.Shell(a.serverURL))
+		failure = api.Fail(api.CodeFailed, "%v", err).Run(api.DoDoctor)
 	}
+	a.reword(failure)
 	return failure
 }
 

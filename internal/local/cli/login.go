@@ -37,11 +37,11 @@ func (a serverCommands) loginCommand() *cobra.Command {
 		},
 		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if w.Local {
-				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").Then("overlane login --server URL")
+				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").Run(api.DoLogin, "--server", "URL")
 			}
 			if a.options.NamedServer() == "" {
 				return api.Fail(api.CodeUnauthenticated, "only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself", w.Client.URL).
-					Then("overlane login")
+					Run(api.DoLogin)
 			}
 			if w.Client.Token, err = a.readToken(ctx, w.Client.URL); err != nil {
 				return err
@@ -72,7 +72,7 @@ func (a serverCommands) readToken(ctx context.Context, server string) (string, e
 	}
 	token, err := interruptibly(ctx, read)
 	if token = strings.TrimSpace(token); err == nil && token == "" {
-		return "", api.Fail(api.CodeInvalid, "no token came on standard input").Then("overlane login --help")
+		return "", api.Fail(api.CodeInvalid, "no token came on standard input").Run(api.DoLogin, "--help")
 	}
 	return token, cmp.Or(err, text.Line("token", token, api.MaxLabelLength))
 }
@@ -85,7 +85,7 @@ func (a serverCommands) logoutCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(_ context.Context, w *checkout.Workspace, _ []string) error {
 			if w.Local {
-				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").Then("overlane logout --server URL")
+				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").Run("overlane logout", "--server", "URL")
 			}
 			return show(a.app, map[string]string{"server": w.Client.URL}, w.Home.ForgetLogins(w.Client.URL), func(map[string]string) {
 				a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)

@@ -47,7 +47,8 @@ func (a settingsCommands) policySetCommand() *cobra.Command {
 	choiceFlag(cmd, &change.Overlap, "overlap", "queue, refuse or grant the later of two overlapping claims", api.OverlapSerialise, "serialize", api.OverlapRefuse, api.OverlapAllow)
 	durationFlag(cmd, &change.QueueTimeout, "queue-timeout", "how long a new claim may wait in the queue")
 	cmd.Flags().StringVar(&base, "base", "", "the `branch` that work lands on; '' goes back to finding it")
-	cmd.MarkFlagsOneRequired("overlap", "queue-timeout", "base")
+	peersFlag(cmd, &change.Peers)
+	cmd.MarkFlagsOneRequired("overlap", "queue-timeout", "base", "peers")
 	return cmd
 }
 
@@ -58,5 +59,6 @@ func (a settingsCommands) printPolicy(w *checkout.Workspace, p api.Policy) {
 		"overlap", string(p.Overlap)+": the later claim is "+effect,
 		"queue timeout", p.QueueTimeout.String(),
 		"base", cmp.Or(p.Base, "origin/HEAD's branch, else main, else master"),
+		"peers", string(cmp.Or(p.Peers, api.PeersAll)),
 	)
 }

@@ -63,7 +63,7 @@ func nameProject(w *checkout.Workspace, args []string) error {
 		w.Client.Project = checkout.ProjectName(args[0])
 	}
 	if w.Client.Project == "" {
-		return api.Fail(api.CodeInvalid, "name the project, or run this in its checkout").Then("overlane project list")
+		return api.Fail(api.CodeInvalid, "name the project, or run this in its checkout").Run("overlane project list")
 	}
 	return text.Name("project", w.Client.Project)
 }
@@ -84,7 +84,7 @@ func (a settingsCommands) projectCreateCommand() *cobra.Command {
 			project, err := w.Client.CreateProject(ctx, api.ProjectRequest{Name: w.Client.Project, Connection: connection})
 			return show(a.app, project, err, func(p api.Project) {
 				a.printProject(w, "created", p)
-				a.next("overlane token create --for NAME --project " + text.Shell(p.Name))
+				a.next("overlane token create --for NAME --project " + api.ShellWord(p.Name))
 			})
 		}),
 	}
@@ -147,7 +147,7 @@ func (a settingsCommands) readExport(name string) (export api.Export, err error)
 		defer file.Close()
 		source = file
 	} else if _, typing := a.terminal(); typing {
-		return export, api.Fail(api.CodeInvalid, "name the file to import, or pipe it in").Then("overlane project import FILE")
+		return export, api.Fail(api.CodeInvalid, "name the file to import, or pipe it in").Run("overlane project import", "FILE")
 	}
 	// A file may be indented, and in UTF-16, and still fit in a request.
 	const largestFile = 8 * api.MaxBodyBytes

@@ -62,7 +62,7 @@ func (a serverCommands) tokenRevokeCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if (len(args) == 1) == (principal != "") {
-				return api.Fail(api.CodeInvalid, "name a token's id, or a principal with --for").Then("overlane token list")
+				return api.Fail(api.CodeInvalid, "name a token's id, or a principal with --for").Run("overlane token list")
 			}
 			revoked, err := w.Client.RevokeTokens(ctx, api.TokenID(append(args, "")[0]), principal)
 			return show(a.app, revoked, err, a.printTokens)

@@ -158,7 +158,7 @@ func (c Client) unreachable(err error) *attempt {
 	if failure, ok := errors.AsType[*api.Failure](err); ok {
 		return &attempt{failure: failure}
 	}
-	failure := api.Fail(api.CodeUnavailable, "the server %s does not answer: %v", c.URL, err).Then("overlane doctor")
+	failure := api.Fail(api.CodeUnavailable, "the server %s does not answer: %v", c.URL, err).Run(api.DoDoctor)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return &attempt{failure: failure}
 	}
@@ -169,7 +169,7 @@ func (c Client) unreachable(err error) *attempt {
 func (c Client) refused(response *http.Response, reply []byte) *attempt {
 	bad := &attempt{failure: &api.Failure{}, sent: true}
 	if json.Unmarshal(reply, bad.failure) != nil || bad.failure.Cause.Code == "" {
-		bad.failure = api.Fail(api.CodeUnavailable, "%s answered %q, and not as an Overlane server does", c.URL, response.Status).Then("overlane doctor")
+		bad.failure = api.Fail(api.CodeUnavailable, "%s answered %q, and not as an Overlane server does", c.URL, response.Status).Run(api.DoDoctor)
 	}
 	switch response.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:

@@ -30,7 +30,7 @@ type localTransport struct {
 func (t *localTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	socket, token, err := t.connect(r.Context())
 	if err != nil {
-		return nil, api.Fail(api.CodeUnavailable, "the local server could not start: %v", err).Then("overlane doctor")
+		return nil, api.Fail(api.CodeUnavailable, "the local server could not start: %v", err).Run(api.DoDoctor)
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+token)

@@ -106,5 +106,5 @@ func (o Options) object(v *Verdict, inTheWay []api.Overlap) {
 	if v.Blocked = v.Blocked || o.Block; o.Block {
 		outcome = "the change is refused"
 	}
-	v.say(fmt.Sprintf("%s; work on something else, or queue for it with claim_path, or with: overlane claim acquire --wait --path %s", outcome, text.Shell(inTheWay[0].Example)))
+	v.say(fmt.Sprintf("%s; work on something else, or queue for it with claim_path, or with: overlane claim acquire --wait --path %s", outcome, api.ShellWord(inTheWay[0].Example)))
 }

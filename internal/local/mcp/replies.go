@@ -100,7 +100,7 @@ func describeFailure(err error) failureReply {
 	if errors.Is(err, context.DeadlineExceeded) {
 		failure = api.Fail(api.CodeUnavailable, "the server did not answer in time; nothing was withdrawn")
 	} else if !ok {
-		failure = api.Fail(api.CodeFailed, "%v", err).Then("overlane doctor")
+		failure = api.Fail(api.CodeFailed, "%v", err).Run(api.DoDoctor)
 	}
 	reply := failureReply{Status: statusFailed, Error: failure.Cause, Overlaps: failure.Overlaps[:min(len(failure.Overlaps), mostOverlapsShown)]}
 	if len(reply.Overlaps) > 0 || failure.Claim != nil {

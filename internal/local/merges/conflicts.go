@@ -8,7 +8,6 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // CheckOptions apply to every kind of merge check.
@@ -35,7 +34,7 @@ func CheckPair(ctx context.Context, w *checkout.Workspace, a, b string, options 
 		result = api.Conflicts{Checks: []api.Check{check}, Base: s.view.Base.Ref, Ran: 1, Warnings: []string{}}
 		switch check.Result {
 		case api.ResultFailed:
-			result.Next = s.fetchAgain(fmt.Sprintf("--a %s --b %s", text.Shell(a), text.Shell(b)))
+			result.Next = s.fetchAgain(fmt.Sprintf("--a %s --b %s", api.ShellWord(a), api.ShellWord(b)))
 		case api.ResultConflict:
 			result.Next = s.view.WayOut(s.view.InClaimOrder(pair))
 		case api.ResultClean:
@@ -76,7 +75,7 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 			}
 		}
 		_, err = s.run(ctx, evidence.Pending(rivals, s.known.Principal), nil)
-		result.Next = s.nextAfter(result.Checks, "--branch "+text.Shell(subject.Ref), "overlane claim readiness --branch "+text.Shell(subject.Ref))
+		result.Next = s.nextAfter(result.Checks, "--branch "+api.ShellWord(subject.Ref), "overlane claim readiness --branch "+api.ShellWord(subject.Ref))
 		return result, err
 	})
 }

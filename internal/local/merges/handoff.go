@@ -25,10 +25,16 @@ func AdviseHandoff(h api.Handoff) string {
 
 // Handoff keeps the server's candidates whose work the claim's branch lacks. A grant must
 // not fail over this, so whatever git cannot decide stays in the list.
-func Handoff(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) []api.Handoff {
+func Handoff(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult) {
+	if result.Handoff = handoff(ctx, w, *result); len(result.Handoff) > 0 {
+		result.Next = result.Handoff[len(result.Handoff)-1].Command
+	}
+}
+
+func handoff(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) []api.Handoff {
 	candidates := result.Handoff
 	for i, h := range candidates {
-		candidates[i].Command = "git fetch origin && git merge " + text.Shell(cmp.Or(string(h.Head), "origin/"+h.Branch))
+		candidates[i].Command = "git fetch origin && git merge " + api.ShellWord(cmp.Or(string(h.Head), "origin/"+h.Branch))
 	}
 	if len(candidates) == 0 || w.Repo == nil {
 		return candidates
@@ -162,5 +168,5 @@ func (g *grant) merge(ctx context.Context, rev string) string {
 			rev = "refs/heads/" + rev
 		}
 	}
-	return "git merge " + text.Shell(rev)
+	return "git merge " + api.ShellWord(rev)
 }

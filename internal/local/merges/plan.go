@@ -16,7 +16,7 @@ func Plan(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api
 			if err := s.needBase(); err != nil {
 				return plan, err
 			}
-			return plan, api.Fail(api.CodeUnavailable, "%s", s.missingRef(ctx, s.view.Base.Ref)).Then("overlane claim plan --fetch")
+			return plan, api.Fail(api.CodeUnavailable, "%s", s.missingRef(ctx, s.view.Base.Ref)).Do(api.Action{Verb: api.DoPlan, Fetch: true})
 		}
 		if s.view.Behind != "" {
 			s.warn("%s", s.view.Behind)

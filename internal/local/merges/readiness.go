@@ -99,7 +99,7 @@ func question(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (m
 	q.Claim = &result.Claim
 	q.Subject = api.Side{Ref: cmp.Or(q.Claim.Branch, string(q.Claim.Head)), Commit: q.Claim.Head}
 	if err == nil && q.Subject.Ref == "" {
-		err = api.Fail(api.CodeInvalid, "%s is on no branch; renew it in its checkout, or name a branch", r.Claim).Then("overlane claim readiness --branch BRANCH")
+		err = api.Fail(api.CodeInvalid, "%s is on no branch; renew it in its checkout, or name a branch", r.Claim).Do(api.Action{Verb: api.DoReadiness, Branch: "BRANCH"})
 	}
 	return q, err
 }
@@ -114,7 +114,7 @@ func (s *survey) judged(ctx context.Context, asked api.Side) (api.Side, error) {
 		return subject, err
 	}
 	if subject.Commit == "" {
-		return subject, api.Fail(api.CodeFailed, "%s", s.missingRef(ctx, asked.Ref)).Then("overlane claim readiness --branch %s --fetch", text.Shell(asked.Ref))
+		return subject, api.Fail(api.CodeFailed, "%s", s.missingRef(ctx, asked.Ref)).Do(api.Action{Verb: api.DoReadiness, Branch: asked.Ref, Fetch: true})
 	}
 	if s.view.Base.Commit == "" {
 		s.view.Behind = s.missingRef(ctx, s.view.Base.Ref)

@@ -15,7 +15,6 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // survey sets what the server knows of the branches against what the repository shows.
@@ -102,7 +101,7 @@ func (s *survey) needOrigin(ctx context.Context) error {
 		return err
 	}
 	return api.Fail(api.CodeInvalid, "on a team server, merge checks go by what is pushed to origin, and this clone has no remote of that name").
-		Then("git remote add origin URL")
+		Run("git remote add origin", "URL")
 }
 
 func (s *survey) sendReport(ctx context.Context) error {
@@ -219,5 +218,5 @@ func (s *survey) missingRef(ctx context.Context, ref string) string {
 	if name := s.branchName(ref); !isCommitID(ref) {
 		refspec = "+refs/heads/" + name + ":refs/remotes/origin/" + name
 	}
-	return fmt.Sprintf("%s is not in this clone: add --fetch, or run %s %s", ref, remedy, text.Shell(refspec))
+	return fmt.Sprintf("%s is not in this clone: add --fetch, or run %s %s", ref, remedy, api.ShellWord(refspec))
 }

@@ -88,7 +88,7 @@ func (s *survey) needBase() error {
 		return nil
 	}
 	return api.Fail(api.CodeInvalid, "the base branch %s has no commit here; commit to it, or name the branch that work lands on", s.view.Base.Ref).
-		Then("overlane policy set --base BRANCH")
+		Run("overlane policy set", "--base", "BRANCH")
 }
 
 // BaseName names the project's base, and returns the refs that it was found among.

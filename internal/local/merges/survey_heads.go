@@ -12,7 +12,6 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // counted is a branch at the head that counts for this caller.
@@ -74,7 +73,7 @@ func (s *survey) count(ctx context.Context, b api.Branch, asked bool) *counted {
 		}
 	case pushed == "" && c.head != "" && c.head != b.LandedHead:
 		s.warn("%s is not a branch here, so it counts at %s, as last recorded; if it will not land, run: overlane claim close --branch %s",
-			b.Name, c.head.Short(), text.Shell(b.Name))
+			b.Name, c.head.Short(), api.ShellWord(b.Name))
 	case pushed != "" && b.Unpushed && (b.Pushed == "" || pushed == b.Pushed) && !s.contains(ctx, pushed, b.Head):
 		c.partial = true
 		s.warn("%s has commits that are not pushed; it counts at %s", b.Name, pushed.Short())
@@ -188,11 +187,11 @@ func (s *survey) side(ctx context.Context, ref string) (api.Side, error) {
 	case isCommitID(ref):
 		return api.Side{Ref: ref, Commit: api.Commit(ref)}, nil
 	case ref == s.Repo.Branch:
-		return api.Side{}, api.Fail(api.CodeInvalid, "the branch %s has no commit yet, so there is nothing to merge", ref).Then("git commit")
+		return api.Side{}, api.Fail(api.CodeInvalid, "the branch %s has no commit yet, so there is nothing to merge", ref).Run("git commit")
 	case s.fetched:
-		return api.Side{}, api.Fail(api.CodeInvalid, "%s", s.missingRef(ctx, ref)).Then("git ls-remote --heads origin")
+		return api.Side{}, api.Fail(api.CodeInvalid, "%s", s.missingRef(ctx, ref)).Run("git", "ls-remote", "--heads", "origin")
 	case s.Repo.Origin == "" || git.ValidBranch(s.branchName(ref)) != nil:
-		return api.Side{}, api.Fail(api.CodeInvalid, "%q is no branch or commit of this repository", ref).Then("git branch --all")
+		return api.Side{}, api.Fail(api.CodeInvalid, "%q is no branch or commit of this repository", ref).Run("git branch", "--all")
 	}
 	return api.Side{Ref: ref}, nil
 }

@@ -115,7 +115,7 @@ func rewrite(path string, edit func(old string) (string, error)) (Change, error)
 	}
 	switch mark := "\ufeff"; {
 	case err != nil:
-		return change, api.Fail(api.CodeInvalid, "%s: %v; nothing was changed", path, err).Then("mend that file and run this again")
+		return change, api.Fail(api.CodeInvalid, "%s: %v; nothing was changed, so mend that file and run this again", path, err)
 	case edited == old:
 		change.Action = Unchanged
 	case edited == "":

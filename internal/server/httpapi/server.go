@@ -3,6 +3,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -39,6 +40,8 @@ type Server struct {
 
 // New builds the routes.
 func New(options Options) *Server {
+	// Describing the routes needs no running service.
+	options.Service = cmp.Or(options.Service, &service.Service{})
 	s := &Server{Options: options, mux: http.NewServeMux()}
 	routes := http.NewServeMux()
 	s.api = newAPI(routes)

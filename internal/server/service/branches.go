@@ -160,12 +160,12 @@ func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (
 		for _, c := range t.board.Unlanded() {
 			if c.State == api.StateActive && c.Position.Branch == r.Branch {
 				return api.ClaimList{}, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder, c.ID).
-					Then("overlane claim break --claim %s", c.ID)
+					Run("overlane claim break", "--claim", string(c.ID))
 			}
 		}
 		closed := t.board.CloseBranch(r.Branch, a.Actor(), fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), t.now)
 		if len(closed) == 0 {
-			return api.ClaimList{}, api.Fail(api.CodeNotFound, "no claim keeps the branch %q open", r.Branch).Then("overlane claim conflicts --all")
+			return api.ClaimList{}, api.Fail(api.CodeNotFound, "no claim keeps the branch %q open", r.Branch).Do(api.Action{Verb: api.DoConflicts, All: true})
 		}
 		return api.ClaimList{Claims: t.board.Views(closed)}, nil
 	})

@@ -49,7 +49,7 @@ func (c Caller) permit(p Permission) error {
 	case p == ToRead:
 		return nil
 	case c.Role != api.RoleOwner && c.Role != needs:
-		return api.Fail(api.CodeForbidden, "this needs the role %s, and %s has the role %s", needs, c.Principal, c.Role).Then("overlane whoami")
+		return api.Fail(api.CodeForbidden, "this needs the role %s, and %s has the role %s", needs, c.Principal, c.Role).Run("overlane whoami")
 	case p != ToWrite:
 		return c.inPerson()
 	}
@@ -61,13 +61,13 @@ func (c Caller) inPerson() error {
 		return nil
 	}
 	return api.Fail(api.CodeForbidden, "only a person may do this, and %s is acting as %s here: ask a person to run it in their own terminal", c.Principal, c.Kind).
-		Then("overlane whoami")
+		Run("overlane whoami")
 }
 
 func (c Caller) belongsTo(project string) bool { return c.Project == "" || c.Project == project }
 
 func errBadToken() error {
-	return api.Fail(api.CodeUnauthenticated, "the token is unknown, revoked or expired").Then("overlane login")
+	return api.Fail(api.CodeUnauthenticated, "the token is unknown, revoked or expired").Run(api.DoLogin)
 }
 
 // Authenticate finds the caller of a token. source is the network address that it came
@@ -117,7 +117,7 @@ func (s *core) turnAway(ctx context.Context, c Caller, project string, otherwise
 	_, err := s.store.Project(ctx, project)
 	if errors.Is(err, store.ErrNotFound) {
 		return api.Fail(api.CodeUnknownProject, "this server has no project %q; your token is for %q", project, c.Project).
-			Then("overlane project list")
+			Run("overlane project list")
 	}
-	return cmp.Or(err, error(api.Fail(api.CodeForbidden, "your token is for the project %q, not %q", c.Project, project).Then("overlane whoami")))
+	return cmp.Or(err, error(api.Fail(api.CodeForbidden, "your token is for the project %q, not %q", c.Project, project).Run("overlane whoami")))
 }

@@ -93,7 +93,7 @@ func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, e
 	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Check, error) {
 		check, err := t.tx.VoidCheck(t.ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
-			return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).Then("overlane claim conflicts --all")
+			return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).Do(api.Action{Verb: api.DoConflicts, All: true})
 		}
 		t.board.Log(api.EventVoided, a.Actor(), fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})), t.now)
 		return check, err
@@ -111,7 +111,7 @@ func (s Merges) Readiness(ctx context.Context, a Access, branch string) (api.Rea
 	subject, open := view.Find(branch)
 	if !open || known.Base.Commit == "" {
 		return api.Readiness{}, api.Fail(api.CodeNotFound, "the server knows no open branch %q with a head and a base to judge it by", branch).
-			Then("overlane claim conflicts --branch %s", text.Shell(branch))
+			Do(api.Action{Verb: api.DoConflicts, Branch: branch})
 	}
 	found, err := s.Checks(ctx, a, view.LookupFor(subject.Side))
 	return mergecheck.Readiness(mergecheck.Question{Subject: subject.Side}, view, mergecheck.NewEvidence(found.Checks)), err

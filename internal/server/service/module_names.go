@@ -42,7 +42,7 @@ func (s *core) moduleScopes(ctx context.Context, a Access, names []string, paths
 		case pathsGiven:
 		case len(matches) > 1:
 			return nil, api.Fail(api.CodeUnknownModule, "the module name %q is ambiguous; it could be %s", name, text.List(namesOf(matches), 8)).
-				Then("overlane claim acquire --module %s", text.Shell(matches[0].Name))
+				Run(api.DoAcquire, "--module", matches[0].Name)
 		default:
 			all, err := s.store.Modules(ctx, at.project)
 			return nil, cmp.Or(err, unknownModule(name, all))
@@ -61,7 +61,7 @@ func modulesCalled(name string, modules []api.Module) []api.Module {
 func unknownModule(name string, all []api.Module) error {
 	if len(all) == 0 {
 		return api.Fail(api.CodeUnknownModule, "unknown module %q: the code map is empty; build it, or give the module's paths with --paths", name).
-			Then("overlane module index")
+			Run("overlane module index")
 	}
 	wanted, distances := strings.ToLower(name), map[string]int{}
 	near := slices.DeleteFunc(all, func(m api.Module) bool {
@@ -78,7 +78,7 @@ func unknownModule(name string, all []api.Module) error {
 	if len(near) > 0 {
 		hint = "near names are " + text.List(namesOf(near), 5) + "; or " + hint
 	}
-	return api.Fail(api.CodeUnknownModule, "unknown module %q: %s", name, hint).Then("overlane module list")
+	return api.Fail(api.CodeUnknownModule, "unknown module %q: %s", name, hint).Run("overlane module list")
 }
 
 func namesOf(modules []api.Module) []string {

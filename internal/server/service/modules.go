@@ -64,7 +64,7 @@ func (s Settings) RemoveModule(ctx context.Context, a Access, name string) (api.
 	return s.editModules(ctx, a, "removed "+name, func(t *transaction) error {
 		removed, err := t.tx.RemoveModule(t.ctx, name)
 		if err == nil && !removed {
-			return api.Fail(api.CodeUnknownModule, "the code map has no module %q", name).Then("overlane module list")
+			return api.Fail(api.CodeUnknownModule, "the code map has no module %q", name).Run("overlane module list")
 		}
 		return err
 	})

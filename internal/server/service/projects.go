@@ -48,7 +48,7 @@ func (s Projects) CreateProject(ctx context.Context, c Caller, r api.ProjectRequ
 		return api.Project{}, err
 	}
 	if c.Project != "" {
-		return api.Project{}, api.Fail(api.CodeForbidden, "only the server's administrator can create a project").Then("overlane whoami")
+		return api.Project{}, api.Fail(api.CodeForbidden, "only the server's administrator can create a project").Run("overlane whoami")
 	}
 	connection, err := readConnection(r.Connection)
 	if err = cmp.Or(c.inPerson(), checkProjectName(r.Name), err); err != nil {
@@ -59,7 +59,7 @@ func (s Projects) CreateProject(ctx context.Context, c Caller, r api.ProjectRequ
 		return api.Project{}, err
 	}
 	if !created {
-		return api.Project{}, api.Fail(api.CodeAlreadyExists, "the project %q already exists", r.Name).Then("overlane project list")
+		return api.Project{}, api.Fail(api.CodeAlreadyExists, "the project %q already exists", r.Name).Run("overlane project list")
 	}
 	p, err := s.store.Project(ctx, r.Name)
 	return describeProject(p, connection.WebhookSecret), err

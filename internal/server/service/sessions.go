@@ -45,7 +45,7 @@ func (s Accounts) RedeemLink(ctx context.Context, code string) (session Session,
 	hash := hashToken(code)
 	link, err := s.store.TakeSession(ctx, hash[:], true)
 	if errors.Is(err, store.ErrNotFound) {
-		err = api.Fail(api.CodeUnauthenticated, "this sign-in link has been used or has expired").Then("overlane ui")
+		err = api.Fail(api.CodeUnauthenticated, "this sign-in link has been used or has expired").Run("overlane ui")
 	}
 	if err != nil {
 		return session, "", err
@@ -70,7 +70,7 @@ func (s Accounts) Resume(ctx context.Context, secret string) (Caller, error) {
 	hash := hashToken(secret)
 	token, err := s.store.SessionToken(ctx, hash[:])
 	if errors.Is(err, store.ErrNotFound) {
-		err = api.Fail(api.CodeUnauthenticated, "you are not signed in").Then("overlane ui")
+		err = api.Fail(api.CodeUnauthenticated, "you are not signed in").Run("overlane ui")
 	}
 	return Caller{Identity: api.Identity{Token: token, Agent: "web"}}, err
 }

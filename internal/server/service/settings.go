@@ -38,7 +38,8 @@ func (s Settings) SetPolicy(ctx context.Context, a Access, change api.PolicyChan
 	settings, err := s.configure(ctx, a, api.EventPolicy, func(_ *transaction, settings *policy.Settings) (string, error) {
 		p, err := changePolicy(settings.Policy, change)
 		settings.Policy = p
-		return fmt.Sprintf("overlap %s, queue timeout %s, base %s", p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic")), err
+		return fmt.Sprintf("overlap %s, queue timeout %s, base %s, peers %s",
+			p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic"), cmp.Or(p.Peers, api.PeersAll)), err
 	})
 	return settings.Policy, err
 }

@@ -70,7 +70,7 @@ func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, pr
 		revoked, err := t.tx.RevokeTokens(t.ctx, id, principal)
 		if err == nil && len(revoked) == 0 {
 			// The argument is not repeated: it may be a credential given in place of its id.
-			err = api.Fail(api.CodeNotFound, "the project has no token with that id or principal").Then("overlane token list")
+			err = api.Fail(api.CodeNotFound, "the project has no token with that id or principal").Run("overlane token list")
 		}
 		for _, token := range revoked {
 			if token.RevokedAt.Equal(t.now) {

@@ -9,7 +9,6 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/server/store"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // Access is a caller and the project that it addresses.
@@ -72,7 +71,7 @@ func (s *core) firstUse(ctx context.Context, a Access) error {
 		return err
 	}
 	if !s.options.Local {
-		return api.Fail(api.CodeUnknownProject, "this server has no project %q", a.Project).Then("overlane project create %s", text.Shell(a.Project))
+		return api.Fail(api.CodeUnknownProject, "this server has no project %q", a.Project).Run("overlane project create", a.Project)
 	}
 	_, err := s.store.CreateProject(ctx, a.Project, api.Connection{Provider: api.ProviderOverlane}, a.Actor())
 	return err
@@ -113,10 +112,10 @@ func (t *transaction) lookUp(id api.ClaimID) (*claim.Claim, error) {
 // onClaim is locked for a request about one claim that must exist.
 func onClaim[T any](ctx context.Context, s *core, a Access, p Permission, id api.ClaimID, run func(*transaction, *claim.Claim) (T, error)) (T, error) {
 	var none T
-	unknown := api.Fail(api.CodeUnknownClaim, "the project %s has no claim %q", a.Project, id).Then("overlane claim list --mine --all")
+	unknown := api.Fail(api.CodeUnknownClaim, "the project %s has no claim %q", a.Project, id).Run(api.DoList, "--mine", "--all")
 	if !id.WellFormed() {
 		// It is not repeated: it may be a secret given in place of its id.
-		return none, api.Fail(api.CodeUnknownClaim, "no claim has such an id; one reads like clm_abc123").Then("%s", unknown.Next)
+		return none, api.Fail(api.CodeUnknownClaim, "no claim has such an id; one reads like clm_abc123").Do(*unknown.Action)
 	}
 	return locked(ctx, s, a, needs{permission: p, claims: []api.ClaimID{id}}, func(t *transaction) (T, error) {
 		c, err := t.lookUp(id)

@@ -23,7 +23,7 @@ var assets embed.FS
 // templates has a set for each page, by the name of its file.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
-		"count": text.Count, "list": text.List, "inert": text.Escape, "scope": text.Scope, "scopes": text.Scopes, "shell": text.Shell, "span": text.Span,
+		"count": text.Count, "list": text.List, "inert": text.Escape, "scope": text.Scope, "scopes": text.Scopes, "shell": api.ShellWord, "span": text.Span,
 		"static": staticAddress, "projectPath": projectPath, "initial": initial, "when": when, "leaseOf": leaseOf, "paths": pathsOf,
 	}).ParseFS(assets, "templates/layout.html", "templates/parts.html"))
 	pages := map[string]*template.Template{}
