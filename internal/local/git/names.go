@@ -23,12 +23,12 @@ func ValidBranch(name string) error {
 
 // ProjectName gives all spellings of an origin URL one name, such as "github.com/acme/shop", with no
 // credentials in it. A local path gives "local/<path>". What is no URL gives "".
-func ProjectName(originURL string) string {
-	originURL = strings.TrimSpace(originURL)
-	endpoint, err := transport.NewEndpoint(originURL)
-	hasScheme := strings.Contains(originURL, "://")
+func ProjectName(remoteURL string) string {
+	remoteURL = strings.TrimSpace(remoteURL)
+	endpoint, err := transport.NewEndpoint(remoteURL)
+	hasScheme := strings.Contains(remoteURL, "://")
 	// go-git takes a URL that it cannot parse, password and all, for a path.
-	if err != nil || originURL == "" || hasScheme && !parsesAsURL(originURL) {
+	if err != nil || remoteURL == "" || hasScheme && !parsesAsURL(remoteURL) {
 		return ""
 	}
 	host, repoPath := strings.ToLower(endpoint.Host), endpoint.Path
@@ -43,11 +43,14 @@ func ProjectName(originURL string) string {
 	case "ssh.github.com", "altssh.gitlab.com", "altssh.bitbucket.org", "www.github.com":
 		_, host, _ = strings.Cut(host, ".")
 	}
-	switch host {
-	case "github.com", "gitlab.com", "bitbucket.org":
+	if isPublicForge(host) {
 		repoPath = strings.ToLower(repoPath)
 	}
 	return path.Join(host, strings.TrimSuffix(path.Clean("/"+repoPath), ".git"))
+}
+
+func isPublicForge(host string) bool {
+	return host == "github.com" || host == "gitlab.com" || host == "bitbucket.org"
 }
 
 func parsesAsURL(s string) bool {

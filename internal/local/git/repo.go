@@ -9,9 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/overlane/overlane/api"
 )
+
+const originURL = "remote.origin.url"
 
 // Repo is a repository as seen from one directory when it was opened.
 type Repo struct {
@@ -24,6 +27,7 @@ type Repo struct {
 	Origin    string     // remote.origin.url, made absolute if it is a relative path; or ""
 
 	objectFormat string
+	settings     settings
 	online       runner // may reach origin
 	git          runner // never does
 }
@@ -37,28 +41,26 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	git := runner{dir, append(userEnv(), separateGitDir(dir)...)}
 
-	var urls string
-	var urlsErr error
-	urlsRead := make(chan struct{})
-	go func() {
-		defer close(urlsRead)
-		urls, urlsErr = git.lookup(ctx, "config", "--get-all", "remote.origin.url")
-	}()
+	var configured settings
+	var configErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { configured, configErr = readSettings(ctx, git) })
 	r, err := locate(ctx, git)
-	<-urlsRead
-	if err != nil {
+	reading.Wait()
+	if err = cmp.Or(err, configErr); err != nil {
 		return nil, err
 	}
-	if urlsErr != nil {
-		return nil, urlsErr
-	}
-	// Of several URLs, git fetches from the first.
-	r.Origin, _, _ = strings.Cut(urls, "\n")
-	if strings.HasPrefix(r.Origin, ".") {
-		// Every directory of every worktree must get the same answer.
-		r.Origin = filepath.Join(cmp.Or(r.mainCheckout(), r.git.dir), r.Origin)
-	}
+	r.settings = configured
+	r.Origin = r.absoluteURL(r.Setting(originURL))
 	return r, nil
+}
+
+// absoluteURL gives every directory of every worktree the same answer for a remote at a relative path.
+func (r *Repo) absoluteURL(url string) string {
+	if strings.HasPrefix(url, ".") {
+		return filepath.Join(cmp.Or(r.mainCheckout(), r.git.dir), url)
+	}
+	return url
 }
 
 // mainCheckout returns the working tree that holds the common directory, or "".

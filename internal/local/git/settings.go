@@ -1,0 +1,85 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// settingKeys matches the keys that Open reads, so that no later question about them starts git.
+const settingKeys = `^(overlane\..*|remote\..*\.url|branch\..*\.(remote|merge|gh-merge-base)|url\..*\.insteadof)$`
+
+// configEntry is one entry of git's configuration.
+type configEntry struct{ key, value string }
+
+// settings are in the order in which git read them.
+type settings []configEntry
+
+func readSettings(ctx context.Context, git runner) (settings, error) {
+	out, err := git.lookup(ctx, "config", "-z", "--get-regexp", settingKeys)
+	var read settings
+	for _, entry := range records(out, '\x00') {
+		key, value, _ := strings.Cut(entry, "\n")
+		read = append(read, configEntry{key, value})
+	}
+	return read, err
+}
+
+// Setting returns what git's configuration held at Open for overlane.*, remote.*.url or
+// branch.*.(remote|merge|gh-merge-base), or "". The key is spelled as git prints it, in lower case
+// but for a branch's or a remote's name. Of several values the last counts, but of a remote's URLs
+// the first, which git fetches from.
+func (r *Repo) Setting(key string) (value string) {
+	for _, s := range r.settings {
+		if s.key == key && (value == "" || !strings.HasPrefix(key, "remote.")) {
+			value = s.value
+		}
+	}
+	return value
+}
+
+// Remotes returns the sorted names of the remotes that had a URL at Open.
+func (r *Repo) Remotes() []string {
+	var names []string
+	for _, s := range r.settings {
+		if name, ok := s.subsection("remote"); ok {
+			names = append(names, name)
+		}
+	}
+	return sortedSet(names)
+}
+
+// subsection returns NAME of a key section.NAME.variable.
+func (s configEntry) subsection(section string) (string, bool) {
+	rest, ok := strings.CutPrefix(s.key, section+".")
+	if !ok {
+		return "", false
+	}
+	return rest[:strings.LastIndexByte(rest, '.')], true
+}
+
+// rewrite applies url.BASE.insteadOf as git does: the longest match wins, and only once.
+func (all settings) rewrite(url string) string {
+	rewritten, longest := url, -1
+	for _, s := range all {
+		if base, ok := s.subsection("url"); ok && len(s.value) > longest && strings.HasPrefix(url, s.value) {
+			rewritten, longest = base+url[len(s.value):], len(s.value)
+		}
+	}
+	return rewritten
+}
+
+// ProjectNames returns the names that origin gives the project, the better one first. There are two
+// when url.BASE.insteadOf sends git to another place than origin's URL says, and none with no origin.
+func (r *Repo) ProjectNames() []string {
+	if r.Origin == "" {
+		return nil
+	}
+	written := ProjectName(r.Origin)
+	names := []string{ProjectName(r.absoluteURL(r.settings.rewrite(r.Setting(originURL)))), written}
+	if host, _, _ := strings.Cut(written, "/"); isPublicForge(host) {
+		// That is no shorthand. It is being sent to a mirror or an ssh alias, which other clones do not know.
+		slices.Reverse(names)
+	}
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
