@@ -27,6 +27,7 @@ type AcquireRequest struct {
 	TTL         Duration     `json:"ttl,omitempty"`
 	NoQueue     bool         `json:"no_queue,omitempty"`
 	Automatic   bool         `json:"automatic,omitempty"`
+	Separate    bool         `json:"separate,omitempty" doc:"Make a claim of its own, which no other request for the same scope returns."`
 	Secret      string       `json:"secret,omitempty" doc:"At least 16 random characters, saved before sending, make a retry safe."`
 	Known       []KnownClaim `json:"known,omitempty"`
 }

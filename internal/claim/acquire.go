@@ -24,6 +24,7 @@ type Request struct {
 	Position  api.Position
 	NoQueue   bool
 	Automatic bool
+	Separate  bool
 }
 
 // Outcome is a claim after a request, with what its holder should be told.
@@ -44,12 +45,12 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 		r.Holder.Task = b.defaultTask(r)
 	}
 	if same := b.identical(r); same != nil {
-		return Outcome{Claim: same}, nil
+		return b.repeated(same, r, now), nil
 	}
 	limits := b.settings.Rules.LimitsFor(r.Scope)
 	c := &Claim{
 		ID: r.ID, Secret: r.Secret, Token: r.Token, Holder: r.Holder, Label: r.Label, Mode: r.Mode, Scope: r.Scope,
-		Automatic: r.Automatic, TTL: r.TTL, Position: r.Position, Start: r.Position.Head,
+		Automatic: r.Automatic, Separate: r.Separate, TTL: r.TTL, Position: r.Position, Start: r.Position.Head,
 		RequestedAt: now, MovedAt: now,
 	}
 	if err := b.checkCaps(r.Holder.Actor, limits, 1); err != nil {
@@ -87,6 +88,33 @@ func (b *Board) retried(r Request, earlier *Claim, now time.Time) (Outcome, erro
 	return Outcome{Claim: earlier}, nil
 }
 
+// repeated applies the branch, base, lease and label of a request for a claim that exists.
+func (b *Board) repeated(c *Claim, r Request, now time.Time) Outcome {
+	outcome, before, label := Outcome{Claim: c}, c.Position, c.Label
+	if r.Automatic {
+		return outcome
+	}
+	c.Label = cmp.Or(r.Label, c.Label)
+	// A detached HEAD is in no merge check, so the claim does not leave a branch for it.
+	if r.Position.Branch == "" && before.Branch != "" {
+		r.Position = api.Position{Base: r.Position.Base}
+	}
+	if c.moveTo(r.Position, now); c.Position.Branch != before.Branch {
+		c.Start = c.Position.Head
+		if before.Branch != "" {
+			outcome.Warnings = []string{text.Moved(c.ID, before.Branch, c.Position.Branch)}
+		}
+	}
+	switch {
+	case r.TTL != 0:
+		c.TTL = r.TTL
+		outcome.Warnings = append(outcome.Warnings, b.restartLease(c, r.Holder.Actor, now)...)
+	case c.Position != before || c.Label != label:
+		b.record(c, api.EventMoved, r.Holder.Actor, "its holder asked for it again", now)
+	}
+	return outcome
+}
+
 // defaultTask keeps an agent's claims under one holder, so that they do not block each other.
 func (b *Board) defaultTask(r Request) string {
 	if held := b.byAgent[r.Holder.Actor]; len(held) > 0 {
@@ -96,6 +124,9 @@ func (b *Board) defaultTask(r Request) string {
 }
 
 func (b *Board) identical(r Request) *Claim {
+	if r.Separate {
+		return nil
+	}
 	// An agent holds few claims and a shared scope may have many, or the other way round.
 	// The index has to hold a glob against every other.
 	isGlob := func(s api.Scope) bool { return s.Kind == api.ScopeGlob }
@@ -105,7 +136,8 @@ func (b *Board) identical(r Request) *Claim {
 	}
 	var earliest *Claim
 	for c := range candidates {
-		if c.Holder == r.Holder && c.Mode == r.Mode && c.Scope.Equal(r.Scope) && (earliest == nil || c.Seq < earliest.Seq) {
+		same := c.Holder == r.Holder && c.Mode == r.Mode && !c.Separate && c.Scope.Equal(r.Scope)
+		if same && (earliest == nil || c.Seq < earliest.Seq) {
 			earliest = c
 		}
 	}

@@ -46,6 +46,8 @@ type Claim struct {
 	// Token is the one that asked for the claim.
 	Token     api.TokenID
 	Automatic bool
+	// Separate marks a claim that belongs to one command, and is no answer to another request.
+	Separate bool
 	// Lingers marks an ended claim whose work may still have to land or be handed off.
 	Lingers bool
 	// TTL is the lease that the holder asked for; zero takes the rule's.

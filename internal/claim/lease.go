@@ -51,6 +51,10 @@ func (b *Board) Renew(c *Claim, proof Proof, ttl time.Duration, position api.Pos
 		c.TTL = ttl
 	}
 	c.moveTo(position, now)
+	return Outcome{Claim: c, Warnings: b.restartLease(c, proof.Actor, now)}, nil
+}
+
+func (b *Board) restartLease(c *Claim, by api.Actor, now time.Time) (warnings []string) {
 	limits := b.settings.Rules.LimitsFor(c.Scope)
 	detail := "while queued"
 	if c.State == api.StateActive {
@@ -58,8 +62,8 @@ func (b *Board) Renew(c *Claim, proof Proof, ttl time.Duration, position api.Pos
 		heap.Fix(&b.leases, int(c.dueSlot))
 		detail = "for " + text.Span(c.ExpiresAt.Sub(now))
 	}
-	b.record(c, api.EventRenewed, proof.Actor, detail, now)
-	return Outcome{Claim: c, Warnings: leaseWarnings(c, limits, now)}, nil
+	b.record(c, api.EventRenewed, by, detail, now)
+	return leaseWarnings(c, limits, now)
 }
 
 // Release ends a claim for its holder. Repeating a release succeeds.

@@ -163,7 +163,9 @@ func (s place) deadlock(request *Claim) error {
 		blocker = step.blocker
 		steps = append(steps, fmt.Sprintf("whose %s waits for %s of %s", step.queued.ID, blocker.ID, blocker.Holder))
 	}
-	failure := api.Fail(api.CodeDeadlock, "deadlock: %s", strings.Join(steps, ", "))
+	failure := api.Fail(api.CodeDeadlock,
+		"deadlock: %s; commit what you have in %s and release it as done, or ask for less than %s covers",
+		strings.Join(steps, ", "), blocker.ID, s.blockers[slot].ID)
 	failure.Overlaps = overlapsOf(request.Scope, s.blockers[slot:slot+1])
-	return failure.Do(api.Action{Verb: api.DoRelease, Claim: blocker.ID})
+	return failure.Do(api.Action{Verb: api.DoRelease, Done: true, Claim: blocker.ID})
 }

@@ -126,7 +126,7 @@ func TestADeadlockIsRefusedWithItsCycle(t *testing.T) {
 	f.acquire(queued, "b", "z")
 	failure := f.refuse(api.CodeDeadlock, "c", "x")
 	f.mentions(failure.Cause.Message, string(x.ID), string(y.ID), string(z.ID))
-	f.mentions(failure.Next, "release --claim "+string(z.ID))
+	f.mentions(failure.Next, "release --done --claim "+string(z.ID))
 }
 
 func TestPolicies(t *testing.T) {

@@ -142,15 +142,7 @@ func (r Reader) glob(in anchored, input string) (it item, warnings []string, err
 	if err != nil {
 		return item{}, nil, err
 	}
-	segments := splitOutsideGroups(text, '/')
-	var names []string
-	for _, s := range segments {
-		name, plain := plainName(s)
-		if !plain {
-			break
-		}
-		names = append(names, name)
-	}
+	names, rest := literalStart(text)
 	if prefix := strings.Join(names, "/"); prefix != "" {
 		found := r.lookUp(prefix)
 		if in.bare && !found.exists && r.exists(path.Join(r.Dir, prefix)) {
@@ -158,7 +150,7 @@ func (r Reader) glob(in anchored, input string) (it item, warnings []string, err
 		}
 		if found.path != prefix {
 			warnings = append(warnings, respelled(prefix, found.path))
-			text = strings.Join(append([]string{escape(found.path)}, segments[len(names):]...), "/")
+			text = strings.Join(append([]string{escape(found.path)}, rest...), "/")
 		}
 	}
 	set, err := NewSet([]api.Scope{{Kind: api.ScopeGlob, Pattern: text}})

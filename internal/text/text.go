@@ -148,3 +148,8 @@ func Ended(c api.Claim, inTheWay []api.Overlap, now time.Time) string {
 	}
 	return message
 }
+
+// Moved warns that a claim has left a branch, which then drops out of the merge checks.
+func Moved(id api.ClaimID, from, to string) string {
+	return fmt.Sprintf("%s is now on %s, and no longer stands for the work on %s", id, to, from)
+}

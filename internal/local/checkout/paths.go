@@ -10,7 +10,7 @@ import (
 	"github.com/overlane/overlane/internal/scope"
 )
 
-// ReadScopes reads paths and globs as a user typed them.
+// ReadScopes reads paths and globs as a user typed them. A symbolic link brings its target along.
 func (w *Workspace) ReadScopes(ctx context.Context, paths, globs []string) (scopes []api.Scope, warnings []string, err error) {
 	reader := w.reader(ctx)
 	for _, input := range paths {
@@ -18,7 +18,7 @@ func (w *Workspace) ReadScopes(ctx context.Context, paths, globs []string) (scop
 		if err != nil {
 			return nil, nil, api.Fail(api.CodeInvalid, "%v", err)
 		}
-		if scopes = append(scopes, s); warning != "" {
+		if scopes = append(scopes, reader.ThroughLinks(s)...); warning != "" {
 			warnings = append(warnings, warning)
 		}
 	}
@@ -27,7 +27,7 @@ func (w *Workspace) ReadScopes(ctx context.Context, paths, globs []string) (scop
 		if err != nil {
 			return nil, nil, api.Fail(api.CodeInvalid, "%v", err)
 		}
-		scopes = append(scopes, s)
+		scopes = append(scopes, reader.ThroughLinks(s)...)
 	}
 	return scopes, warnings, nil
 }

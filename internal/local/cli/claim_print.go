@@ -50,7 +50,7 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 		overlaps = append(overlaps, fmt.Sprintf("and %d more", more))
 	}
 	for _, h := range r.Handoff {
-		handoff = append(handoff, merges.DescribeHandoff(h), "bring it in with: "+h.Command)
+		handoff = append(handoff, merges.DescribeHandoff(h))
 	}
 	addList("scope", scopes)
 	if c.Mode == api.ModeShared {

@@ -62,7 +62,8 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 		if _, err := exec.LookPath(command[0]); err != nil {
 			return api.Fail(api.CodeInvalid, "%v", err)
 		}
-		o.wait = true
+		// The run releases its claim, so it must not share one with anything else.
+		o.wait, o.request.Separate = true, true
 		granted, err := a.acquire(ctx, w, o, paths)
 		if err != nil {
 			return err
@@ -164,7 +165,7 @@ func (a claimCommands) runChild(ctx context.Context, child *exec.Cmd, signals <-
 
 // watchLease renews at a third of the lease, and between renewals looks whether the claim was broken.
 func (a claimCommands) watchLease(ctx context.Context, w *checkout.Workspace, c api.Claim) {
-	// The claim may be older than this command, so it is renewed at once unless it is fresh.
+	// Working out the hand-off may have used some of the lease.
 	lease := c.ExpiresAt.Sub(*c.RenewedAt)
 	renewed := time.Now().Add(-max(0, time.Since(*c.RenewedAt)))
 	for failing := false; ; {

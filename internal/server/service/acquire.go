@@ -48,7 +48,7 @@ func (s Claims) readAcquire(ctx context.Context, a Access, r api.AcquireRequest,
 		ID: api.ClaimIDFor(secret), Secret: claim.HashSecret(secret), Token: a.ID,
 		Holder: claim.Holder{Actor: a.Actor(), Task: strings.TrimSpace(r.Task)},
 		Label:  r.Label, Mode: cmp.Or(r.Mode, api.ModeExclusive), TTL: time.Duration(r.TTL),
-		Position: r.Position, NoQueue: r.NoQueue, Automatic: r.Automatic,
+		Position: r.Position, NoQueue: r.NoQueue, Automatic: r.Automatic, Separate: r.Separate,
 	}
 	err := cmp.Or(
 		text.Line("task", request.Holder.Task, api.MaxNameLength),

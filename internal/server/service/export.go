@@ -42,7 +42,10 @@ func readExport(e api.Export) (settings policy.Settings, modules []api.Module, e
 	if e.Rules == nil || e.Modules == nil {
 		return settings, nil, api.Invalid("rules, modules", "both are required; write [] to remove them all")
 	}
-	change := api.PolicyChange{Overlap: e.Policy.Overlap, QueueTimeout: e.Policy.QueueTimeout, Base: &e.Policy.Base}
+	change := api.PolicyChange{
+		Overlap: e.Policy.Overlap, QueueTimeout: e.Policy.QueueTimeout, Base: &e.Policy.Base,
+		Peers: e.Policy.Peers,
+	}
 	if settings.Policy, err = changePolicy(policy.Default(), change); err != nil {
 		return settings, nil, within(err, "policy")
 	}

@@ -29,6 +29,7 @@ type claimRow struct {
 	Scope       []api.Scope   `json:"scope"`
 	SecretHash  string        `json:"secret_hash"`
 	Automatic   bool          `json:"automatic,omitzero"`
+	Separate    bool          `json:"separate,omitzero"`
 	Lingers     bool          `json:"lingers,omitzero"`
 	TTL         time.Duration `json:"ttl_ns,omitzero"`
 	Passed      []int64       `json:"passed,omitzero"`
@@ -55,7 +56,7 @@ func rowOf(project ProjectID, c *claim.Claim) claimRow {
 		ProjectID: project, Seq: c.Seq, ID: c.ID, Fence: c.Fence,
 		Principal: c.Holder.Principal, Agent: c.Holder.Agent, Task: c.Holder.Task, Label: c.Label,
 		State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(), SecretHash: hex.EncodeToString(c.Secret[:]),
-		Automatic: c.Automatic, Lingers: c.Lingers, TTL: c.TTL, Passed: c.Passed,
+		Automatic: c.Automatic, Separate: c.Separate, Lingers: c.Lingers, TTL: c.TTL, Passed: c.Passed,
 		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Start: c.Start, LandedIn: c.LandedIn,
 		Base: c.Position.Base, Uncommitted: c.Position.Uncommitted, Token: c.Token,
 		RequestedAt: c.RequestedAt, GrantedAt: c.GrantedAt, RenewedAt: c.RenewedAt, ExpiresAt: c.ExpiresAt,
@@ -71,7 +72,7 @@ func (r claimRow) claim() (*claim.Claim, error) {
 	c := &claim.Claim{
 		ID: r.ID, Seq: r.Seq, Fence: r.Fence, Label: r.Label, State: r.State, Mode: r.Mode, Scope: covers,
 		Holder:    claim.Holder{Actor: api.Actor{Principal: r.Principal, Agent: r.Agent}, Task: r.Task},
-		Automatic: r.Automatic, Lingers: r.Lingers, TTL: r.TTL, Passed: r.Passed,
+		Automatic: r.Automatic, Separate: r.Separate, Lingers: r.Lingers, TTL: r.TTL, Passed: r.Passed,
 		Position: api.Position{Branch: r.Branch, Head: r.Head, Pushed: r.Pushed, Base: r.Base, Uncommitted: r.Uncommitted},
 		Token:    r.Token, Start: r.Start, LandedIn: r.LandedIn,
 		RequestedAt: r.RequestedAt.UTC(), GrantedAt: r.GrantedAt.UTC(), RenewedAt: r.RenewedAt.UTC(), ExpiresAt: r.ExpiresAt.UTC(),
