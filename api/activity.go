@@ -11,6 +11,8 @@ const (
 	EventGranted  EventKind = "granted"
 	EventRenewed  EventKind = "renewed"
 	EventWidened  EventKind = "widened"
+	EventNarrowed EventKind = "narrowed"
+	EventRefused  EventKind = "refused"
 	EventReleased EventKind = "released"
 	EventDone     EventKind = "done"
 	EventExpired  EventKind = "expired"
@@ -33,6 +35,7 @@ func EventKinds() []EventKind {
 		EventQueued, EventGranted, EventRenewed, EventWidened, EventReleased, EventDone,
 		EventExpired, EventBroken, EventMoved, EventLanded, EventClosed, EventChecked,
 		EventVoided, EventPolicy, EventRule, EventModule, EventToken, EventProject,
+		EventNarrowed, EventRefused,
 	}
 }
 
@@ -43,8 +46,9 @@ type Event struct {
 	Kind   EventKind `json:"kind"`
 	Actor  Actor     `json:"actor" doc:"Who did it; for a grant or an expiry, the holder."`
 	Claim  ClaimID   `json:"claim"`
+	Holder Actor     `json:"holder,omitzero" required:"false" doc:"Whose claim it is, or whose request was refused."`
 	Task   string    `json:"task"`
-	Scope  []Scope   `json:"scope"`
+	Scope  []Scope   `json:"scope" doc:"The claim's scope once this had happened, or what a refused request asked for."`
 	Detail string    `json:"detail"`
 }
 

@@ -1,18 +1,32 @@
 package claim
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/scope"
 )
 
-// Event is an entry for the activity log.
+// Event is an entry for the activity log. It does not repeat its claim's scope, which
+// is that of the claim's next event with a ScopeBefore, or else the claim's own.
 type Event struct {
 	At     time.Time
 	Kind   api.EventKind
 	Actor  api.Actor
 	Claim  int64 // its Seq, or 0
 	Detail string
+	// ScopeBefore is set when the event changed its claim's scope.
+	ScopeBefore []api.Scope
+	// Refused is set for a request that became no claim.
+	Refused *Refused
+}
+
+// Refused is what a request asked for in vain.
+type Refused struct {
+	Task  string      `json:"task"`
+	Scope []api.Scope `json:"scope"`
 }
 
 // Log adds an event that concerns no claim.
@@ -27,3 +41,35 @@ func (b *Board) record(c *Claim, kind api.EventKind, actor api.Actor, detail str
 	b.changes.Claims[c.ID] = c
 	b.changes.Events = append(b.changes.Events, Event{At: at, Kind: kind, Actor: actor, Claim: c.Seq, Detail: detail})
 }
+
+// recordScopeChange is record for every change of a claim's scope, so that its earlier events keep theirs.
+func (b *Board) recordScopeChange(
+	c *Claim, before scope.Set, kind api.EventKind, actor api.Actor, detail string, at time.Time,
+) {
+	b.record(c, kind, actor, detail, at)
+	b.changes.Events[len(b.changes.Events)-1].ScopeBefore = ScopeInLog(before.Scopes())
+}
+
+// refuse logs why a holder did not get a scope, and returns that error.
+func (b *Board) refuse(holder Holder, asked scope.Set, err error, now time.Time) error {
+	detail := err.Error()
+	// An overlap's own message has times that are relative to now.
+	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeOverlap {
+		first, verb := failure.Overlaps[0], "held"
+		if first.State == api.StateQueued {
+			verb = "was queued for"
+		}
+		detail = fmt.Sprintf("%s %s %s in %s", first.Holder, verb, first.Example, first.Claim)
+	}
+	b.changes.Events = append(b.changes.Events, Event{
+		At: now, Kind: api.EventRefused, Actor: holder.Actor, Detail: detail,
+		Refused: &Refused{Task: holder.Task, Scope: ScopeInLog(asked.Scopes())},
+	})
+	return err
+}
+
+// inLog names a claim in another's event.
+func (c *Claim) inLog() string { return string(c.ID) + " of " + c.Holder.Actor.String() }
+
+// ScopeInLog is a scope as the activity log keeps it.
+func ScopeInLog(scopes []api.Scope) []api.Scope { return scopes }

@@ -22,18 +22,54 @@ func (b *Board) Break(c *Claim, by api.Actor, why string, now time.Time) error {
 	return nil
 }
 
-// Erase releases the live claims that name exactly this path.
+// Erase takes a path out of the live claims that name exactly it. A claim that names nothing else is released.
 func (b *Board) Erase(path scope.Set, by api.Actor, now time.Time) []*Claim {
 	pattern := path.Scopes()[0].Pattern
+	isErased := func(s api.Scope) bool { return s.Kind != api.ScopeGlob && s.Pattern == pattern }
 	var erased []*Claim
 	for c := range b.liveNear(path) {
-		if slices.ContainsFunc(c.Scope.Scopes(), func(s api.Scope) bool { return s.Kind != api.ScopeGlob && s.Pattern == pattern }) {
+		if slices.ContainsFunc(c.Scope.Scopes(), isErased) {
 			erased = append(erased, c)
 		}
 	}
-	// From the back of the queue, so that none of them is granted on the way.
+	reason := fmt.Sprintf("%s erased %s", by.Principal, pattern)
+	// From the back of the queue, so that none of them is granted the path on the way.
 	for _, c := range slices.Backward(inArrivalOrder(erased)) {
-		b.end(c, api.StateReleased, by, fmt.Sprintf("%s erased %s", by.Principal, pattern), now)
+		if rest := slices.DeleteFunc(c.Scope.Scopes(), isErased); len(rest) > 0 {
+			narrower, _ := scope.NewSet(rest) // Part of a valid set is valid.
+			b.narrow(c, narrower, by, reason, now)
+		} else {
+			b.end(c, api.StateReleased, by, reason, now)
+		}
 	}
 	return erased
+}
+
+// narrow leaves a live claim part of its scope, and grants what waited only for the rest.
+func (b *Board) narrow(c *Claim, narrower scope.Set, by api.Actor, reason string, now time.Time) {
+	before := c.Scope
+	b.unfile(c)
+	c.Scope = narrower
+	b.file(c)
+	b.recordScopeChange(c, before, api.EventNarrowed, by, reason, now)
+	if c.State == api.StateQueued {
+		b.reconsider(c, now)
+	}
+	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
+		b.reconsider(waiter, now)
+	}
+}
+
+// WithdrawRevoked ends the queued claims that revoked tokens asked for. One that was stored
+// without its token goes with any token of its principal. Active claims stay, since their
+// holders may still be at work, or about to renew them with a new token.
+func (b *Board) WithdrawRevoked(revoked []api.Token, by api.Actor, now time.Time) {
+	for _, c := range slices.Backward(slices.Clone(b.arrivals)) {
+		askedWith := func(t api.Token) bool {
+			return t.ID == c.Token || c.Token == "" && t.Principal == c.Holder.Principal
+		}
+		if c.State == api.StateQueued && slices.ContainsFunc(revoked, askedWith) {
+			b.end(c, api.StateReleased, by, by.Principal+" revoked the token that asked for it", now)
+		}
+	}
 }

@@ -167,15 +167,17 @@ func (a settingsCommands) projectEraseCommand() *cobra.Command {
 		yes  bool
 	)
 	cmd := &cobra.Command{
-		Use:     "erase",
-		Short:   "Release the claims on a file whose content was purged",
-		Long:    "Release the claims that name exactly this path. Claims on a directory or a glob around\nit stay, and no file is touched.",
+		Use:   "erase",
+		Short: "Take a file whose content was purged out of every claim",
+		Long: `Take this path out of the claims that name exactly it. They keep their other paths, and a
+claim with no other is released. Claims on a directory or a glob around it stay, and no file
+is touched.`,
 		Example: `  overlane project erase --path config/leaked.env`,
 		Args:    cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			path, err := w.ReadLiteralPath(ctx, path)
 			if err == nil {
-				err = a.confirmUnless(ctx, yes, fmt.Sprintf("Release every claim on %s?", path))
+				err = a.confirmUnless(ctx, yes, fmt.Sprintf("Take %s out of every claim?", path))
 			}
 			if err != nil {
 				return err

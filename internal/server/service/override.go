@@ -27,7 +27,7 @@ func (s Claims) PreviewBreak(ctx context.Context, a Access, id api.ClaimID) (api
 	})
 }
 
-// Erase releases the claims on exactly one path.
+// Erase takes one path out of the claims that name it, and returns those claims.
 func (s Claims) Erase(ctx context.Context, a Access, r api.EraseRequest) (api.ClaimList, error) {
 	path, err := readScope("path", []api.Scope{{Kind: api.ScopeDirectory, Pattern: r.Path}})
 	if err != nil {

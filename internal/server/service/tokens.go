@@ -23,7 +23,29 @@ func newTokenID() api.TokenID { return api.TokenID("tok_" + strings.ToLower(rand
 func (s Accounts) InstallAdministrator(ctx context.Context, principal, secret string, replace bool) (bool, error) {
 	hash := hashToken(secret)
 	token := api.Token{ID: newTokenID(), Principal: principal, Role: api.RoleOwner, Kind: api.KindPerson}
-	return s.store.InstallAdministrator(ctx, token, hash[:], replace)
+	installed, err := s.store.InstallAdministrator(ctx, token, hash[:], replace)
+	if err != nil || !replace {
+		return installed, err
+	}
+	administrator, err := s.Authenticate(ctx, secret, "")
+	if err != nil {
+		return installed, err
+	}
+	return installed, s.withdrawFormerAdministrators(ctx, administrator)
+}
+
+// withdrawFormerAdministrators does in each project what RevokeTokens does in one.
+func (s Accounts) withdrawFormerAdministrators(ctx context.Context, by Caller) error {
+	revoked, err := s.store.RevokedAdministratorsInQueues(ctx)
+	for _, token := range revoked {
+		if err == nil {
+			_, err = locked(ctx, s.core, Access{by, token.Project}, needs{}, func(t *transaction) (struct{}, error) {
+				t.board.WithdrawRevoked([]api.Token{token}, by.Actor(), t.now)
+				return struct{}{}, nil
+			})
+		}
+	}
+	return err
 }
 
 // CreateToken makes a token for the project.
@@ -61,7 +83,7 @@ func (s Accounts) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
 	return api.TokenList{Tokens: tokens}, err
 }
 
-// RevokeTokens revokes the token with an id, or all those of a principal.
+// RevokeTokens revokes the token with an id, or all those of a principal, and withdraws what they have queued.
 func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
 	if err := cmp.Or(text.Line("id", string(id), api.MaxNameLength), text.Line("principal", principal, api.MaxNameLength)); err != nil {
 		return api.TokenList{}, err
@@ -77,6 +99,7 @@ func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, pr
 				t.board.Log(api.EventToken, a.Actor(), fmt.Sprintf("revoked %s of %s", token.ID, token.Principal), t.now)
 			}
 		}
+		t.board.WithdrawRevoked(revoked, a.Actor(), t.now)
 		return api.TokenList{Tokens: revoked}, err
 	})
 }

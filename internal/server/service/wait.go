@@ -22,10 +22,13 @@ func (s Claims) Wait(ctx context.Context, a Access, id api.ClaimID, timeout time
 	waiting, cancel := context.WithTimeout(ctx, min(timeout, api.MaxWait))
 	defer cancel()
 	for {
-		var leave func() (*api.ClaimResult, error)
+		var (
+			leave     func() (*api.ClaimResult, error)
+			askedWith api.TokenID
+		)
 		result, err := onClaim(ctx, s.core, a, ToRead, id, func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
 			if c.State == api.StateQueued && waiting.Err() == nil {
-				leave = t.lane.join(waiting, id)
+				leave, askedWith = t.lane.join(waiting, id), c.Token
 				return api.ClaimResult{}, nil
 			}
 			return t.board.Result(claim.Outcome{Claim: c}), nil
@@ -33,10 +36,13 @@ func (s Claims) Wait(ctx context.Context, a Access, id api.ClaimID, timeout time
 		if err != nil || leave == nil {
 			return result, err
 		}
-		if granted, err := leave(); err != nil {
+		left, err := leave()
+		if err != nil {
 			return result, err
-		} else if granted != nil {
-			return *granted, nil
+		}
+		// A grant shows that the token which asked for it was still valid. Anything else needs a new look at the caller's.
+		if left != nil && left.Claim.State == api.StateActive && askedWith == a.ID {
+			return *left, nil
 		}
 	}
 }

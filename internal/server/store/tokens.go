@@ -71,6 +71,18 @@ func (s *Store) InstallAdministrator(ctx context.Context, t api.Token, hash []by
 	return installed, err
 }
 
+// RevokedAdministratorsInQueues lists the administrator's former tokens that still have a queued
+// claim, once for each project in which they do, with that as their Project.
+func (q Queries) RevokedAdministratorsInQueues(ctx context.Context) ([]api.Token, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (t api.Token, err error) {
+		err = row.Scan(&t.ID, &t.Principal, &t.Project)
+		return t, err
+	}, `SELECT DISTINCT t.id, t.principal, p.name FROM tokens t
+		JOIN claims c ON c.principal = t.principal AND c.state = 'queued' AND coalesce(c.token_id, t.id) = t.id
+		JOIN projects p ON p.id = c.project_id
+		WHERE t.project_id IS NULL AND t.revoked_at >= c.requested_at`)
+}
+
 // Session is a browser's sign-in, or the one-time link to one.
 type Session struct {
 	Hash    []byte
