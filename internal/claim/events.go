@@ -47,7 +47,7 @@ func (b *Board) recordScopeChange(
 	c *Claim, before scope.Set, kind api.EventKind, actor api.Actor, detail string, at time.Time,
 ) {
 	b.record(c, kind, actor, detail, at)
-	b.changes.Events[len(b.changes.Events)-1].ScopeBefore = ScopeInLog(before.Scopes())
+	b.lastEvent().ScopeBefore = ScopeInLog(before.Scopes())
 }
 
 // refuse logs why a holder did not get a scope, and returns that error.
@@ -67,6 +67,18 @@ func (b *Board) refuse(holder Holder, asked scope.Set, err error, now time.Time)
 	})
 	return err
 }
+
+// moveQueueBehind reconsiders the claims that watch one which has ended or narrowed.
+// The event of each that is granted names that claim.
+func (b *Board) moveQueueBehind(c *Claim, at time.Time) {
+	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
+		if b.reconsider(waiter, at); waiter.State == api.StateActive {
+			b.lastEvent().Detail += " for " + c.inLog()
+		}
+	}
+}
+
+func (b *Board) lastEvent() *Event { return &b.changes.Events[len(b.changes.Events)-1] }
 
 // inLog names a claim in another's event.
 func (c *Claim) inLog() string { return string(c.ID) + " of " + c.Holder.Actor.String() }

@@ -55,9 +55,7 @@ func (b *Board) narrow(c *Claim, narrower scope.Set, by api.Actor, reason string
 	if c.State == api.StateQueued {
 		b.reconsider(c, now)
 	}
-	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
-		b.reconsider(waiter, now)
-	}
+	b.moveQueueBehind(c, now)
 }
 
 // WithdrawRevoked ends the queued claims that revoked tokens asked for. One that was stored
