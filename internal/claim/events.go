@@ -53,13 +53,16 @@ func (b *Board) recordScopeChange(
 // refuse logs why a holder did not get a scope, and returns that error.
 func (b *Board) refuse(holder Holder, asked scope.Set, err error, now time.Time) error {
 	detail := err.Error()
-	// An overlap's own message has times that are relative to now.
-	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeOverlap {
+	// These refusals' own messages have advice for the holder, and times that are relative to now.
+	if failure, ok := errors.AsType[*api.Failure](err); ok && len(failure.Overlaps) > 0 {
 		first, verb := failure.Overlaps[0], "held"
 		if first.State == api.StateQueued {
 			verb = "was queued for"
 		}
 		detail = fmt.Sprintf("%s %s %s in %s", first.Holder, verb, first.Example, first.Claim)
+		if failure.Cause.Code == api.CodeDeadlock {
+			detail += ", and waiting for it would have been a deadlock"
+		}
 	}
 	b.changes.Events = append(b.changes.Events, Event{
 		At: now, Kind: api.EventRefused, Actor: holder.Actor, Detail: detail,
