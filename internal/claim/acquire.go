@@ -16,7 +16,8 @@ type Request struct {
 	ID        api.ClaimID
 	Secret    SecretHash
 	Token     api.TokenID
-	Holder    Holder // an empty Task takes the default
+	TokenEnds *time.Time // nil when it never expires
+	Holder    Holder     // an empty Task takes the default
 	Label     string
 	Mode      api.Mode
 	Scope     scope.Set
@@ -54,11 +55,11 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 		RequestedAt: now, MovedAt: now,
 	}
 	if err := b.checkCaps(r.Holder.Actor, limits, 1); err != nil {
-		return Outcome{}, err
+		return Outcome{}, b.refuse(r.Holder, r.Scope, err, now)
 	}
 	s, err := b.admit(c, r.NoQueue, now)
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{}, b.refuse(r.Holder, r.Scope, err, now)
 	}
 
 	b.counters.Seq++
@@ -69,9 +70,12 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 	} else {
 		latest := s.blockers[len(s.blockers)-1]
 		c.State, c.ExpiresAt = api.StateQueued, now.Add(time.Duration(b.settings.Policy.QueueTimeout))
+		if r.TokenEnds != nil && r.TokenEnds.Before(c.ExpiresAt) {
+			c.TokenEnds, c.ExpiresAt = *r.TokenEnds, *r.TokenEnds
+		}
 		b.file(c)
 		b.watch(c, latest)
-		b.record(c, api.EventQueued, c.Holder.Actor, "behind "+string(latest.ID), now)
+		b.record(c, api.EventQueued, c.Holder.Actor, "behind "+latest.inLog(), now)
 	}
 	unopposed := c.State == api.StateActive && b.settings.Policy.Overlap != api.OverlapAllow
 	return Outcome{Claim: c, Warnings: leaseWarnings(c, limits, now), unopposed: unopposed}, nil

@@ -44,7 +44,9 @@ type Claim struct {
 	Scope  scope.Set
 	Secret SecretHash
 	// Token is the one that asked for the claim.
-	Token     api.TokenID
+	Token api.TokenID
+	// TokenEnds is set when the claim's wait was cut short to end with that token.
+	TokenEnds time.Time
 	Automatic bool
 	// Separate marks a claim that belongs to one command, and is no answer to another request.
 	Separate bool

@@ -125,20 +125,21 @@ func (b *Board) Widen(c *Claim, proof Proof, more scope.Set, now time.Time) (Out
 	}
 	limits := b.settings.Rules.LimitsFor(more)
 	if err := b.checkCaps(c.Holder.Actor, limits, 0); err != nil {
-		return Outcome{}, err
+		return Outcome{}, b.refuse(c.Holder, more, err, now)
 	}
 	if b.settings.Policy.Overlap != api.OverlapAllow {
 		if _, err := b.admit(&Claim{Holder: c.Holder, Mode: c.Mode, Scope: more}, true, now); err != nil {
-			return Outcome{}, err
+			return Outcome{}, b.refuse(c.Holder, more, err, now)
 		}
 	}
 	b.unfile(c)
+	before := c.Scope
 	c.Scope = wider
 	// Otherwise widening would be a way around a stricter rule on the added paths.
 	c.HoldUntil = now.Add(min(c.HoldUntil.Sub(now), time.Duration(limits.HoldLimit)))
 	c.startLease(b.settings.Rules.LimitsFor(wider), now)
 	b.file(c)
-	b.record(c, api.EventWidened, proof.Actor, "by "+text.Scopes(more.Scopes(), 3), now)
+	b.recordScopeChange(c, before, api.EventWidened, proof.Actor, "by "+text.Scopes(more.Scopes(), 3), now)
 	return Outcome{Claim: c}, nil
 }
 

@@ -52,6 +52,8 @@ func (b *Board) firstDue() *Claim {
 
 func expiryReason(c *Claim) string {
 	switch {
+	case c.State == api.StateQueued && !c.TokenEnds.IsZero():
+		return "the token that asked for it expired"
 	case c.State == api.StateQueued:
 		return fmt.Sprintf("it waited for the whole queue timeout of %s", api.Duration(c.ExpiresAt.Sub(c.RequestedAt)))
 	case c.ExpiresAt.Equal(c.HoldUntil):
@@ -80,9 +82,7 @@ func (b *Board) end(c *Claim, state api.State, actor api.Actor, reason string, a
 		oldest := b.lingerings.first()
 		b.close(oldest, oldest.Holder.Actor, fmt.Sprintf("a project keeps at most %d ended claims open", mostLingering), at)
 	}
-	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
-		b.reconsider(waiter, at)
-	}
+	b.moveQueueBehind(c, at)
 }
 
 func (c *Claim) dueAt() time.Time {

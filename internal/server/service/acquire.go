@@ -45,7 +45,7 @@ func (s Claims) Acquire(ctx context.Context, a Access, r api.AcquireRequest) (ap
 
 func (s Claims) readAcquire(ctx context.Context, a Access, r api.AcquireRequest, secret string) (claim.Request, error) {
 	request := claim.Request{
-		ID: api.ClaimIDFor(secret), Secret: claim.HashSecret(secret), Token: a.ID,
+		ID: api.ClaimIDFor(secret), Secret: claim.HashSecret(secret), Token: a.ID, TokenEnds: a.ExpiresAt,
 		Holder: claim.Holder{Actor: a.Actor(), Task: strings.TrimSpace(r.Task)},
 		Label:  r.Label, Mode: cmp.Or(r.Mode, api.ModeExclusive), TTL: time.Duration(r.TTL),
 		Position: r.Position, NoQueue: r.NoQueue, Automatic: r.Automatic, Separate: r.Separate,

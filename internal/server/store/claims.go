@@ -39,6 +39,7 @@ type claimRow struct {
 	Base        string        `json:"base,omitzero"`
 	Uncommitted string        `json:"uncommitted,omitzero"`
 	Token       api.TokenID   `json:"token_id,omitzero"`
+	TokenEnds   time.Time     `json:"token_ends,omitzero"`
 	Start       api.Commit    `json:"start,omitzero"`
 	LandedIn    api.Commit    `json:"landed_in,omitzero"`
 	RequestedAt time.Time     `json:"requested_at"`
@@ -58,7 +59,7 @@ func rowOf(project ProjectID, c *claim.Claim) claimRow {
 		State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(), SecretHash: hex.EncodeToString(c.Secret[:]),
 		Automatic: c.Automatic, Separate: c.Separate, Lingers: c.Lingers, TTL: c.TTL, Passed: c.Passed,
 		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Start: c.Start, LandedIn: c.LandedIn,
-		Base: c.Position.Base, Uncommitted: c.Position.Uncommitted, Token: c.Token,
+		Base: c.Position.Base, Uncommitted: c.Position.Uncommitted, Token: c.Token, TokenEnds: c.TokenEnds,
 		RequestedAt: c.RequestedAt, GrantedAt: c.GrantedAt, RenewedAt: c.RenewedAt, ExpiresAt: c.ExpiresAt,
 		HoldUntil: c.HoldUntil, MovedAt: c.MovedAt, EndedAt: c.EndedAt, EndReason: c.EndReason,
 	}
@@ -74,7 +75,7 @@ func (r claimRow) claim() (*claim.Claim, error) {
 		Holder:    claim.Holder{Actor: api.Actor{Principal: r.Principal, Agent: r.Agent}, Task: r.Task},
 		Automatic: r.Automatic, Separate: r.Separate, Lingers: r.Lingers, TTL: r.TTL, Passed: r.Passed,
 		Position: api.Position{Branch: r.Branch, Head: r.Head, Pushed: r.Pushed, Base: r.Base, Uncommitted: r.Uncommitted},
-		Token:    r.Token, Start: r.Start, LandedIn: r.LandedIn,
+		Token:    r.Token, TokenEnds: r.TokenEnds.UTC(), Start: r.Start, LandedIn: r.LandedIn,
 		RequestedAt: r.RequestedAt.UTC(), GrantedAt: r.GrantedAt.UTC(), RenewedAt: r.RenewedAt.UTC(), ExpiresAt: r.ExpiresAt.UTC(),
 		HoldUntil: r.HoldUntil.UTC(), MovedAt: r.MovedAt.UTC(), EndedAt: r.EndedAt.UTC(), EndReason: r.EndReason,
 	}
