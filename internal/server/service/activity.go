@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -34,11 +33,17 @@ func (s Log) Activity(ctx context.Context, a Access, f api.ActivityFilter) (api.
 		return api.Activity{}, err
 	}
 
-	r := store.EventRange{After: f.After, Before: min(cmp.Or(f.Before, at.LastEvent+1), at.LastEvent+1), NewestFirst: f.After == 0, Limit: limit + 1}
+	r := store.EventRange{After: f.After, Before: at.LastEvent + 1, NewestFirst: f.After == 0, Limit: limit + 1}
+	r.Before = min(r.Before, cmp.Or(f.Before, r.Before))
 	if f.Since > 0 {
-		r.Since = at.Now.Add(-time.Duration(f.Since))
+		older, err := s.store.EventsBefore(ctx, at.project, at.LastEvent, at.Now.Add(-time.Duration(f.Since)))
+		if err != nil {
+			return api.Activity{}, err
+		}
+		r.After = max(r.After, older)
 	}
-	events, err := s.eventsOn(ctx, at.project, r, f, onPath)
+	r.After = max(0, min(r.After, at.LastEvent))
+	events, err := search{s.store, at.project, f, onPath}.events(ctx, r)
 	page := api.Activity{Events: events[:min(len(events), limit)], NextAfter: r.Before - 1}
 	if r.NewestFirst {
 		slices.Reverse(page.Events)
@@ -53,29 +58,37 @@ func (s Log) Activity(ctx context.Context, a Access, f api.ActivityFilter) (api.
 	return page, err
 }
 
-// eventsOn reads on until it has r.Limit events that pass the path filter, which SQL cannot apply.
-func (s Log) eventsOn(ctx context.Context, project store.ProjectID, r store.EventRange, f api.ActivityFilter, onPath func(scope.Set) bool) ([]api.Event, error) {
-	if f.Path == "" {
-		return s.store.Events(ctx, project, r, f)
+// Moment is who held what at one time.
+type Moment struct {
+	// Held has each claim with its scope at that time, and the rest of it as it is now.
+	Held []api.Claim
+	// LastEvent is the last one before that time.
+	LastEvent int64
+}
+
+// Moment says who held a path, or anything at all, just before a time.
+func (s Log) Moment(ctx context.Context, a Access, t time.Time, path api.PathFilter) (m Moment, err error) {
+	onPath, err := readPathFilter(path)
+	if err != nil {
+		return m, err
 	}
-	wanted, matching := r.Limit, []api.Event{}
-	for r.Limit = api.MaxPageSize; len(matching) < wanted; {
-		events, err := s.store.Events(ctx, project, r, f)
-		if err != nil || len(events) == 0 {
-			return matching, err
-		}
-		for _, e := range events {
-			if covers, err := scope.NewSet(e.Scope); err == nil && onPath(covers) {
-				matching = append(matching, e)
-			}
-		}
-		if last := events[len(events)-1].Seq; r.NewestFirst {
-			r.Before = last
-		} else {
-			r.After = last
+	at, err := s.Snapshot(ctx, a, ToRead)
+	if err != nil {
+		return m, err
+	}
+	if t.After(at.Now) {
+		t = at.Now
+	}
+	if m.LastEvent, err = s.store.EventsBefore(ctx, at.project, at.LastEvent, t); err != nil {
+		return m, err
+	}
+	held, err := s.store.ClaimsHeldAt(ctx, at.project, t, m.LastEvent)
+	for _, c := range held {
+		if onPath(c.Scope) {
+			m.Held = append(m.Held, c.Wire())
 		}
 	}
-	return matching, nil
+	return m, err
 }
 
 // AwaitChange returns once the project has an event after the given one, or after the timeout.

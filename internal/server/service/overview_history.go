@@ -43,14 +43,14 @@ func (s Claims) History(ctx context.Context, a Access, period time.Duration) (Hi
 		return History{}, err
 	}
 	h := History{Since: at.Now.Add(-period), Now: at.Now}
-	newest, err := s.store.ClaimsSince(ctx, at.project, h.Since, mostInTimeline)
+	newest, err := s.store.NewestClaims(ctx, at.project, h.Since, mostInTimeline)
 	if err != nil {
 		return h, err
 	}
 	for _, c := range slices.Backward(newest) {
 		h.Claims = append(h.Claims, c.Wire())
 	}
-	waits, err := s.store.WaitsSince(ctx, at.project, h.Since, mostWaitsCounted+1)
+	waits, err := s.store.NewestWaits(ctx, at.project, h.Since, mostWaitsCounted+1)
 	h.Waits, h.Partial = min(len(waits), mostWaitsCounted), len(waits) > mostWaitsCounted
 	h.Costly = costliest(waits[:h.Waits], h.Since, h.Now)
 	return h, err

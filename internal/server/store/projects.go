@@ -55,6 +55,7 @@ func (tx *Tx) DeleteProject(ctx context.Context) error {
 		live AS (DELETE FROM claims WHERE project_id = $1),
 		ended AS (DELETE FROM claim_history WHERE project_id = $1),
 		activity AS (DELETE FROM events WHERE project_id = $1),
+		activity_index AS (DELETE FROM event_index WHERE project_id = $1),
 		evidence AS (DELETE FROM checks WHERE project_id = $1)
 		DELETE FROM projects WHERE id = $1`, tx.Version.Project)
 	return err

@@ -99,6 +99,13 @@ func (q Queries) CreateSession(ctx context.Context, s Session, lasts time.Durati
 	return ends.UTC(), err
 }
 
+// AnySession reports whether some browser is signed in.
+func (q Queries) AnySession(ctx context.Context) (found bool, err error) {
+	err = q.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM sessions WHERE NOT one_time AND expires_at > overlane_now())`).
+		Scan(&found)
+	return found, err
+}
+
 // TakeSession deletes a session and returns it, if it had not ended.
 func (q Queries) TakeSession(ctx context.Context, hash []byte, oneTime bool) (Session, error) {
 	return one(collect(ctx, q, pgx.RowToStructByPos[Session], `DELETE FROM sessions
