@@ -43,13 +43,17 @@ type Workspace struct {
 	Keys  secrets.Keyring
 
 	noRepo error
+	// projects are the names that the project may have on the server, the better one first.
+	projects []string
 }
 
-// Open finds the checkout, the server, the project and the agent. It sends nothing yet.
+// Open finds the checkout, the server, the project and the agent. It sends nothing yet, unless the
+// project may have either of two names.
 func Open(ctx context.Context, options Options) (*Workspace, error) {
 	w, err := OpenAnywhere(ctx, options)
 	if err == nil && w.Client.Project == "" {
-		return nil, api.Fail(api.CodeInvalid, "%v; run this in a checkout, or name the project with --project or OVERLANE_PROJECT", w.noRepo).
+		return nil, api.Fail(api.CodeInvalid,
+			"%v; run this in a checkout, or name the project with --project or OVERLANE_PROJECT", w.noRepo).
 			Run("overlane project list")
 	}
 	return w, err
@@ -62,7 +66,7 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 	if w.noRepo != nil && !errors.Is(w.noRepo, git.ErrNotRepository) && !errors.Is(w.noRepo, git.ErrNotInstalled) {
 		return nil, w.noRepo
 	}
-	file, err := readConfigFile(w.Repo)
+	file, err := readConfig(ctx, w.Repo)
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +75,19 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 	}
 	tool := cmp.Or(options.Tool, agenttool.FromEnvironment())
 	w.Client = client.Client{AsAgent: tool.Name != "", RetryFor: options.RetryFor}
-	if w.Client.Project, err = w.projectName(cmp.Or(options.Project, Env("OVERLANE_PROJECT"), file.Project.value)); err != nil {
+	w.projects, err = w.projectNames(cmp.Or(options.Project, Env("OVERLANE_PROJECT"), file.Project.value))
+	if err != nil {
 		return nil, err
 	}
+	w.Client.Project = w.projects[0]
 	if w.Client.Agent, err = w.agentName(cmp.Or(options.Agent, Env("OVERLANE_AGENT")), tool); err != nil {
 		return nil, err
 	}
 	w.Keys = secrets.Open(w.stateDir(), w.Client.Agent)
-	return w, w.connect(options, file.Server.value)
+	if err := w.connect(options, file.Server.value); err != nil {
+		return w, err
+	}
+	return w, w.chooseProject(ctx)
 }
 
 // Env ignores the spaces and line ends that come with a pasted value.
@@ -101,10 +110,11 @@ func (w *Workspace) connect(options Options, fromFile string) (err error) {
 	if w.Client.URL, err = ServerURL(cmp.Or(named, fromFile)); err != nil {
 		return err
 	}
-	saved, err := w.Home.Token(w.Client.URL, w.Client.Project)
+	saved, err := w.Home.Token(w.Client.URL, w.projects...)
 	w.Client.Token = cmp.Or(Env("OVERLANE_TOKEN"), saved)
 	if named == "" && saved == "" && w.Client.Token != "" {
-		return api.Fail(api.CodeUnauthenticated, "OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
+		return api.Fail(api.CodeUnauthenticated, "OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; "+
+			"if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
 			Run("export", "OVERLANE_SERVER="+w.Client.URL)
 	}
 	return cmp.Or(err, text.Line("token", w.Client.Token, api.MaxLabelLength))

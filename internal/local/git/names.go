@@ -1,25 +1,18 @@
 package git
 
 import (
-	"fmt"
 	"net/url"
 	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // ValidBranch reports whether git would accept name for a branch.
-func ValidBranch(name string) error {
-	// go-git refuses a part that is just "@" or starts with a dash, which git minds only in the whole name.
-	relaxed := strings.NewReplacer("@{", "@{", "@", "_", "/-", "/_").Replace(name)
-	if name == "HEAD" || name == "@" || plumbing.NewBranchReferenceName(relaxed).Validate() != nil {
-		return fmt.Errorf("%q is not a valid branch name", name)
-	}
-	return nil
-}
+func ValidBranch(name string) error { return refname.CheckBranch(name) }
 
 // ProjectName gives all spellings of an origin URL one name, such as "github.com/acme/shop", with no
 // credentials in it. A local path gives "local/<path>". What is no URL gives "".

@@ -162,6 +162,7 @@ func TestValidBranchAgreesWithGit(t *testing.T) {
 	for _, name := range []string{
 		"main", "feat/x", "é/日本", "a/-b", "a/@", "a/@/@/b", "a@b", "@/a", "a.b", "a./b", "", "-x", "HEAD", "a..b", "a b", "a~1", "a^", "a:b", "a*",
 		"a?", "a[", `a\b`, "a/", "/a", "a//b", ".a", "a/.b", "a.", "a.lock", "a.lock/b", "a@{1}", "a\nb", "a\x7f",
+		"@", "topic/@", "a/HEAD", "a\u0085b", "a\u00a0b", "a{b}", "a]", "a.lockx", "a/.lock", "a\tb",
 	} {
 		_, err := r.Try("", "check-ref-format", "--branch", name)
 		equal(t, "valid: "+name, ValidBranch(name) == nil, err == nil)

@@ -23,15 +23,15 @@ func (d Dir) logins() ([]Login, error) {
 	return logins, err
 }
 
-// Token returns the newest token saved for a server that can reach the project. Failing
-// that it returns the newest, so that the server can say whose it is.
-func (d Dir) Token(server, project string) (string, error) {
+// Token returns the newest token saved for a server that can reach one of the projects.
+// Failing that it returns the newest, so that the server can say whose it is.
+func (d Dir) Token(server string, projects ...string) (string, error) {
 	logins, err := d.logins()
 	var newest string
 	for _, login := range slices.Backward(logins) {
 		switch {
 		case login.Server != server:
-		case login.Project == project || login.Project == "":
+		case slices.Contains(projects, login.Project) || login.Project == "":
 			return login.Token, nil
 		case newest == "":
 			newest = login.Token
@@ -43,7 +43,8 @@ func (d Dir) Token(server, project string) (string, error) {
 // SaveLogin saves a token in place of the one for the same server and project.
 func (d Dir) SaveLogin(login Login) error {
 	return d.editLogins(func(logins []Login) []Login {
-		return append(slices.DeleteFunc(logins, func(l Login) bool { return l.Server == login.Server && l.Project == login.Project }), login)
+		replaced := func(l Login) bool { return l.Server == login.Server && l.Project == login.Project }
+		return append(slices.DeleteFunc(logins, replaced), login)
 	})
 }
 

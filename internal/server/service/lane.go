@@ -18,8 +18,8 @@ const (
 	mostPending = 2048
 	// backstop is how often a lane with waiters looks for changes that no NOTIFY announced.
 	backstop = 250 * time.Millisecond
-	// idleLife is how long an unused lane keeps its board in memory.
-	idleLife = 15 * time.Minute
+	// defaultIdleLife is how long an unused lane keeps its board in memory.
+	defaultIdleLife = 15 * time.Minute
 )
 
 // lane runs one project's requests on this server. Those that arrive during a
@@ -100,7 +100,7 @@ func (l *lane) nudge() {
 }
 
 func (l *lane) run() {
-	timer := time.NewTimer(idleLife)
+	timer := time.NewTimer(defaultIdleLife)
 	defer timer.Stop()
 	for {
 		select {
@@ -117,7 +117,7 @@ func (l *lane) run() {
 			lookAgain = l.serve(group)
 		}
 		if l.board != nil && !l.hasWaiters() {
-			lookAgain = idleLife
+			lookAgain = l.service.idleLife
 		}
 		timer.Reset(lookAgain)
 	}
@@ -140,6 +140,8 @@ func (l *lane) takeGroup() []*job {
 	return group
 }
 
+// retire decides under the lock that enqueue holds, so a request either keeps this lane or starts
+// the next one. Waiters join only from this lane's own goroutine.
 func (l *lane) retire() bool {
 	l.service.mu.Lock()
 	defer l.service.mu.Unlock()

@@ -58,8 +58,9 @@ type core struct {
 	tokens   sync.Map // tokenHash -> api.Token
 	throttle throttle
 
-	mu    sync.Mutex
-	lanes map[string]*lane
+	mu       sync.Mutex
+	lanes    map[string]*lane
+	idleLife time.Duration
 
 	draining chan struct{}
 	drain    func()
@@ -74,6 +75,7 @@ func New(db *store.Store, options Options) *Service {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	s := &core{store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
+	s.idleLife = defaultIdleLife
 	s.drain = sync.OnceFunc(func() { close(s.draining) })
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.running.Go(s.listen)

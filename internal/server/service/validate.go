@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
+	"unicode/utf8"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/refname"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -27,11 +27,11 @@ func checkProjectName(name string) error {
 
 // checkBranch allows an empty name.
 func checkBranch(field, name string) error {
-	if err := text.Line(field, name, longestRef); err != nil || name == "" {
-		return err
+	if length := utf8.RuneCountInString(name); length > longestRef {
+		return api.Invalid(field, "is %d characters long; the limit is %d", length, longestRef)
 	}
-	if plumbing.NewBranchReferenceName(name).Validate() != nil {
-		return api.Invalid(field, "%q is not a valid branch name", name)
+	if err := refname.CheckBranch(name); err != nil && name != "" {
+		return api.Invalid(field, "%v", err)
 	}
 	return nil
 }
