@@ -7,7 +7,7 @@ import (
 )
 
 // settingKeys matches the keys that Open reads, so that no later question about them starts git.
-const settingKeys = `^(overlane\..*|remote\..*\.url|branch\..*\.(remote|merge|gh-merge-base)|url\..*\.insteadof)$`
+const settingKeys = `^(core\.bare|overlane\..*|remote\..*\.url|branch\..*\.(remote|merge|gh-merge-base)|url\..*\.insteadof)$`
 
 // configEntry is one entry of git's configuration.
 type configEntry struct{ key, value string }
@@ -25,7 +25,7 @@ func readSettings(ctx context.Context, git runner) (settings, error) {
 	return read, err
 }
 
-// Setting returns what git's configuration held at Open for overlane.*, remote.*.url or
+// Setting returns what git's configuration held at Open for core.bare, overlane.*, remote.*.url or
 // branch.*.(remote|merge|gh-merge-base), or "". The key is spelled as git prints it, in lower case
 // but for a branch's or a remote's name. Of several values the last counts, but of a remote's URLs
 // the first, which git fetches from.

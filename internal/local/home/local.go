@@ -21,6 +21,7 @@ const lockRetry = 5 * time.Millisecond
 //	server.json  how to reach the server; written once it is ready
 //	start.lock   held by the one command that is starting or replacing the server
 //	token.json   the owner's token
+//	port.json    the web app's last port
 //	server.log   what the server said
 type Local struct{ Dir }
 
@@ -61,6 +62,15 @@ func (l Local) Token(fresh func() string) (string, error) {
 	}
 	return token, err
 }
+
+// WebPort is the port that the web app last had, or 0.
+func (l Local) WebPort() int {
+	port, _ := readJSON[int](l.Path("port.json"))
+	return port
+}
+
+// SaveWebPort remembers the web app's port.
+func (l Local) SaveWebPort(port int) error { return writeJSON(l.Path("port.json"), port) }
 
 // Announce tells commands that the server is ready.
 func (l Local) Announce(a Address) error { return writeJSON(l.Path("server.json"), a) }

@@ -107,8 +107,9 @@ func (d *daemon) startService(ctx context.Context, databaseURL string) (err erro
 		return nil
 	})
 	go every(ctx, pruneEvery, func() {
-		if err := d.store.Prune(ctx, d.options.Retention); err != nil && ctx.Err() == nil {
-			d.log.Warn("pruning history", "error", err)
+		err := errors.Join(d.store.Prune(ctx, d.options.Retention), d.store.RefreshEventIndex(ctx))
+		if err != nil && ctx.Err() == nil {
+			d.log.Warn("pruning and indexing history", "error", err)
 		}
 	})
 	return nil

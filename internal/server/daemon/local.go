@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/overlane/overlane/internal/buildinfo"
@@ -57,8 +55,9 @@ func (d *daemon) startLocal(ctx context.Context) error {
 	pages := d.newHTTPServer(idle.counting(web.New(web.Options{Service: d.service, Log: d.log, Local: true})))
 	options := d.serverOptions()
 	options.Stop = func() { d.stop(errors.New("its owner asked")) }
-	// Other users can reach a port, so none is open until the owner asks for the web app.
-	options.WebOrigin = sync.OnceValues(func() (string, error) { return d.servePages(pages) })
+	if options.WebOrigin, err = d.offerPages(ctx, local, pages); err != nil {
+		return err
+	}
 	routes := d.newHTTPServer(idle.counting(httpapi.New(options)))
 	d.keepServing(func() error { return routes.Serve(listener) })
 	d.onExit(func() error { return errors.Join(local.Withdraw(), d.drain(routes, pages)) })
@@ -88,15 +87,6 @@ func (d *daemon) listenPrivately(local home.Local) (net.Listener, error) {
 		return nil, err
 	}
 	return net.Listen("unix", path)
-}
-
-func (d *daemon) servePages(pages *http.Server) (origin string, err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	d.keepServing(func() error { return pages.Serve(listener) })
-	return "http://" + listener.Addr().String(), nil
 }
 
 func userName() string {
