@@ -5,6 +5,7 @@ type Position struct {
 	Branch      string `json:"branch,omitempty"`
 	Head        Commit `json:"head,omitempty"`
 	Pushed      Commit `json:"pushed,omitempty" doc:"The branch's tip on the remote."`
+	Remote      string `json:"remote,omitempty" doc:"The repository that pushed is on, spelled as a project's name."`
 	Base        string `json:"base,omitempty" doc:"The branch on which it is to land, if not the project's base."`
 	Uncommitted string `json:"uncommitted,omitempty" doc:"Where uncommitted edits to the claim's paths lie, if there are any."`
 }

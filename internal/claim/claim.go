@@ -115,7 +115,7 @@ func (c *Claim) moveTo(position api.Position, now time.Time) {
 			position.Head = c.Position.Head
 		}
 		if position.Pushed == "" {
-			position.Pushed = c.Position.Pushed
+			position.Pushed, position.Remote = c.Position.Pushed, c.Position.Remote
 		}
 		position.Base = cmp.Or(position.Base, c.Position.Base)
 	}

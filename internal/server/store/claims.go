@@ -37,6 +37,7 @@ type claimRow struct {
 	Head        api.Commit    `json:"head,omitzero"`
 	Pushed      api.Commit    `json:"pushed,omitzero"`
 	Base        string        `json:"base,omitzero"`
+	Remote      string        `json:"remote,omitzero"`
 	Uncommitted string        `json:"uncommitted,omitzero"`
 	Token       api.TokenID   `json:"token_id,omitzero"`
 	TokenEnds   time.Time     `json:"token_ends,omitzero"`
@@ -59,7 +60,7 @@ func rowOf(project ProjectID, c *claim.Claim) claimRow {
 		State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(), SecretHash: hex.EncodeToString(c.Secret[:]),
 		Automatic: c.Automatic, Separate: c.Separate, Lingers: c.Lingers, TTL: c.TTL, Passed: c.Passed,
 		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Start: c.Start, LandedIn: c.LandedIn,
-		Base: c.Position.Base, Uncommitted: c.Position.Uncommitted, Token: c.Token, TokenEnds: c.TokenEnds,
+		Base: c.Position.Base, Remote: c.Position.Remote, Uncommitted: c.Position.Uncommitted, Token: c.Token, TokenEnds: c.TokenEnds,
 		RequestedAt: c.RequestedAt, GrantedAt: c.GrantedAt, RenewedAt: c.RenewedAt, ExpiresAt: c.ExpiresAt,
 		HoldUntil: c.HoldUntil, MovedAt: c.MovedAt, EndedAt: c.EndedAt, EndReason: c.EndReason,
 	}
@@ -74,8 +75,10 @@ func (r claimRow) claim() (*claim.Claim, error) {
 		ID: r.ID, Seq: r.Seq, Fence: r.Fence, Label: r.Label, State: r.State, Mode: r.Mode, Scope: covers,
 		Holder:    claim.Holder{Actor: api.Actor{Principal: r.Principal, Agent: r.Agent}, Task: r.Task},
 		Automatic: r.Automatic, Separate: r.Separate, Lingers: r.Lingers, TTL: r.TTL, Passed: r.Passed,
-		Position: api.Position{Branch: r.Branch, Head: r.Head, Pushed: r.Pushed, Base: r.Base, Uncommitted: r.Uncommitted},
-		Token:    r.Token, TokenEnds: r.TokenEnds.UTC(), Start: r.Start, LandedIn: r.LandedIn,
+		Position: api.Position{
+			Branch: r.Branch, Head: r.Head, Pushed: r.Pushed, Remote: r.Remote, Base: r.Base, Uncommitted: r.Uncommitted,
+		},
+		Token: r.Token, TokenEnds: r.TokenEnds.UTC(), Start: r.Start, LandedIn: r.LandedIn,
 		RequestedAt: r.RequestedAt.UTC(), GrantedAt: r.GrantedAt.UTC(), RenewedAt: r.RenewedAt.UTC(), ExpiresAt: r.ExpiresAt.UTC(),
 		HoldUntil: r.HoldUntil.UTC(), MovedAt: r.MovedAt.UTC(), EndedAt: r.EndedAt.UTC(), EndReason: r.EndReason,
 	}
