@@ -20,6 +20,9 @@ const (
 	EventMoved    EventKind = "moved"
 	EventLanded   EventKind = "landed"
 	EventClosed   EventKind = "closed"
+	EventOpened   EventKind = "opened"
+	EventUnlanded EventKind = "unlanded"
+	EventVerified EventKind = "verified"
 	EventChecked  EventKind = "checked"
 	EventVoided   EventKind = "voided"
 	EventPolicy   EventKind = "policy"
@@ -35,7 +38,7 @@ func EventKinds() []EventKind {
 		EventQueued, EventGranted, EventRenewed, EventWidened, EventReleased, EventDone,
 		EventExpired, EventBroken, EventMoved, EventLanded, EventClosed, EventChecked,
 		EventVoided, EventPolicy, EventRule, EventModule, EventToken, EventProject,
-		EventNarrowed, EventRefused,
+		EventNarrowed, EventRefused, EventOpened, EventUnlanded, EventVerified,
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
@@ -18,8 +17,10 @@ const mostWaitersShown = 4
 // OverviewFilter selects a page of live claims.
 type OverviewFilter struct {
 	api.PathFilter
-	// Person is any part of principal/agent and Task any part of the task, in either case.
-	Person, Task string
+	// Person is a whole principal, or principal/agent. Agent and Task are any part of a name. Case does not count.
+	Person, Agent, Task string
+	// Behind selects the queue behind one claim.
+	Behind api.ClaimID
 	// State is active or queued. Left empty it is active, unless only queued claims match.
 	State api.State
 	// Page counts from 1. One past the end gives the last.
@@ -39,9 +40,8 @@ func (t Tally) Of(state api.State) int {
 
 // Overview is one page of a project's live claims, in arrival order.
 type Overview struct {
-	Now       time.Time
-	LastEvent int64
-	Policy    api.Policy
+	Snapshot
+	Policy api.Policy
 	// All counts the project's claims, and Matching those that pass the filter.
 	All, Matching Tally
 	State         api.State
@@ -73,9 +73,9 @@ func (s Claims) Overview(ctx context.Context, a Access, f OverviewFilter) (Overv
 	if err != nil {
 		return Overview{}, err
 	}
-	f.Person, f.Task = strings.ToLower(f.Person), strings.ToLower(f.Task)
+	f.Agent, f.Task = strings.ToLower(f.Agent), strings.ToLower(f.Task)
 	return locked(ctx, s.core, a, needs{}, func(t *transaction) (Overview, error) {
-		o := Overview{Now: t.now, LastEvent: t.tx.Version.LastEvent, Policy: t.board.Settings().Policy}
+		o := Overview{Snapshot: t.snapshot(), Policy: t.board.Settings().Policy}
 		o.All.Active, o.All.Queued = t.board.Size()
 		matching, queued := f.pick(t.board, onPath)
 		o.Matching = Tally{Active: len(matching), Queued: len(queued)}
@@ -92,10 +92,17 @@ func (s Claims) Overview(ctx context.Context, a Access, f OverviewFilter) (Overv
 }
 
 func (f OverviewFilter) pick(board *claim.Board, onPath func(scope.Set) bool) (active, queued []*claim.Claim) {
+	var behind map[*claim.Claim]bool
+	if ahead := board.Find(f.Behind); ahead != nil && ahead.State.Live() {
+		behind = board.QueueBehind(ahead)
+	}
 	for c := range board.After(0) {
 		switch {
+		case f.Behind != "" && !behind[c]:
 		case f.Task != "" && !strings.Contains(strings.ToLower(c.Holder.Task), f.Task):
-		case f.Person != "" && !strings.Contains(strings.ToLower(c.Holder.Actor.String()), f.Person):
+		case f.Agent != "" && !strings.Contains(strings.ToLower(c.Holder.Agent), f.Agent):
+		case f.Person != "" && !strings.EqualFold(f.Person, c.Holder.Principal) &&
+			!strings.EqualFold(f.Person, c.Holder.Actor.String()):
 		case !c.State.Live() || !onPath(c.Scope):
 		case c.State == api.StateActive:
 			active = append(active, c)

@@ -91,7 +91,11 @@ func (s *core) Snapshot(ctx context.Context, a Access, p Permission) (Snapshot, 
 		return Snapshot{}, err
 	}
 	// Read after the commit, so that the version counts what was settled.
-	return Snapshot{project: t.tx.Version.Project, Now: t.now, LastEvent: t.tx.Version.LastEvent}, nil
+	return t.snapshot(), nil
+}
+
+func (t *transaction) snapshot() Snapshot {
+	return Snapshot{project: t.tx.Version.Project, Now: t.now, LastEvent: t.tx.Version.LastEvent}
 }
 
 // lookUp finds a claim wherever it is; nil means that there is none.

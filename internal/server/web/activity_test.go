@@ -40,7 +40,7 @@ func TestActivityIsFilteredAndPaged(t *testing.T) {
 	}
 	v := s.owner()
 	for _, query := range []string{"principal=bob", "task=task-of-bob", "path=docs/a.md", "kind=released"} {
-		v.get(shop+"/activity?"+query).says("released bob/bot docs/").omits("ann/bot", "Older")
+		v.get(shop+"/activity?"+query).says("bob/bot released docs/").omits("ann/bot", "Older")
 	}
 	newest := v.get(shop+"/activity?principal=ann").says("file51.go", "file2.go", "Older").omits("file1.go")
 	v.get(newest.find(`rel="next" href="([^"]*)"`)).says("file1.go", "file0.go", "Newest").omits("file2.go", "bob", "Older")

@@ -10,7 +10,6 @@ import (
 	"path"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 
 	"github.com/overlane/overlane/api"
@@ -23,13 +22,15 @@ var assets embed.FS
 // templates has a set for each page, by the name of its file.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
-		"count": text.Count, "list": text.List, "inert": text.Escape, "scope": text.Scope, "scopes": text.Scopes, "shell": api.ShellWord, "span": text.Span,
-		"static": staticAddress, "projectPath": projectPath, "initial": initial, "when": when, "leaseOf": leaseOf, "paths": pathsOf,
+		"count": text.Count, "list": text.List, "printable": text.Escape, "scope": text.Scope, "scopes": text.Scopes,
+		"shell": api.ShellWord, "span": text.Span, "static": staticAddress, "projectPath": projectPath,
+		"initial": initial, "when": when, "leaseOf": leaseOf, "paths": pathsOf,
 	}).ParseFS(assets, "templates/layout.html", "templates/parts.html"))
 	pages := map[string]*template.Template{}
 	files, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
 	for _, file := range files {
-		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(assets, file))
+		name := strings.TrimSuffix(path.Base(file), ".html")
+		pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(assets, file))
 	}
 	return pages
 })
@@ -61,35 +62,6 @@ func initial(name string) string {
 		}
 	}
 	return "?"
-}
-
-// moment is a time as the template "time" draws it.
-type moment struct{ Exact, Relative string }
-
-func when(t, now time.Time) moment {
-	m := moment{Exact: t.UTC().Format(time.RFC3339), Relative: text.Relative(t, now)}
-	if now.Sub(t).Abs() < time.Second {
-		m.Relative = "just now"
-	}
-	return m
-}
-
-// lease is the time that a live claim has left, to hold or to wait.
-type lease struct {
-	Left    string
-	Percent int
-	// Ending marks the last fifth.
-	Ending bool
-}
-
-func leaseOf(c api.Claim, now time.Time) lease {
-	began := c.RequestedAt
-	if c.RenewedAt != nil {
-		began = *c.RenewedAt
-	}
-	left := c.ExpiresAt.Sub(now)
-	percent := int(100 * float64(left) / float64(max(c.ExpiresAt.Sub(began), 1)))
-	return lease{Left: text.Span(left), Percent: percent, Ending: percent < 20}
 }
 
 // paths is the start of a scope, as the template "paths" draws it.

@@ -38,7 +38,7 @@ func BenchmarkClaimsPage(b *testing.B) {
 		s.fill(claims)
 		v := s.owner()
 		v.get(shop + "/claims").says(fmt.Sprint("Held ", claims/10*9, " Waiting ", claims/10))
-		for _, c := range []struct{ name, query string }{{"page", ""}, {"filtered", "?path=**/file3.go&person=person"}} {
+		for _, c := range []struct{ name, query string }{{"page", ""}, {"filtered", "?path=**/file3.go&person=person0"}} {
 			b.Run(fmt.Sprintf("claims=%d/%s", claims, c.name), func(b *testing.B) {
 				for b.Loop() {
 					v.get(shop + "/claims" + c.query).is(http.StatusOK)

@@ -60,10 +60,9 @@ func showConflicts(v *visit) error {
 		return err
 	}
 	page := conflictsPage{
-		frame: v.frame("Conflicts", "/conflicts", at.Now), Base: view.Base.Side, Warnings: view.Warnings, Pairs: map[api.Result]int{},
+		frame: v.liveFrame("Conflicts", "/conflicts", at), Base: view.Base.Side, Warnings: view.Warnings, Pairs: map[api.Result]int{},
 		Pager: newPager(v.queried("matrix").position("page"), branchesPerPage, len(view.Open), v.Here),
 	}
-	page.Changes = v.changesAfter(at.LastEvent, api.MaxWait)
 	shown := onPage(view.Open, page.Pager)
 	lookup := api.CheckLookup{Commits: view.Lookup().Commits, With: mergecheck.View{Base: view.Base, Open: shown}.Lookup().Commits}
 	found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, lookup)
@@ -85,7 +84,7 @@ func showConflicts(v *visit) error {
 }
 
 func (v *visit) openBranches() (service.Snapshot, mergecheck.View, error) {
-	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToRead)
+	at, err := v.snapshot()
 	if err != nil {
 		return at, mergecheck.View{}, err
 	}
@@ -155,7 +154,7 @@ func showPair(v *visit) error {
 		frame
 		Check  mergecheck.Standing
 		WayOut string
-	}{v.frame(pair.A.Ref+" with "+pair.B.Ref, "/conflicts", at.Now), standing, view.WayOut(pair)})
+	}{v.liveFrame(pair.A.Ref+" with "+pair.B.Ref, "/conflicts", at), standing, view.WayOut(pair)})
 }
 
 // findPair takes two names in either order.

@@ -131,6 +131,17 @@ func (f *form) path(into *api.PathFilter) error {
 	return nil
 }
 
+// pathFilter is path for a search. A directory could hold a match of nearly any glob, so a name that
+// may be a file's, such as Dockerfile, is read as one. That still finds what is spelled as lying below it.
+func (f *form) pathFilter(into *api.PathFilter) error {
+	err := f.path(into)
+	typed := f.Value("path")
+	if into.PathKind == api.ScopeDirectory && into.Path != "." && strings.TrimRight(typed, `/\`) == typed {
+		into.PathKind = api.ScopeFile
+	}
+	return err
+}
+
 // literalPath is path for a field that takes no glob.
 func (f *form) literalPath(into *string) error {
 	var read api.PathFilter

@@ -30,10 +30,10 @@ func (v *visit) Notice() string {
 		policySaved:   "The policy is saved.",
 		ruleSaved:     "The rule is saved. Granted claims keep their terms until they are renewed.",
 		ruleRemoved:   "The rule is removed.",
-		accessRevoked: "Access is revoked.",
+		accessRevoked: "Access is revoked, and the claims that it had queued are withdrawn.",
 		moduleSaved:   "The module is saved.",
 		moduleRemoved: "The module is removed.",
-		pathErased:    "The claims on that path are released.",
+		pathErased:    "The claims on that path are released. One that named other paths too keeps those.",
 		nothingErased: "No live claim names that very path, so none was released.",
 		projectGone:   "The project is deleted.",
 	}[notice(v.r.URL.Query().Get(noticeParameter))]

@@ -2,7 +2,9 @@ package web
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
+	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/policy"
@@ -15,8 +17,10 @@ type rulesPage struct {
 	Rules    api.RuleList
 	Defaults api.Limits
 	Presets  []preset
-	// Editing is the rule that the form changes; it sets nothing when the rule is new.
-	Editing api.Rule
+	// Editing is set when the form starts from a stored rule.
+	Editing bool
+	// ProjectRule is the whole project's rule as a form sends back what it has shown.
+	ProjectRule string
 }
 
 type preset struct {
@@ -63,25 +67,57 @@ func showRules(v *visit) error {
 		}
 		page.Presets = append(page.Presets, preset{name, limits})
 	}
-	for _, rule := range page.Rules.Rules {
-		if cmp.Or(rule.Path, ".") == lookup.values.Get("edit") {
-			page.Editing = rule
-		}
+	page.ProjectRule = ruleFields(page.Rules, ".").Encode()
+	if page.Editing = lookup.Any("edit"); page.Editing {
+		v.edit("rule", ruleFields(page.Rules, lookup.values.Get("edit")))
 	}
-	v.prefill("rule", url.Values{"path": {page.Editing.Path}})
-	v.prefill("policy", url.Values{
-		"overlap": {string(page.Policy.Overlap)}, "queue_timeout": {page.Policy.QueueTimeout.String()}, "base": {page.Policy.Base},
-	})
+	v.edit("rule", url.Values{})
+	v.edit("policy", policyFields(page.Policy))
 	return v.render("rules", page)
+}
+
+func policyFields(p api.Policy) url.Values {
+	return url.Values{
+		"overlap": {string(p.Overlap)}, "queue_timeout": {p.QueueTimeout.String()}, "base": {p.Base},
+		"peers": {string(cmp.Or(p.Peers, api.PeersAll))},
+	}
+}
+
+// ruleFields gives the rule for a path, which sets nothing if there is none. The whole project is ".".
+func ruleFields(list api.RuleList, path string) url.Values {
+	rule := api.Rule{Path: rulePath(path)}
+	if slot := slices.IndexFunc(list.Rules, func(r api.Rule) bool { return r.Path == rule.Path }); slot >= 0 {
+		rule = list.Rules[slot]
+	}
+	return url.Values{
+		"path": {rule.Path}, "lease": unlessZero(rule.Lease), "hold_limit": unlessZero(rule.HoldLimit),
+		"per_agent": unlessZero(rule.PerAgent), "per_person": unlessZero(rule.PerPerson),
+	}
+}
+
+func rulePath(path string) string {
+	if path == "." {
+		return ""
+	}
+	return path
 }
 
 func setPolicy(v *visit) error {
 	f := v.posted("policy")
-	change := api.PolicyChange{Overlap: api.OverlapPolicy(f.Value("overlap"))}
-	if f.values.Has("base") {
+	stored, err := v.Service.Settings.Policy(v.r.Context(), v.Access)
+	if err != nil {
+		return err
+	}
+	change := api.PolicyChange{Overlap: api.OverlapPolicy(f.ifChanged("overlap")), Peers: api.Peers(f.ifChanged("peers"))}
+	if f.changed("base") {
 		change.Base = new(f.Value("base"))
 	}
-	err := f.duration("queue_timeout", &change.QueueTimeout)
+	if f.changed("queue_timeout") {
+		err = f.duration("queue_timeout", &change.QueueTimeout)
+	}
+	if err == nil {
+		err = f.checkAgainst(policyFields(stored), false)
+	}
 	if err == nil {
 		_, err = v.Service.Settings.SetPolicy(v.r.Context(), v.Access, change)
 	}
@@ -93,15 +129,19 @@ func setPolicy(v *visit) error {
 
 func setRule(v *visit) error {
 	f := v.posted("rule")
-	change := api.RuleChange{Preset: api.Preset(f.Value("preset"))}
-	err := cmp.Or(
-		f.literalPath(&change.Path),
-		readLimit(f, &change, api.LimitLease, f.duration, &change.Lease),
-		readLimit(f, &change, api.LimitHoldLimit, f.duration, &change.HoldLimit),
-		readLimit(f, &change, api.LimitPerAgent, f.count, &change.PerAgent),
-		readLimit(f, &change, api.LimitPerPerson, f.count, &change.PerPerson),
-	)
+	stored, err := v.Service.Settings.Rules(v.r.Context(), v.Access, api.PathFilter{})
+	if err != nil {
+		return err
+	}
+	change, err := readRuleChange(f)
 	if err == nil {
+		fields := ruleFields(stored, change.Path)
+		f.values.Set("path", fields.Get("path"))
+		err = f.checkAgainst(fields, change.Preset != "")
+	}
+	// A stored rule that is saved as it was shown stays as it is.
+	untouched := f.Shown() != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(f.shown())), f.changed) && change.Preset == ""
+	if err == nil && !untouched {
 		_, err = v.Service.Settings.SetRule(v.r.Context(), v.Access, change)
 	}
 	if err != nil {
@@ -110,11 +150,30 @@ func setRule(v *visit) error {
 	return v.finish("/rules", ruleSaved)
 }
 
-func readLimit[T api.Duration | int](f *form, change *api.RuleChange, name api.LimitName, read func(string, *T) error, into *T) error {
-	if !policy.MeansInherit(f.Value(string(name))) {
+func readRuleChange(f *form) (change api.RuleChange, err error) {
+	change.Preset = api.Preset(f.Value("preset"))
+	err = f.literalPath(&change.Path)
+	f.about("path", rulePath(change.Path))
+	err = cmp.Or(err,
+		readLimit(f, &change, api.LimitLease, f.duration, &change.Lease),
+		readLimit(f, &change, api.LimitHoldLimit, f.duration, &change.HoldLimit),
+		readLimit(f, &change, api.LimitPerAgent, f.count, &change.PerAgent),
+		readLimit(f, &change, api.LimitPerPerson, f.count, &change.PerPerson),
+	)
+	return change, err
+}
+
+// readLimit takes a field that was emptied to follow the next wider rule again.
+func readLimit[T api.Duration | int](
+	f *form, change *api.RuleChange, name api.LimitName, read func(string, *T) error, into *T,
+) error {
+	switch typed := f.Value(string(name)); {
+	case !f.changed(string(name)):
+	case typed == "" || policy.MeansInherit(typed):
+		change.Inherit = append(change.Inherit, name)
+	default:
 		return read(string(name), into)
 	}
-	change.Inherit = append(change.Inherit, name)
 	return nil
 }
 

@@ -63,7 +63,10 @@ func (v *visit) askToSignIn() error {
 		v.Form("sign-in").problems[""] = "You are not signed in, so nothing was changed."
 		return showSignIn(v)
 	}
-	return v.redirect(withQuery("/sign-in", url.Values{}, []string{"next", returnAddress(v.r.URL.RequestURI())}))
+	// The change that led here may have ended the session, as deleting its project does. It is still confirmed.
+	return v.redirect(withQuery("/sign-in", url.Values{}, []string{
+		"next", returnAddress(v.Here()), noticeParameter, v.r.URL.Query().Get(noticeParameter),
+	}))
 }
 
 // returnAddress keeps an address only if it is a project's page on this server.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/scope"
-	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/text"
 )
 
 const modulesPerPage = 20
@@ -22,7 +22,7 @@ type settingsPage struct {
 }
 
 func showSettings(v *visit) error {
-	at, err := v.Service.Snapshot(v.r.Context(), v.Access, service.ToRead)
+	at, err := v.snapshot()
 	if err != nil {
 		return err
 	}
@@ -47,6 +47,7 @@ func showSettings(v *visit) error {
 	})
 	page.Modules = onPage(found, page.Pager)
 	v.prefill("token", url.Values{"role": {string(api.RoleEditor)}})
+	v.edit("module", url.Values{})
 	return v.render("settings", page)
 }
 
@@ -54,12 +55,26 @@ func setModule(v *visit) error {
 	f := v.posted("module")
 	scopes, err := readScopes(f)
 	if err == nil {
+		err = v.checkModuleIsShown(f)
+	}
+	if err == nil {
 		_, err = v.Service.Settings.SetModule(v.r.Context(), v.Access, api.Module{Name: f.Value("name"), Scope: scopes})
 	}
 	if err != nil {
 		return v.reject(f, err, showSettings)
 	}
 	return v.finish("/settings", moduleSaved)
+}
+
+func (v *visit) checkModuleIsShown(f *form) error {
+	codeMap, err := v.Service.Settings.Modules(v.r.Context(), v.Access)
+	slot := slices.IndexFunc(codeMap.Modules, func(m api.Module) bool { return m.Name == f.Value("name") })
+	if err != nil || slot < 0 {
+		return err
+	}
+	stored := codeMap.Modules[slot]
+	f.about("name", stored.Name)
+	return f.checkAgainst(url.Values{"name": {stored.Name}, "scope": {text.Scopes(stored.Scope, len(stored.Scope))}}, false)
 }
 
 func readScopes(f *form) (scopes []api.Scope, err error) {

@@ -31,17 +31,24 @@ type visit struct {
 func (o Options) serve(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{Options: o, w: w, r: r, status: http.StatusOK, forms: map[string]*form{}}
-		err := parseForm(r)
-		if err == nil {
-			err = handle(v)
-		}
-		if err != nil {
-			err = v.explain(o.Service.Explain(err))
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-		}
+		v.answer(func(v *visit) error {
+			if err := parseForm(r); err != nil {
+				return err
+			}
+			return handle(v)
+		})
 	})
+}
+
+// answer runs a handler, and shows any failure in place of its page.
+func (v *visit) answer(handle handler) {
+	err := handle(v)
+	if err != nil {
+		err = v.explain(v.Service.Explain(err))
+	}
+	if err != nil {
+		http.Error(v.w, err.Error(), http.StatusInternalServerError)
+	}
 }
 
 func parseForm(r *http.Request) error {
@@ -106,14 +113,14 @@ type frame struct {
 	Title string
 	// Section is the path of the tab that the page is under.
 	Section string
-	// Now is the database's time.
+	// Now is the database's time, in the browser's zone.
 	Now time.Time
 	// Changes, if set, is the address that answers when the page is due for a refresh.
 	Changes string
 }
 
 func (v *visit) frame(title, section string, now time.Time) frame {
-	return frame{visit: v, Title: title, Section: section, Now: now}
+	return frame{visit: v, Title: title, Section: section, Now: now.In(v.zone())}
 }
 
 // render writes nothing unless the whole page could be made.

@@ -45,6 +45,7 @@ func New(options Options) http.Handler {
 }
 
 func routes() map[string]handler {
+	var sent answers
 	all := map[string]handler{
 		"GET /sign-in":        showSignIn,
 		"POST /sign-in":       signIn,
@@ -79,7 +80,7 @@ func routes() map[string]handler {
 		"POST /settings/delete":        deleteProject,
 	} {
 		method, path, _ := strings.Cut(pattern, " ")
-		all[method+" /projects/{project}"+path] = signedIn(inProject(handle))
+		all[method+" /projects/{project}"+path] = sent.once(signedIn(inProject(handle)))
 	}
 	return all
 }
@@ -93,8 +94,10 @@ func (o Options) guard(next http.Handler) http.Handler {
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		// A site that points its own name at 127.0.0.1 would otherwise count as this origin.
-		if o.Local && !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, strings.ToLower(addressOf(r).Hostname())) {
-			http.Error(w, "The local server answers only to 127.0.0.1, localhost and [::1]. Run: overlane ui", http.StatusForbidden)
+		host := strings.ToLower(addressOf(r).Hostname())
+		if o.Local && !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, host) {
+			const refusal = "The local server answers only to 127.0.0.1, localhost and [::1]. Run: overlane ui"
+			http.Error(w, refusal, http.StatusForbidden)
 			return
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, api.MaxBodyBytes)

@@ -5,6 +5,22 @@ const address = new URL(document.querySelector("[data-shown-once]")?.dataset.sho
 address.searchParams.delete("done");
 if (address.href !== location.href) history.replaceState(null, "", address);
 
+// The server writes times in this zone.
+document.cookie = `overlane_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
+// A double click is one click. A server answers a repeated form only once, but the repeat could reach another.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  // The page is still here if its user stopped the request, or came back to it.
+  setTimeout(() => (form.ariaBusy = null), 5000);
+});
+
 for (const button of document.querySelectorAll("[data-copies]")) {
   button.hidden = !navigator.clipboard;
   button.addEventListener("click", async () => {

@@ -5,6 +5,8 @@ const page = document.getElementById("page");
 const connection = document.getElementById("connection");
 const shortestPause = 1000;
 const longestPause = 15000;
+// The server answers a poll within ten seconds, so a longer silence means that it hangs.
+const longestSilence = 15000;
 
 // Nodes that stay are never moved or replaced, so focus, selection, scroll and typed text stay too.
 function patch(node, wanted) {
@@ -14,7 +16,7 @@ function patch(node, wanted) {
     return;
   }
   for (const name of node.getAttributeNames()) {
-    if (name !== "open" && !wanted.hasAttribute(name)) node.removeAttribute(name);
+    if (name !== "open" && name !== "aria-busy" && !wanted.hasAttribute(name)) node.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
@@ -52,11 +54,12 @@ function report(state, words) {
 
 // Resolves to how long the page took to fetch and patch.
 async function refresh(signal, waitForChange) {
-  if (waitForChange) await fetch(page.dataset.changes, { signal, redirect: "manual" });
+  const ask = (address) => fetch(address, { signal: AbortSignal.any([signal, AbortSignal.timeout(longestSilence)]), redirect: "manual" });
+  if (waitForChange) await ask(page.dataset.changes);
   const began = performance.now();
-  const response = await fetch(location.href, { signal, redirect: "manual" });
-  // Signed out, or the project is gone: the server has a page that says so.
-  if (response.type === "opaqueredirect" || response.status === 404) location.reload();
+  const response = await ask(location.href);
+  // Signed out, or what the page shows is gone: the server has a page that says so.
+  if (response.type === "opaqueredirect" || [404, 410].includes(response.status)) location.reload();
   if (!response.ok) throw new Error(response.statusText);
   patch(page, new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page"));
   return performance.now() - began;

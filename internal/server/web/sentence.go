@@ -1,0 +1,78 @@
+package web
+
+import (
+	"slices"
+	"time"
+
+	"github.com/overlane/overlane/api"
+)
+
+// sentence is an event as it reads: the subject, the verb, the event's paths and the rest.
+type sentence struct {
+	api.Event
+	When       moment
+	Subject    api.Actor
+	Verb, Rest string
+	// NewDay marks the first sentence of its day in the list.
+	NewDay bool
+}
+
+// sentencesOf words a page of the log, the newest event first.
+func sentencesOf(events []api.Event, now time.Time) []sentence {
+	var sentences []sentence
+	var day string
+	for _, e := range slices.Backward(events) {
+		s := sentenceOf(e)
+		s.When = when(e.At, now)
+		s.NewDay, day = s.When.Day() != day, s.When.Day()
+		sentences = append(sentences, s)
+	}
+	return sentences
+}
+
+// sentenceOf makes the holder the subject wherever the detail names the other party.
+func sentenceOf(e api.Event) sentence {
+	say := func(subject api.Actor, verb, link string) sentence {
+		s := sentence{Event: e, Subject: subject, Verb: verb}
+		if e.Detail != "" && link != "" {
+			s.Rest = link + e.Detail
+		}
+		return s
+	}
+	switch e.Kind {
+	case api.EventQueued:
+		return say(e.Actor, "queued for", " ")
+	case api.EventGranted:
+		return say(e.Actor, "was granted", " ")
+	case api.EventRenewed:
+		return say(e.Actor, "renewed", " ")
+	case api.EventRefused:
+		return say(e.Actor, "was refused", ": ")
+	case api.EventPolicy:
+		return say(e.Actor, "set the policy", ": ")
+	case api.EventRule:
+		return say(e.Actor, "changed a rule", ": ")
+	case api.EventModule:
+		return say(e.Actor, "changed the modules", ": ")
+	case api.EventProject:
+		return say(e.Actor, "changed the project", ": ")
+	case api.EventToken:
+		return say(e.Actor, e.Detail, "")
+	default:
+	}
+	switch {
+	case e.Claim == "":
+		return say(e.Actor, string(e.Kind), ": ")
+	case e.Kind == api.EventWidened:
+		return say(e.Holder, "widened its claim "+e.Detail+", and so held", "")
+	case e.Kind == api.EventNarrowed:
+		return say(e.Holder, "was left with", ": ")
+	case e.Kind == api.EventDone:
+		return say(e.Holder, "finished its work on", "")
+	case e.Kind == api.EventReleased && e.Actor == e.Holder:
+		return say(e.Holder, "released", ": ")
+	case e.Kind == api.EventReleased || e.Kind == api.EventExpired || e.Kind == api.EventBroken:
+		return say(e.Holder, "lost", ": ")
+	}
+	return say(e.Actor, string(e.Kind)+" the work of "+e.Holder.String()+" on", ": ")
+}
