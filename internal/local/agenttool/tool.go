@@ -1,18 +1,14 @@
-// Package agenttool knows the coding tools that agents run in.
+// Package agenttool knows the coding tools that agents run in. Each has one file here, with
+// its configuration, its events, its replies and its ids; no other package names a tool.
 package agenttool
 
-import "os"
+import "slices"
 
-// Name names a coding tool.
+// Name names a coding tool, in commands too.
 type Name string
 
-// The coding tools that Overlane recognises. Other is any other MCP client.
-const (
-	Claude Name = "claude"
-	Codex  Name = "codex"
-	Cursor Name = "cursor"
-	Other  Name = "other"
-)
+// Other is any MCP client that is not recognised.
+const Other Name = "other"
 
 // Tool is the coding tool that a process runs under. Under one, a person's token counts
 // as an agent's.
@@ -24,18 +20,51 @@ type Tool struct {
 	Conversation string `json:"conversation"`
 }
 
-// FromEnvironment recognises a coding tool by what it gives its commands.
-func FromEnvironment() Tool {
-	switch {
-	case os.Getenv("CLAUDECODE") != "" || os.Getenv("CLAUDE_CODE_SESSION_ID") != "":
-		// Subagents get their conversation's id.
-		return Tool{Name: Claude, Conversation: os.Getenv("CLAUDE_CODE_SESSION_ID")}
-	case os.Getenv("CODEX_THREAD_ID") != "" || os.Getenv("CODEX_SANDBOX") != "":
-		// Each subagent has a thread of its own.
-		return Tool{Name: Codex, Conversation: os.Getenv("CODEX_THREAD_ID")}
-	case os.Getenv("CURSOR_AGENT") != "":
-		// Its MCP calls name no conversation.
-		return Tool{Name: Cursor}
-	}
-	return Tool{}
+// Adapter is all that is particular to one coding tool.
+type Adapter interface {
+	Setup() Setup
+	// Identify recognises the tool by this process's environment, or by an MCP call's _meta.
+	Identify(meta map[string]any) Caller
+	// Read decodes a hook's input. Even with an error, the event is one that Reply can answer.
+	Read(input []byte) (Event, error)
+	// Reply words a message, which may be empty or a refusal, for the hook's standard output.
+	Reply(e Event, message string, refuse bool) []byte
 }
+
+// Caller is where a command or an MCP call comes from.
+type Caller struct {
+	Tool
+	// Call is the id under which a hook may have announced an MCP call.
+	Call string
+}
+
+// adapters is filled by each tool's file.
+var adapters = map[Name]Adapter{}
+
+// For returns a tool's adapter, or nil.
+func For(name Name) Adapter { return adapters[name] }
+
+// Names lists the tools.
+func Names() (names []Name) {
+	for name := range adapters {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Identify recognises the tool behind an MCP call or, with no meta, a command. What a call says
+// counts before the environment, which a tool may have inherited from another.
+func Identify(meta map[string]any) (found Caller) {
+	for _, name := range Names() {
+		if caller := adapters[name].Identify(meta); caller.Call != "" {
+			return caller
+		} else if found.Name == "" {
+			found = caller
+		}
+	}
+	return found
+}
+
+// FromEnvironment recognises a coding tool by what it gives its commands.
+func FromEnvironment() Tool { return Identify(nil).Tool }

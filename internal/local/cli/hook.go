@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,7 @@ func targetNames() (names []string) {
 func (a agentCommands) hookCommand() *cobra.Command {
 	var options hook.Options
 	cmd := &cobra.Command{
-		Use:   "hook claude|codex|cursor|git",
+		Use:   "hook " + strings.Join(targetNames(), "|"),
 		Short: "Answer a coding tool's or git's hook",
 		Long: `Answer a hook that overlane setup installed. A coding tool sends an event on standard
 input and reads the reply from standard output; git runs it before a commit.
@@ -49,7 +50,7 @@ hook git --block exits 5, to refuse a commit.`,
 			}
 			name := cmd.Flags().Arg(0)
 			if err == nil && (cmd.Flags().NArg() != 1 || !slices.Contains(cmd.ValidArgs, name)) {
-				err = errors.New("name one hook: claude, codex, cursor or git")
+				err = errors.New("name one hook: " + strings.Join(cmd.ValidArgs, ", "))
 			}
 			if err != nil {
 				a.hookCannotRun(name, err)
@@ -70,8 +71,8 @@ func (a agentCommands) runHook(ctx context.Context, name string, options hook.Op
 			a.hookCannotRun(name, fmt.Errorf("internal error: %v", fault))
 		}
 	}()
-	if name != string(setup.Git) {
-		reply, log := hook.Answer(ctx, agenttool.Name(name), a.In, options)
+	if tool := agenttool.For(agenttool.Name(name)); tool != nil {
+		reply, log := hook.Answer(ctx, tool, a.In, options)
 		a.hookSays(log...)
 		_, _ = a.Out.Write(reply) // An error means that the tool has stopped listening.
 		return nil
@@ -86,7 +87,7 @@ func (a agentCommands) runHook(ctx context.Context, name string, options hook.Op
 
 func (a agentCommands) hookCannotRun(name string, err error) {
 	a.hookSays(fmt.Sprintf("nothing is checked: %v; see overlane hook --help", err))
-	if tool := agenttool.Name(name); tool == agenttool.Claude || tool == agenttool.Codex {
+	if tool := agenttool.For(agenttool.Name(name)); tool != nil {
 		_, _ = a.Out.Write(hook.Misconfigured(tool, err))
 	}
 }

@@ -30,7 +30,7 @@ func (a agentCommands) setupCommand() *cobra.Command {
 		dryRun  bool
 	)
 	cmd := &cobra.Command{
-		Use:   "setup claude|codex|cursor|git...",
+		Use:   "setup " + strings.Join(targetNames(), "|") + "...",
 		Short: "Install the MCP entry and the hooks in this checkout",
 		Long: `Add Overlane's MCP server and hooks to a coding tool's configuration in this checkout, or
 its check to git's pre-commit hook. All else in those files stays as it is. Running it

@@ -12,26 +12,26 @@ import (
 var eventCases = []struct {
 	hook  agenttool.Name
 	input string
-	kind  kind
+	kind  agenttool.Kind
 	files []string
 }{
-	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"/r/a b.go","content":"x"}}`, editing, []string{"/r/a b.go"}},
-	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}}`, editing, []string{"n.ipynb"}},
-	{agenttool.Claude, `{"cwd":"/r","tool_input":{"file_path":"a.go"}}`, editing, []string{"a.go"}},
-	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}}`, working, nil},
-	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`, callingOverlane, nil},
-	{agenttool.Claude, `{"hook_event_name":"SessionStart","source":"compact"}`, resuming, nil},
-	{agenttool.Claude, `{"hook_event_name":" PostToolUse "}`, working, nil},
-	{agenttool.Cursor, "\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n", editing, []string{"a.go"}},
-	{agenttool.Cursor, `{"hook_event_name":"sessionEnd","conversation_id":"c"}`, ending, nil},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"/r/a b.go","content":"x"}}`, agenttool.Editing, []string{"/r/a b.go"}},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}}`, agenttool.Editing, []string{"n.ipynb"}},
+	{agenttool.Claude, `{"cwd":"/r","tool_input":{"file_path":"a.go"}}`, agenttool.Editing, []string{"a.go"}},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}}`, agenttool.Working, nil},
+	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`, agenttool.CallingOverlane, nil},
+	{agenttool.Claude, `{"hook_event_name":"SessionStart","source":"compact"}`, agenttool.Resuming, nil},
+	{agenttool.Claude, `{"hook_event_name":" PostToolUse "}`, agenttool.Working, nil},
+	{agenttool.Cursor, "\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n", agenttool.Editing, []string{"a.go"}},
+	{agenttool.Cursor, `{"hook_event_name":"sessionEnd","conversation_id":"c"}`, agenttool.Ending, nil},
 	{agenttool.Codex, `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":` +
 		`"*** Begin Patch\r\n  *** Add File: new file.go \r\n+*** Delete File: added text\r\n*** Update File: old.go\r\n*** Move to: moved.go\r\n@@\r\n *** Add File: context\r\n*** Delete File: gone.go\r\n*** End Patch"}}`,
-		editing, []string{"new file.go", "old.go", "moved.go", "gone.go"}},
+		agenttool.Editing, []string{"new file.go", "old.go", "moved.go", "gone.go"}},
 }
 
 func TestEventsOfEveryTool(t *testing.T) {
 	for _, c := range eventCases {
-		if e, err := parseEvent(c.hook, []byte(c.input), agenttool.Tool{}); err != nil || e.kind != c.kind || !slices.Equal(e.files, c.files) {
+		if e, err := agenttool.For(c.hook).Read([]byte(c.input)); err != nil || e.Kind != c.kind || !slices.Equal(e.Files, c.files) {
 			t.Errorf("%s: got %+v, %v; want kind %d and %q", c.input, e, err, c.kind, c.files)
 		}
 	}
@@ -44,28 +44,30 @@ func FuzzEvent(f *testing.F) {
 		f.Add([]byte(c.input))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for _, hook := range []agenttool.Name{agenttool.Claude, agenttool.Codex, agenttool.Cursor} {
-			e, err := parseEvent(hook, input, agenttool.Tool{})
-			if err == nil && e.kind == editing && len(e.files) == 0 {
+		for _, hook := range agenttool.Names() {
+			e, err := agenttool.For(hook).Read(input)
+			if err == nil && e.Kind == agenttool.Editing && len(e.Files) == 0 {
 				t.Fatal("an edit of no file")
 			}
 			var v Verdict
-			v.say(e.files...)
+			v.say(e.Files...)
 			if err != nil {
 				v.unchecked("the call", err)
 			}
 			if strings.ContainsAny(strings.Join(v.Notes, ""), "\n\x1b") {
-				t.Fatalf("notes that are not inert: %q", v.Notes)
+				t.Fatalf("notes that are not escaped: %q", v.Notes)
 			}
 			var reply struct {
-				claudeReply
-				cursorReply
+				Permission, Decision string
+				HookSpecificOutput   struct{ PermissionDecision string }
 			}
-			if encoded := e.reply(v); encoded != nil && json.Unmarshal(encoded, &reply) != nil {
+			encoded := v.reply(agenttool.For(hook), e)
+			if encoded != nil && json.Unmarshal(encoded, &reply) != nil {
 				t.Fatalf("not JSON: %s", encoded)
 			}
-			if reply.ForEvent != nil && reply.ForEvent.Decision != "" || reply.Permission == "deny" || reply.Permission != "" && hook != agenttool.Cursor {
-				t.Fatalf("%s decides: %s", hook, e.reply(v))
+			if reply.HookSpecificOutput.PermissionDecision+reply.Decision != "" || reply.Permission == "deny" ||
+				reply.Permission != "" && hook != agenttool.Cursor {
+				t.Fatalf("%s decides: %s", hook, encoded)
 			}
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -27,8 +28,8 @@ const (
 	budget = 3 * time.Second
 	// endBudget fits the second that tools give the hook at a conversation's end.
 	endBudget = 900 * time.Millisecond
-	// patience rides out a dropped connection, but not a server that is down.
-	patience = 200 * time.Millisecond
+	// retryFor rides out a dropped connection, but not a server that is down.
+	retryFor = 200 * time.Millisecond
 	// largestInput is far above any file that a model writes in one call.
 	largestInput = 64 << 20
 )
@@ -65,9 +66,17 @@ func (v *Verdict) unchecked(what string, err error) {
 	v.say(fmt.Sprintf("%s goes through unchecked: %v", what, err))
 }
 
+func (v *Verdict) reply(tool agenttool.Adapter, e agenttool.Event) []byte {
+	message := ""
+	if len(v.Notes) > 0 {
+		message = "Overlane: " + strings.Join(v.Notes, "\nOverlane: ")
+	}
+	return tool.Reply(e, message, v.Blocked)
+}
+
 // Answer reads one event of a coding tool. It returns the reply for standard output, in the
 // tool's own form, and lines for standard error. The exit code is always 0.
-func Answer(ctx context.Context, tool agenttool.Name, input io.Reader, options Options) (reply []byte, log []string) {
+func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, options Options) (reply []byte, log []string) {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	var v Verdict
@@ -75,28 +84,28 @@ func Answer(ctx context.Context, tool agenttool.Name, input io.Reader, options O
 	state, homeErr := home.Find()
 	if err = errors.Join(err, homeErr); err != nil {
 		v.unchecked("the call", err)
-		return e.reply(v), v.Notes
+		return v.reply(tool, e), v.Notes
 	}
-	r := run{Options: options, event: e, conversation: checkout.ConversationIn(state, e.session)}
-	switch e.kind {
-	case editing:
+	r := run{Options: options, event: e, conversation: checkout.ConversationIn(state, e.Session)}
+	switch e.Kind {
+	case agenttool.Editing:
 		r.edit(ctx, &v)
-	case callingOverlane:
-		r.conversation.Announce(e.call, checkout.Place{Dir: e.dir, Tool: e.tool})
-	case working:
+	case agenttool.CallingOverlane:
+		r.conversation.Announce(e.Call, checkout.Place{Dir: e.Dir, Tool: e.Tool})
+	case agenttool.Working:
 		err = r.inEachPlace(ctx, func(w *checkout.Workspace) error { return keepUp(ctx, w, &v) })
-	case resuming:
+	case agenttool.Resuming:
 		err = r.inEachPlace(ctx, func(w *checkout.Workspace) error { return remind(ctx, w, &v) })
-	case ending:
+	case agenttool.Ending:
 		err = r.end(ctx)
-	case unknown:
+	case agenttool.Unknown:
 	}
-	if e.reachesModel() {
+	if e.ReachesModel {
 		v.say(r.conversation.Postponed()...)
 	} else if !v.Blocked {
 		r.conversation.Postpone(v.Notes)
 	}
-	reply = e.reply(v)
+	reply = v.reply(tool, e)
 	if err != nil {
 		// Not for the model, which would pay for it after every tool call.
 		v.say("this agent's claims were not looked after: " + err.Error())
@@ -105,13 +114,13 @@ func Answer(ctx context.Context, tool agenttool.Name, input io.Reader, options O
 }
 
 // Misconfigured returns the reply that tells the user of a hook that cannot run.
-func Misconfigured(tool agenttool.Name, err error) []byte {
+func Misconfigured(tool agenttool.Adapter, err error) []byte {
 	var v Verdict
 	v.unchecked("the call", err)
-	return event{hook: tool, tool: agenttool.Tool{Name: tool}}.reply(v)
+	return v.reply(tool, agenttool.Event{})
 }
 
-func readEvent(ctx context.Context, tool agenttool.Name, input io.Reader) (event, error) {
+func readEvent(ctx context.Context, tool agenttool.Adapter, input io.Reader) (agenttool.Event, error) {
 	read := make(chan []byte, 1)
 	go func() {
 		// Input that is cut short does not parse, which is reported.
@@ -120,22 +129,22 @@ func readEvent(ctx context.Context, tool agenttool.Name, input io.Reader) (event
 	}()
 	select {
 	case data := <-read:
-		return parseEvent(tool, data, agenttool.FromEnvironment())
+		return tool.Read(data)
 	case <-ctx.Done():
-		return event{hook: tool, tool: agenttool.Tool{Name: tool}}, errors.New("the hook's input did not end")
+		return agenttool.Event{}, errors.New("the hook's input did not end")
 	}
 }
 
 // run is one event being answered.
 type run struct {
 	Options
-	event        event
+	event        agenttool.Event
 	conversation checkout.Conversation
 }
 
 func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspace, error) {
 	options := o.Workspace
-	options.Dir, options.Tool, options.RetryFor = p.Dir, p.Tool, patience
+	options.Dir, options.Tool, options.RetryFor = p.Dir, p.Tool, retryFor
 	w, err := checkout.Open(ctx, options)
 	if err != nil {
 		return nil, err
@@ -147,9 +156,9 @@ func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspac
 func (r run) edit(ctx context.Context, v *Verdict) {
 	var roots []string
 	names := map[string][]string{}
-	for _, path := range r.event.files {
+	for _, path := range r.event.Files {
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(r.event.dir, path)
+			path = filepath.Join(r.event.Dir, path)
 		}
 		if root, name, ok := checkout.Locate(path); ok && name != "." {
 			if names[root] == nil {
@@ -159,10 +168,10 @@ func (r run) edit(ctx context.Context, v *Verdict) {
 		}
 	}
 	for _, root := range roots {
-		w, err := r.open(ctx, checkout.Place{Dir: root, Tool: r.event.tool})
+		w, err := r.open(ctx, checkout.Place{Dir: root, Tool: r.event.Tool})
 		if err == nil {
 			err = r.guard(ctx, w, checkout.FileScopes(names[root]), v)
-			r.conversation.Visit(w, r.event.tool)
+			r.conversation.Visit(w, r.event.Tool)
 		}
 		if err != nil {
 			v.unchecked("the edit", err)
@@ -173,15 +182,15 @@ func (r run) edit(ctx context.Context, v *Verdict) {
 // inEachPlace visits the current worktree and those that the conversation has edited in.
 func (r run) inEachPlace(ctx context.Context, act func(*checkout.Workspace) error) error {
 	places := r.conversation.Places()
-	if root, _, ok := checkout.Locate(r.event.dir); ok {
-		if here := (checkout.Place{Dir: root, Tool: r.event.tool}); !slices.Contains(places, here) {
+	if root, _, ok := checkout.Locate(r.event.Dir); ok {
+		if here := (checkout.Place{Dir: root, Tool: r.event.Tool}); !slices.Contains(places, here) {
 			places = append(places, here)
 		}
 	}
 	failures := make([]error, len(places))
 	for i, p := range places {
 		// A worktree may have been removed, and a subagent is at work only when it says so.
-		if root, _, _ := checkout.Locate(p.Dir); root != p.Dir || p.Tool != r.event.tool && r.event.kind != ending {
+		if root, _, _ := checkout.Locate(p.Dir); root != p.Dir || p.Tool != r.event.Tool && r.event.Kind != agenttool.Ending {
 			continue
 		}
 		var w *checkout.Workspace

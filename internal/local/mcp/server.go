@@ -106,8 +106,3 @@ func schemaFor[In any](t transport) *jsonschema.Schema {
 	}
 	return schema
 }
-
-func metaText(request *sdk.CallToolRequest, key string) string {
-	value, _ := request.Params.Meta[key].(string)
-	return value
-}

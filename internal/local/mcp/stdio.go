@@ -62,15 +62,11 @@ func (c local) open(ctx context.Context, request *sdk.CallToolRequest, who calle
 
 // started finds the conversation that a call comes from, and its directory if that is known.
 func started(request *sdk.CallToolRequest) checkout.Place {
-	// Codex gives its MCP servers no variable, but names the thread in every call.
-	if thread := metaText(request, "threadId"); thread != "" {
-		return checkout.Place{Tool: agenttool.Tool{Name: agenttool.Codex, Conversation: thread}}
-	}
-	// Claude Code's variable goes stale at /clear, so its hook announces each call.
+	from := agenttool.Identify(request.Params.Meta)
 	if state, err := home.Find(); err == nil {
-		if from, ok := checkout.Announced(state, metaText(request, "claudecode/toolUseId")); ok {
-			return from
+		if announced, ok := checkout.Announced(state, from.Call); ok {
+			return announced
 		}
 	}
-	return checkout.Place{Tool: cmp.Or(agenttool.FromEnvironment(), agenttool.Tool{Name: agenttool.Other})}
+	return checkout.Place{Tool: cmp.Or(from.Tool, agenttool.Tool{Name: agenttool.Other})}
 }

@@ -25,7 +25,7 @@ type node struct {
 }
 
 // editJSON applies an edit to a file's text. It returns "" if that leaves nothing in it.
-func editJSON(old string, options Options, edit func(node, Options) error) (string, error) {
+func editJSON(old string, edit func(node) error) (string, error) {
 	source := old
 	if strings.TrimSpace(old) == "" {
 		source = emptyObject + lineEnd(old)
@@ -47,7 +47,7 @@ func editJSON(old string, options Options, edit func(node, Options) error) (stri
 		before := object.Members[0].Name.BeforeExtra
 		root.step = cmp.Or(string(before[bytes.LastIndexByte(before, '\n')+1:]), root.step)
 	}
-	switch err := edit(root, options); {
+	switch err := edit(root); {
 	case err != nil || value.String() == source:
 		return old, err
 	case isEmpty(&value):
@@ -56,7 +56,7 @@ func editJSON(old string, options Options, edit func(node, Options) error) (stri
 	return value.String(), nil
 }
 
-func encode[T hookEntry | hookGroup | serverEntry](entry T) string {
+func encode[T hookEntry | hookGroup](entry T) string {
 	// Strings and numbers always encode.
 	encoded, _ := json.Marshal(entry)
 	return string(encoded)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -21,16 +22,16 @@ import (
 // Target is something that Overlane can be set up for.
 type Target string
 
-// The targets.
-const (
-	Claude Target = "claude"
-	Codex  Target = "codex"
-	Cursor Target = "cursor"
-	Git    Target = "git"
-)
+// Git is the one target that is no coding tool.
+const Git Target = "git"
 
 // Targets lists them all.
-func Targets() []Target { return []Target{Claude, Codex, Cursor, Git} }
+func Targets() (targets []Target) {
+	for _, name := range agenttool.Names() {
+		targets = append(targets, Target(name))
+	}
+	return append(targets, Git)
+}
 
 // Instructions are a few lines for a repository's AGENTS.md.
 const Instructions = `## Sharing this repository
@@ -90,16 +91,18 @@ func Prepare(ctx context.Context, repo *git.Repo, target Target, options Options
 	if target == Git {
 		return prepareGit(ctx, repo, options)
 	}
-	t := tools()[target]
-	hooks, err := rewrite(filepath.Join(repo.Root, t.hooksFile), func(old string) (string, error) { return editJSON(old, options, t.editHooks) })
-	if err != nil {
-		return plan, err
+	wanted := agenttool.For(agenttool.Name(target)).Setup()
+	for _, file := range wanted.Files {
+		change, err := rewrite(filepath.Join(repo.Root, file.Path), toolFile{file, target, options}.edit)
+		if err != nil {
+			return plan, err
+		}
+		plan.Changes = append(plan.Changes, change)
 	}
-	server, err := rewrite(filepath.Join(repo.Root, t.serverFile), func(old string) (string, error) { return t.editServer(old, options) })
-	if plan.Changes = []Change{hooks, server}; !options.Remove {
-		plan.Notes = t.notes
+	if !options.Remove {
+		plan.Notes = wanted.Notes
 	}
-	return plan, err
+	return plan, nil
 }
 
 // rewrite plans a file's change. edit sees its text without a byte order mark, and returns "" to remove it.

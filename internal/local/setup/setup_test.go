@@ -59,15 +59,15 @@ func TestInstallingOnlyAddsAndRemovingRestores(t *testing.T) {
 		target              setup.Target
 		file, content, adds string
 	}{
-		{setup.Claude, ".claude/settings.json", settings, "\n\t\t\t\t\t\t\"command\": \"overlane hook claude --block\","},
-		{setup.Claude, ".claude/settings.json", `{"model":"x"}`, "overlane hook claude --block"},
-		{setup.Claude, ".claude/settings.json", "", "overlane hook claude --block"},
-		{setup.Claude, ".mcp.json", "{\n  \"mcpServers\": {\n    \"db\": {\"command\": \"db\"}\n  }\n}\n", `"overlane": {`},
-		{setup.Codex, ".codex/hooks.json", settings, "apply_patch"},
-		{setup.Codex, ".codex/config.toml", "# mine\nmodel = \"x\"\n\n[mcp_servers.db]\ncommand = \"db\" # ours\n", "[mcp_servers.overlane]"},
-		{setup.Codex, ".codex/config.toml", "", "env_vars"},
-		{setup.Cursor, ".cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"lint\"}]\n  }\n}\n", "overlane hook cursor --block"},
-		{setup.Cursor, ".cursor/hooks.json", "", `"version": 1`},
+		{"claude", ".claude/settings.json", settings, "\n\t\t\t\t\t\t\"command\": \"overlane hook claude --block\","},
+		{"claude", ".claude/settings.json", `{"model":"x"}`, "overlane hook claude --block"},
+		{"claude", ".claude/settings.json", "", "overlane hook claude --block"},
+		{"claude", ".mcp.json", "{\n  \"mcpServers\": {\n    \"db\": {\"command\": \"db\"}\n  }\n}\n", `"overlane": {`},
+		{"codex", ".codex/hooks.json", settings, "apply_patch"},
+		{"codex", ".codex/config.toml", "# mine\nmodel = \"x\"\n\n[mcp_servers.db]\ncommand = \"db\" # ours\n", "[mcp_servers.overlane]"},
+		{"codex", ".codex/config.toml", "", "env_vars"},
+		{"cursor", ".cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"lint\"}]\n  }\n}\n", "overlane hook cursor --block"},
+		{"cursor", ".cursor/hooks.json", "", `"version": 1`},
 		{setup.Git, ".git/hooks/pre-commit", "", "#!/bin/sh\noverlane hook git --block"},
 	} {
 		forms := []string{c.content}
@@ -101,13 +101,13 @@ func TestAnUnreadableFileIsRefusedWithItsCause(t *testing.T) {
 		target               setup.Target
 		file, content, cause string
 	}{
-		{setup.Claude, ".claude/settings.json", "{\n\"a\": 1,\n}", "line 3"},
-		{setup.Claude, ".claude/settings.json", "// mine\n{}", "line 1"},
-		{setup.Claude, ".claude/settings.json", "[]", "JSON object"},
-		{setup.Claude, ".claude/settings.json", `{"hooks": []}`, `"hooks" must be like {}`},
-		{setup.Claude, ".mcp.json", `{"mcpServers": {}, "mcpServers": {}}`, "twice"},
-		{setup.Codex, ".codex/config.toml", "a = 1\nb = ", "line 2"},
-		{setup.Codex, ".codex/config.toml", `mcp_servers = { db = { command = "db" } }`, "inline"},
+		{"claude", ".claude/settings.json", "{\n\"a\": 1,\n}", "line 3"},
+		{"claude", ".claude/settings.json", "// mine\n{}", "line 1"},
+		{"claude", ".claude/settings.json", "[]", "JSON object"},
+		{"claude", ".claude/settings.json", `{"hooks": []}`, `"hooks" must be like {}`},
+		{"claude", ".mcp.json", `{"mcpServers": {}, "mcpServers": {}}`, "twice"},
+		{"codex", ".codex/config.toml", "a = 1\nb = ", "line 2"},
+		{"codex", ".codex/config.toml", `mcp_servers = { db = { command = "db" } }`, "inline"},
 		{setup.Git, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", "not executable"},
 	} {
 		_, err := prepare(t, newRepo(t, gittest.Files{c.file: c.content}), c.target, setup.Options{})
@@ -127,17 +127,17 @@ func TestTheUsersAdjustmentsStay(t *testing.T) {
 	if os.Symlink("../dotfiles/settings.json", repo.Path(file)) != nil || os.Chmod(repo.Path(file), 0o600) != nil {
 		t.Fatal("no link")
 	}
-	installed := apply(t, repo, setup.Claude, setup.Options{Block: true}, "dotfiles/settings.json")
+	installed := apply(t, repo, "claude", setup.Options{Block: true}, "dotfiles/settings.json")
 	if !strings.Contains(installed, `"/opt/overlane hook claude --block --agent x"}]}]`) {
 		t.Errorf("got %s", installed)
 	}
 	if info, err := os.Stat(repo.Path(file)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("mode: %v, %v", info, err)
 	}
-	if got := apply(t, repo, setup.Claude, setup.Options{}, ".mcp.json"); got != server {
+	if got := apply(t, repo, "claude", setup.Options{}, ".mcp.json"); got != server {
 		t.Errorf("got %s", got)
 	}
-	if got := apply(t, repo, setup.Claude, setup.Options{Remove: true}, file); got != `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}]}]}}` {
+	if got := apply(t, repo, "claude", setup.Options{Remove: true}, file); got != `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}]}]}}` {
 		t.Errorf("got %s", got)
 	}
 }
