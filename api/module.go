@@ -10,6 +10,8 @@ const (
 	ModuleNPM       ModuleKind = "npm"
 	ModuleCargo     ModuleKind = "cargo"
 	ModulePython    ModuleKind = "python"
+	ModuleMaven     ModuleKind = "maven"
+	ModuleGradle    ModuleKind = "gradle"
 	ModuleDirectory ModuleKind = "directory"
 )
 
@@ -17,7 +19,7 @@ const (
 type Module struct {
 	Name    string     `json:"name"`
 	Aliases []string   `json:"aliases" required:"false" doc:"Other names. One that several modules share is ambiguous."`
-	Kind    ModuleKind `json:"kind" required:"false" enum:"set,go,npm,cargo,python,directory"`
+	Kind    ModuleKind `json:"kind" required:"false" enum:"set,go,npm,cargo,python,maven,gradle,directory"`
 	Scope   []Scope    `json:"scope"`
 }
 

@@ -41,8 +41,9 @@ func (a settingsCommands) moduleIndexCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "index",
 		Short: "Build the code map from the checkout",
-		Long: `Find Go modules and packages, npm and pnpm workspaces, Cargo members, Python packages and
-source directories, skipping what git ignores. Entries made with module set are kept.`,
+		Long: `Find Go modules and packages, npm and pnpm workspaces, Cargo members, Python packages, Maven and
+Gradle modules, and source directories, skipping what git ignores. Entries made with module set
+are kept.`,
 		Example: `  overlane module index`,
 		Args:    cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {

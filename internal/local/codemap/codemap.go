@@ -27,7 +27,9 @@ type unit struct {
 // are sorted by path, one for a directory, each with a unique Name. What cannot
 // be read costs a warning, and the directory keeps its own name.
 func Index(tree fs.FS, files []string) (modules []api.Module, warnings []string) {
-	dirs, warnings := sourceDirectories(files)
+	members, warnings := declaredMembers(tree, files)
+	dirs, leftOut := sourceDirectories(files, members)
+	warnings = append(warnings, leftOut...)
 	units := make([]*unit, 0, len(dirs))
 	byDirectory := make(map[*directory]*unit, len(dirs))
 	for _, d := range dirs {
@@ -35,7 +37,7 @@ func Index(tree fs.FS, files []string) (modules []api.Module, warnings []string)
 		byDirectory[d] = u
 		warnings = append(warnings, u.readManifests(tree)...)
 		u.findPackages(tree, byDirectory[d.parent])
-		if d.parent != nil || len(u.names) > 0 { // the root has no name but a declared one
+		if !d.foreign && (d.parent != nil || len(u.names) > 0) { // the root has no name but a declared one
 			units = append(units, u)
 		}
 	}
@@ -69,6 +71,10 @@ func (u *unit) readManifests(tree fs.FS) (warnings []string) {
 			u.declare(m.kind, shortGoName(name), name)
 		case name != "":
 			u.declare(m.kind, path.Base(name), name) // @scope/name is known as name
+		case m.kind == api.ModuleGradle:
+			u.declare(m.kind)
+			// Settings are a program, and often include their projects in a loop.
+			u.member = true
 		}
 	}
 	return warnings

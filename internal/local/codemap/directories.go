@@ -17,22 +17,35 @@ type directory struct {
 	parent  *directory
 	markers []string // the manifests and Python markers directly in it
 	goFile  string   // one of its Go files that is no test
+	member  bool     // a workspace lists it
+	foreign bool     // it is no module, and is kept only for a member below it
 }
 
 func (d *directory) has(marker string) bool { return slices.Contains(d.markers, marker) }
 
-// A survey collects directories from a list of files.
-type survey struct {
+// A collector gathers directories from a list of files.
+type collector struct {
 	byDiskPath map[string]*directory // nil for one that is left out
 	byPath     map[string]*directory
-	kept       []*directory
-	warnings   []string
+	members    map[string]bool
+	// toMembers has the members and the directories above them, which no name makes foreign.
+	toMembers map[string]bool
+	kept      []*directory
+	warnings  []string
 }
 
 // sourceDirectories returns the directories sorted by path, the root first.
-func sourceDirectories(files []string) (dirs []*directory, warnings []string) {
+func sourceDirectories(files []string, members map[string]bool) (dirs []*directory, warnings []string) {
 	root := &directory{onDisk: ".", path: "."}
-	s := survey{byDiskPath: map[string]*directory{".": root}, byPath: map[string]*directory{}}
+	s := collector{
+		byDiskPath: map[string]*directory{".": root}, byPath: map[string]*directory{},
+		members: members, toMembers: map[string]bool{},
+	}
+	for dir := range members {
+		for ; !s.toMembers[dir]; dir = path.Dir(dir) {
+			s.toMembers[dir] = true
+		}
+	}
 	for _, file := range files {
 		name := path.Base(file)
 		marker := isMarker(name)
@@ -53,18 +66,20 @@ func sourceDirectories(files []string) (dirs []*directory, warnings []string) {
 
 // directory records a directory and those above it. It is nil for one that is
 // not the project's own source.
-func (s *survey) directory(onDisk string) *directory {
+func (s *collector) directory(onDisk string) *directory {
 	if d, seen := s.byDiskPath[onDisk]; seen {
 		return d
 	}
 	s.byDiskPath[onDisk] = nil
-	if isForeign(path.Base(onDisk)) {
+	foreignName := isForeign(path.Base(onDisk))
+	if foreignName && !s.toMembers[onDisk] {
 		return nil
 	}
 	parent := s.directory(path.Dir(onDisk))
-	if parent == nil {
+	if parent == nil || parent.foreign && !s.toMembers[onDisk] {
 		return nil
 	}
+	foreign := !s.members[onDisk] && (parent.foreign || foreignName)
 	set, err := scope.NewSet([]api.Scope{{Kind: api.ScopeDirectory, Pattern: onDisk}})
 	if err != nil {
 		s.warnings = append(s.warnings, fmt.Sprintf("a directory is left out: %v", err))
@@ -77,7 +92,7 @@ func (s *survey) directory(onDisk string) *directory {
 	spelled := set.Scopes()[0].Pattern
 	d := s.byPath[spelled]
 	if d == nil {
-		d = &directory{onDisk: onDisk, path: spelled, parent: parent}
+		d = &directory{onDisk: onDisk, path: spelled, parent: parent, member: s.members[onDisk], foreign: foreign}
 		s.byPath[spelled], s.kept = d, append(s.kept, d)
 	}
 	s.byDiskPath[onDisk] = d
@@ -85,8 +100,11 @@ func (s *survey) directory(onDisk string) *directory {
 }
 
 func isMarker(name string) bool {
-	return name == "__init__.py" || name == "setup.py" ||
-		slices.ContainsFunc(manifests(), func(m manifest) bool { return m.file == name })
+	return name == "__init__.py" || name == "setup.py" || isManifest(name)
+}
+
+func isManifest(name string) bool {
+	return slices.ContainsFunc(manifests(), func(m manifest) bool { return m.file == name })
 }
 
 // isForeign knows vendored, generated and fixture trees. Names like build and
@@ -98,7 +116,7 @@ func isForeign(name string) bool {
 		"testdata", "test_data", "fixtures", "__fixtures__", "__snapshots__":
 		return true
 	}
-	return strings.HasPrefix(name, ".")
+	return strings.HasPrefix(name, ".") && name != "."
 }
 
 func isSource(name string) bool {

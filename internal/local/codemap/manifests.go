@@ -19,7 +19,7 @@ import (
 )
 
 // A manifest is a kind of file that names its directory. Each counts by itself,
-// so workspaces of any tool are found without reading their lists of members.
+// whether or not a workspace lists it.
 type manifest struct {
 	file  string
 	kind  api.ModuleKind
@@ -33,6 +33,9 @@ func manifests() []manifest {
 		{"Cargo.toml", api.ModuleCargo, crateName},
 		{"pyproject.toml", api.ModulePython, pythonProjectName},
 		{"package.json", api.ModuleNPM, npmName},
+		{"pom.xml", api.ModuleMaven, artifactID},
+		{"build.gradle", api.ModuleGradle, noName},
+		{"build.gradle.kts", api.ModuleGradle, noName},
 	}
 }
 
@@ -62,6 +65,14 @@ func shortGoName(modulePath string) string {
 	unversioned, _, _ := module.SplitPathVersion(modulePath)
 	return path.Base(unversioned)
 }
+
+func artifactID(content []byte) (string, error) {
+	m, err := readPOM(content)
+	return m.ArtifactID, err
+}
+
+// noName is for Gradle, which names a project after its directory.
+func noName([]byte) (string, error) { return "", nil }
 
 type named struct{ Name string }
 

@@ -30,7 +30,7 @@ func nameModules(units []*unit) []api.Module {
 	}
 	for name, all := range bearers {
 		if len(all) > 1 {
-			bearers[name] = contenders(name, all)
+			bearers[name] = contenders(name, withoutPlainFolders(name, all))
 		}
 	}
 	kept := make(map[*unit][]string, len(units))
@@ -63,6 +63,18 @@ func (u *unit) allNames() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// withoutPlainFolders lets a workspace's member have its name, against any folder that has no manifest,
+// such as a Java package. A folder keeps a path of several parts, which is the only other name that it has.
+func withoutPlainFolders(name string, all []*unit) []*unit {
+	if !slices.ContainsFunc(all, func(u *unit) bool { return u.member && u.parent != nil }) {
+		return all
+	}
+	return slices.DeleteFunc(all, func(u *unit) bool {
+		ownPath := name == u.path && strings.Contains(name, "/")
+		return !u.member && !ownPath && !slices.ContainsFunc(u.markers, isManifest)
+	})
 }
 
 // contenders drops the bearers of a name that only echo another: the package

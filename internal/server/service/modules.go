@@ -90,7 +90,8 @@ func readModules(list []api.Module, defaultKind api.ModuleKind) ([]api.Module, e
 func readModule(m api.Module) (api.Module, error) {
 	covers, err := readScope("scope", m.Scope)
 	err = cmp.Or(text.Name("name", m.Name), err,
-		text.OneOf("kind", m.Kind, api.ModuleSet, api.ModuleGo, api.ModuleNPM, api.ModuleCargo, api.ModulePython, api.ModuleDirectory))
+		text.OneOf("kind", m.Kind, api.ModuleSet, api.ModuleGo, api.ModuleNPM, api.ModuleCargo, api.ModulePython,
+			api.ModuleMaven, api.ModuleGradle, api.ModuleDirectory))
 	for _, alias := range m.Aliases {
 		err = cmp.Or(err, text.Line("aliases", alias, longestRef))
 	}
