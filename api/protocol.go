@@ -15,7 +15,9 @@ const DefaultAgent = "api"
 
 // Limits on one request. Lengths are in characters.
 const (
-	MaxBodyBytes     = 4 << 20
+	MaxBodyBytes = 4 << 20
+	// MaxCodeMapBytes is the limit on a body that holds a whole code map: an index or an import.
+	MaxCodeMapBytes  = 32 << 20
 	MaxNameLength    = 200
 	MaxLabelLength   = 500
 	MinSecretLength  = 16
@@ -30,11 +32,12 @@ const (
 
 // ServerInfo describes a running server.
 type ServerInfo struct {
-	Version string    `json:"version"`
-	BuiltAt time.Time `json:"built_at" doc:"Orders two builds of one version."`
-	Local   bool      `json:"local"`
-	PID     int       `json:"pid"`
-	Started time.Time `json:"started_at"`
+	Version  string    `json:"version"`
+	BuiltAt  time.Time `json:"built_at" doc:"Orders two builds of one version."`
+	Local    bool      `json:"local"`
+	PID      int       `json:"pid"`
+	Started  time.Time `json:"started_at"`
+	DiskFull bool      `json:"disk_full,omitempty" doc:"The last write failed because the database's disk is full."`
 }
 
 // Prefixes of generated credentials, by which a secret scanner can find them.

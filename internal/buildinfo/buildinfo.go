@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/overlane/overlane/migrations"
 )
 
 // version is set by the linker in a release build.
@@ -21,11 +23,14 @@ type Build struct {
 	Time     time.Time `json:"built_at"`
 	Go       string    `json:"go"`
 	Platform string    `json:"platform"`
+	// Schema is the version of the database that this build needs.
+	Schema int `json:"schema"`
 }
 
 // Current describes the running binary.
 func Current() Build {
 	b := Build{Version: "dev", Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	b.Schema = migrations.Latest()
 	settings := map[string]string{}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		if semver.IsValid(info.Main.Version) {
@@ -49,9 +54,14 @@ func Current() Build {
 	return b
 }
 
-// NewerThan orders builds by version where both have one, and otherwise by time.
+// NewerThan orders builds by schema, then by version where both have one, and otherwise by time. A time
+// proves least, since copying a binary changes it, and no build can serve a newer one's database.
 func (b Build) NewerThan(other Build) bool {
-	if order := semver.Compare(b.Version, other.Version); order != 0 && semver.IsValid(b.Version) && semver.IsValid(other.Version) {
+	if b.Schema != other.Schema {
+		return b.Schema > other.Schema
+	}
+	order := semver.Compare(b.Version, other.Version)
+	if order != 0 && semver.IsValid(b.Version) && semver.IsValid(other.Version) {
 		return order > 0
 	}
 	return b.Time.After(other.Time)

@@ -41,7 +41,7 @@ func (d *diagnosis) add(name string, status health, message, remedy string) {
 func (a serverCommands) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check git, the server, the token, the project, the clone and the hooks",
+		Short:   "Check git, the server, the disk, the token, the project, the clone and the hooks",
 		Long:    "Check the set-up and give a remedy for each problem. Exits 1 if a check failed.",
 		Example: `  overlane doctor`,
 		Args:    cobra.NoArgs,
@@ -69,6 +69,7 @@ func (a serverCommands) diagnose(ctx context.Context) *diagnosis {
 		a.serverURL = w.Client.URL
 	}
 	a.diagnoseServer(ctx, w, d)
+	diagnoseDisk(ctx, w, d)
 	diagnoseClone(ctx, w, d)
 	diagnoseHooks(ctx, w.Repo, d)
 	return d
@@ -103,6 +104,22 @@ func (a serverCommands) diagnoseServer(ctx context.Context, w *checkout.Workspac
 		d.add("project", failing, err.Error(), a.remedy(ctx, err))
 	} else {
 		d.add("project", healthy, w.Client.Project+", as agent "+w.Client.Agent, "")
+	}
+}
+
+// diagnoseDisk measures the local server's disk. A team server knows only whether its last write failed.
+func diagnoseDisk(ctx context.Context, w *checkout.Workspace, d *diagnosis) {
+	if w.Local {
+		if err := w.Home.Local().CheckRoom(); err != nil {
+			d.add("disk", failing, err.Error(), "free some space there")
+			return
+		}
+	}
+	if !d.OK {
+		return
+	}
+	if server, _ := w.Client.Server(ctx); server.DiskFull {
+		d.add("disk", failing, "the server's last write found its database's disk full", "free some space there")
 	}
 }
 

@@ -118,5 +118,53 @@ func (a serverCommands) serverCommand() *cobra.Command {
 			})
 		}),
 	}
-	return group("server", "The local server", "  overlane server status", status, stop)
+	return group("server", "The local server", "  overlane server status", status, stop, a.upgradeCommand())
+}
+
+// upgrades is the JSON of server upgrade.
+type upgrades struct {
+	Upgraded []home.Upgraded `json:"databases"`
+}
+
+func (a serverCommands) upgradeCommand() *cobra.Command {
+	result := upgrades{[]home.Upgraded{}}
+	options := home.UpgradeOptions{Done: func(u home.Upgraded) { result.Upgraded = append(result.Upgraded, u) }}
+	cmd := &cobra.Command{
+		Use:   "upgrade",
+		Short: "Carry the private Postgres's data over to a newer major version",
+		Long: `Stop the local server, and copy its data into the newest Postgres that is installed, or the one
+that OVERLANE_POSTGRES_BIN names. The old copy is kept. A team server's private Postgres is
+upgraded too, once that server has been stopped.
+
+Only the old major version can read the data. It is looked for, and else downloaded.`,
+		Example: `  overlane server upgrade
+  overlane server upgrade --from /opt/postgresql-15/bin`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := home.Find()
+			if err != nil {
+				return err
+			}
+			err = dir.Local().WhileStopped(cmd.Context(), func() error {
+				return a.Serve(cmd.Context(), home.ServeOptions{Upgrade: &options})
+			})
+			return show(a.app, result, err, a.printUpgrades)
+		},
+	}
+	cmd.Flags().StringVar(&options.From, "from", "", "the bin `directory` of the Postgres that wrote the data")
+	return cmd
+}
+
+func (a serverCommands) printUpgrades(result upgrades) {
+	if len(result.Upgraded) == 0 {
+		a.out.line("there is no data to upgrade")
+	}
+	for _, u := range result.Upgraded {
+		if u.From == u.To {
+			a.out.line("%s is on PostgreSQL %d, and no newer one was found", u.Dir, u.From)
+			continue
+		}
+		a.out.line("%s %s from PostgreSQL %d to %d", green("upgraded"), u.Dir, u.From, u.To)
+		a.out.line("the old copy, which you may delete, is %s", u.OldCopy)
+	}
 }

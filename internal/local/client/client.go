@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -16,6 +17,7 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -48,6 +50,8 @@ type request struct {
 	method, path string
 	query        url.Values
 	body         any
+	// limit is the most bytes that the body may have, if not api.MaxBodyBytes.
+	limit int
 	// wait is how long the server was asked to hold the request.
 	wait time.Duration
 	// once marks a call that must not be repeated if it may have been applied.
@@ -78,8 +82,9 @@ func call[T any](ctx context.Context, c Client, r request) (result T, err error)
 		if body, err = json.Marshal(r.body); err != nil {
 			return result, err
 		}
-		if len(body) > api.MaxBodyBytes {
-			return result, unsentError{api.Fail(api.CodeTooLarge, "the request would be %d bytes; the limit is %d MiB", len(body), api.MaxBodyBytes>>20)}
+		if limit := cmp.Or(r.limit, api.MaxBodyBytes); len(body) > limit {
+			return result, unsentError{api.Fail(api.CodeTooLarge,
+				"the request would be %d bytes; the limit is %d MiB", len(body), limit>>20)}
 		}
 	}
 	var (
@@ -95,13 +100,13 @@ func call[T any](ctx context.Context, c Client, r request) (result T, err error)
 			return result, ctx.Err()
 		}
 		firstFailure, everSent = cmp.Or(firstFailure, time.Now()), everSent || bad.sent
-		patience := cmp.Or(c.RetryFor, defaultRetryFor)
+		retryFor := cmp.Or(c.RetryFor, defaultRetryFor)
 		if !everSent && c.RetryFor == 0 {
-			patience = firstDialRetryFor
+			retryFor = firstDialRetryFor
 		}
 		pause := bad.pause + backoff/2 + rand.N(backoff/2)
 		mayHaveApplied := bad.sent && bad.failure.Cause.Code != api.CodeThrottled
-		if !bad.transient || r.once && mayHaveApplied || time.Since(firstFailure)+pause > patience {
+		if !bad.transient || r.once && mayHaveApplied || time.Since(firstFailure)+pause > retryFor {
 			if !everSent {
 				return result, unsentError{bad.failure}
 			}
@@ -121,7 +126,8 @@ func (c Client) try(ctx context.Context, r request, body []byte, into any) *atte
 	defer cancel(nil)
 	silence := time.AfterFunc(time.Hour, func() { cancel(errSilent) })
 	defer silence.Stop()
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { silence.Reset(r.wait + answerTimeout) }})
+	connecting := func(string) { silence.Reset(r.wait + answerTimeout) }
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: connecting})
 	target := c.URL + r.path
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
@@ -169,7 +175,15 @@ func (c Client) unreachable(err error) *attempt {
 func (c Client) refused(response *http.Response, reply []byte) *attempt {
 	bad := &attempt{failure: &api.Failure{}, sent: true}
 	if json.Unmarshal(reply, bad.failure) != nil || bad.failure.Cause.Code == "" {
-		bad.failure = api.Fail(api.CodeUnavailable, "%s answered %q, and not as an Overlane server does", c.URL, response.Status).Run(api.DoDoctor)
+		bad.failure = api.Fail(api.CodeUnavailable, "%s answered %q, and not as an Overlane server does",
+			c.URL, response.Status).Run(api.DoDoctor)
+	}
+	// This client sends only keys and routes that its own version of the server has.
+	if cause := &bad.failure.Cause; strings.HasPrefix(cause.Message, "unknown field ") ||
+		strings.HasPrefix(cause.Message, "this server has no route ") {
+		cause.Message = fmt.Sprintf("the server %s is older than this overlane, and has to be upgraded for this command: %s",
+			c.URL, cause.Message)
+		bad.failure.Run(api.DoDoctor)
 	}
 	switch response.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:

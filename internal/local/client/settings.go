@@ -39,7 +39,8 @@ func (c Client) Modules(ctx context.Context) (api.ModuleList, error) {
 
 // IndexModules replaces the indexed part of the code map.
 func (c Client) IndexModules(ctx context.Context, found api.ModuleList) (api.ModuleList, error) {
-	return call[api.ModuleList](ctx, c, request{method: http.MethodPut, path: c.inProject("/modules/index"), body: found})
+	return call[api.ModuleList](ctx, c, request{method: http.MethodPut, path: c.inProject("/modules/index"), body: found,
+		limit: api.MaxCodeMapBytes})
 }
 
 // SetModule names some paths.
@@ -59,7 +60,8 @@ func (c Client) Export(ctx context.Context) (api.Export, error) {
 
 // Import replaces the policy, rules and modules.
 func (c Client) Import(ctx context.Context, e api.Export) (api.Export, error) {
-	return call[api.Export](ctx, c, request{method: http.MethodPost, path: c.inProject("/import"), body: e})
+	return call[api.Export](ctx, c, request{method: http.MethodPost, path: c.inProject("/import"), body: e,
+		limit: api.MaxCodeMapBytes})
 }
 
 // Erase releases the claims on exactly one path.

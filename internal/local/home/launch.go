@@ -1,11 +1,11 @@
 package home
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,7 +19,6 @@ const (
 	// Long enough to download Postgres, or to recover from a crash.
 	startTimeout = 5 * time.Minute
 	stopTimeout  = time.Minute
-	largestLog   = 4 << 20
 )
 
 // Ensure returns the address of a local server no older than this binary, starting or
@@ -31,19 +30,11 @@ func (l Local) Ensure(ctx context.Context, notify func(string)) (Address, error)
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if err := MakePrivate(string(l.Dir)); err != nil {
+	starting, err := l.awaitStarts(ctx, notify)
+	if err != nil {
 		return Address{}, err
 	}
-	turn := flock.New(l.Path("start.lock"))
-	if _, err := turn.TryLockContext(ctx, lockRetry); err != nil {
-		return Address{}, err
-	}
-	defer turn.Close()
-
-	// A server may be on its way up, left by a command that gave up on it, or on its way down.
-	if err := poll(ctx, func() bool { _, ready := l.Running(); return ready || !l.alive() }); err != nil {
-		return Address{}, err
-	}
+	defer starting.Close()
 	notice := "started the local server, with its data in " + string(l.Dir)
 	if address, ok := l.Running(); ok {
 		if !build.NewerThan(address.Build) {
@@ -54,23 +45,59 @@ func (l Local) Ensure(ctx context.Context, notify func(string)) (Address, error)
 		}
 		notice = "replaced the local server with this newer build"
 	}
-	address, err := l.start(ctx)
+	address, err := l.start(ctx, notify)
 	if err == nil {
 		notify(notice)
 	}
 	return address, err
 }
 
-func (l Local) start(ctx context.Context) (address Address, err error) {
+// awaitStarts takes the lock that lets one command at a time start or stop the server.
+func (l Local) awaitStarts(ctx context.Context, notify func(string)) (*flock.Flock, error) {
+	if err := MakePrivate(string(l.Dir)); err != nil {
+		return nil, err
+	}
+	starting, log := flock.New(l.Path("start.lock")), l.tailLog(notify)
+	var lockErr error
+	err := poll(ctx, func() bool {
+		log.passOn()
+		if _, lockErr = starting.TryLock(); !starting.Locked() {
+			return lockErr != nil
+		}
+		// A server may be on its way up, left by a command that gave up on it, or on its way down.
+		_, ready := l.Running()
+		return ready || !l.alive()
+	})
+	if err = cmp.Or(lockErr, err); err != nil {
+		return nil, errors.Join(err, starting.Close())
+	}
+	return starting, nil
+}
+
+// WhileStopped stops the server and runs work. Commands that need the server wait meanwhile.
+func (l Local) WhileStopped(ctx context.Context, work func() error) error {
+	starting, err := l.awaitStarts(ctx, func(string) {})
+	if err != nil {
+		return err
+	}
+	defer starting.Close()
+	if _, err := l.Stop(ctx); err != nil {
+		return err
+	}
+	return work()
+}
+
+func (l Local) start(ctx context.Context, notify func(string)) (address Address, err error) {
 	self, err := os.Executable()
 	if err = errors.Join(err, l.Withdraw()); err != nil {
 		return address, err
 	}
-	log, logged, err := l.openLog()
+	log, err := l.openLog()
 	if err != nil {
 		return address, err
 	}
 	defer log.Close()
+	tail := l.tailLog(notify)
 	server := exec.Command(self, "serve", "--local")
 	server.Env = append(os.Environ(), "OVERLANE_HOME="+l.Path(".."))
 	server.Dir, server.Stdout, server.Stderr = string(l.Dir), log, log
@@ -81,33 +108,15 @@ func (l Local) start(ctx context.Context) (address Address, err error) {
 	go func() { exited <- server.Wait() }()
 
 	var ready bool
-	err = poll(ctx, func() bool { address, ready = l.Running(); return ready || len(exited) > 0 })
+	err = poll(ctx, func() bool {
+		tail.passOn()
+		address, ready = l.Running()
+		return ready || len(exited) > 0
+	})
 	if err == nil && !ready {
-		err = l.lastWords(logged)
+		err = tail.lastWords()
 	}
 	return address, err
-}
-
-// lastWords is the error that a server printed as it gave up, or else all that it said.
-func (l Local) lastWords(from int) error {
-	log, _ := os.ReadFile(l.LogPath())
-	said := string(log[min(from, len(log)):])
-	if _, failure, found := strings.Cut("\n"+said, "\nerror: "); found {
-		said, _, _ = strings.Cut(failure, "\nnext: ")
-	}
-	return errors.New(strings.ReplaceAll(strings.TrimSpace(said), "\n  ", "\n"))
-}
-
-// openLog also returns how much the log already holds.
-func (l Local) openLog() (*os.File, int, error) {
-	flags, size := os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0
-	if old, err := os.Stat(l.LogPath()); err == nil && old.Size() < largestLog {
-		size = int(old.Size())
-	} else {
-		flags |= os.O_TRUNC
-	}
-	log, err := os.OpenFile(l.LogPath(), flags, 0o600)
-	return log, size, err
 }
 
 // Stop stops the local server and waits for its end. It reports whether one was running.
@@ -130,7 +139,10 @@ func (l Local) Stop(ctx context.Context) (bool, error) {
 
 // Client calls this very server, and starts no other if it has gone.
 func (a Address) Client() client.Client {
-	return client.Client{URL: LocalURL, Token: a.Token, Agent: api.DefaultAgent, Transport: socketTransport(a.Socket), RetryFor: time.Millisecond}
+	return client.Client{
+		URL: LocalURL, Token: a.Token, Agent: api.DefaultAgent,
+		Transport: socketTransport(a.Socket), RetryFor: time.Millisecond,
+	}
 }
 
 func poll(ctx context.Context, done func() bool) error {

@@ -1,19 +1,13 @@
 package home
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/overlane/overlane/internal/buildinfo"
 )
-
-const lockRetry = 5 * time.Millisecond
 
 // Local is the local server's directory, which only its user can enter:
 //
@@ -28,30 +22,18 @@ type Local struct{ Dir }
 // Local returns the local server's directory.
 func (d Dir) Local() Local { return Local{Dir(d.Path("local"))} }
 
+// Team returns the directory of a team server that is given no database.
+func (d Dir) Team() Dir { return Dir(d.Path("team")) }
+
 // Address is how to reach a running local server.
 type Address struct {
 	Socket string          `json:"socket"`
 	Token  string          `json:"token"`
-	Build  buildinfo.Build `json:"build"`
+	Build  buildinfo.Build `json:"server_build"`
 }
 
 // LogPath is where the server writes its log.
 func (l Local) LogPath() string { return l.Path("server.log") }
-
-// Lock claims a server's directory for this process, and returns how to give it up.
-func (d Dir) Lock(ctx context.Context) (unlock func() error, err error) {
-	if err := MakePrivate(string(d)); err != nil {
-		return nil, err
-	}
-	// A command that asks whether a server lives holds the lock for an instant.
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	lock := flock.New(d.Path("server.lock"))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return nil, fmt.Errorf("another overlane server is using %s: %w", d, err)
-	}
-	return lock.Unlock, nil
-}
 
 // Token returns the owner's token, which fresh makes the first time.
 func (l Local) Token(fresh func() string) (string, error) {
@@ -73,7 +55,14 @@ func (l Local) WebPort() int {
 func (l Local) SaveWebPort(port int) error { return writeJSON(l.Path("port.json"), port) }
 
 // Announce tells commands that the server is ready.
-func (l Local) Announce(a Address) error { return writeJSON(l.Path("server.json"), a) }
+func (l Local) Announce(a Address) error {
+	// The first release replaces a server whose "build" is older than its own file's time, and could not
+	// then open this one's database. It is shown a build that nothing is newer than.
+	return writeJSON(l.Path("server.json"), struct {
+		Address
+		ForFirstRelease buildinfo.Build `json:"build"`
+	}{a, buildinfo.Build{Time: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}})
+}
 
 // Withdraw tells commands that no server is ready.
 func (l Local) Withdraw() error {
@@ -83,16 +72,11 @@ func (l Local) Withdraw() error {
 	return nil
 }
 
-// alive reports whether a server process exists, ready or not.
-func (l Local) alive() bool {
-	lock := flock.New(l.Path("server.lock"))
-	free, err := lock.TryRLock()
-	defer lock.Close()
-	return err == nil && !free
-}
-
-// Running returns the address of the server, if one is ready.
+// Running returns the address of the server, if one is ready. One whose socket is gone is about to exit.
 func (l Local) Running() (Address, bool) {
 	address, err := readJSON[Address](l.Path("server.json"))
+	if err == nil {
+		_, err = os.Stat(address.Socket)
+	}
 	return address, err == nil && l.alive()
 }

@@ -1,10 +1,16 @@
 package home
 
-import "time"
+import (
+	"time"
+
+	"github.com/overlane/overlane/api"
+)
 
 // ServeOptions are the flags of `overlane serve`. They live here because the CLI, which
 // reads them, must not import the server, which acts on them.
 type ServeOptions struct {
+	// Upgrade, if set, upgrades the private Postgres and serves nothing.
+	Upgrade *UpgradeOptions
 	// Local makes this the user's local server, for which the other options do not count.
 	Local       bool
 	Listen      string
@@ -22,3 +28,22 @@ type ServeOptions struct {
 
 // DefaultRetention is how long history is kept unless a server is told otherwise.
 const DefaultRetention = 90 * 24 * time.Hour
+
+// DoUpgrade carries a private Postgres's data over to a newer major version.
+const DoUpgrade api.Verb = "overlane server upgrade"
+
+// UpgradeOptions are the flags of `overlane server upgrade`.
+type UpgradeOptions struct {
+	// From is the bin directory of the Postgres that wrote the data; empty to look for it.
+	From string
+	// Done is told of each private Postgres.
+	Done func(Upgraded)
+}
+
+// Upgraded says what became of one server's data. From equals To when there was nothing to do.
+type Upgraded struct {
+	Dir     string `json:"dir"`
+	From    int    `json:"from"`
+	To      int    `json:"to"`
+	OldCopy string `json:"old_copy"`
+}

@@ -1,7 +1,9 @@
 package home
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"sync"
@@ -25,20 +27,25 @@ type localTransport struct {
 	mu     sync.Mutex
 	token  string
 	socket *http.Transport
+	failed bool
 }
 
 func (t *localTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	socket, token, err := t.connect(r.Context())
 	if err != nil {
-		return nil, api.Fail(api.CodeUnavailable, "the local server could not start: %v", err).Run(api.DoDoctor)
+		if _, explained := errors.AsType[*api.Failure](err); !explained {
+			err = couldNotStart(err.Error())
+		}
+		return nil, cmp.Or(t.local.CheckRoom(), err)
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+token)
 	response, err := socket.RoundTrip(r)
 	// The next try looks for the server afresh: it may have been replaced, or its directory made anew.
-	if err != nil || response.StatusCode == http.StatusUnauthorized {
+	if err != nil || response.StatusCode == http.StatusUnauthorized ||
+		response.StatusCode == http.StatusServiceUnavailable {
 		t.mu.Lock()
-		t.socket = nil
+		t.socket, t.failed = nil, true
 		t.mu.Unlock()
 	}
 	return response, err
@@ -47,6 +54,13 @@ func (t *localTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 func (t *localTransport) connect(ctx context.Context) (*http.Transport, string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.failed {
+		// Trying again mends a server that was killed, but not one that has no room.
+		t.failed = false
+		if err := t.local.CheckRoom(); err != nil {
+			return nil, "", err
+		}
+	}
 	if t.socket == nil {
 		address, err := t.local.Ensure(ctx, t.notify)
 		if err != nil {

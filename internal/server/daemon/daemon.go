@@ -5,7 +5,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -17,7 +16,6 @@ import (
 	"github.com/overlane/overlane/internal/buildinfo"
 	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/server/httpapi"
-	"github.com/overlane/overlane/internal/server/localpg"
 	"github.com/overlane/overlane/internal/server/service"
 	"github.com/overlane/overlane/internal/server/store"
 )
@@ -29,6 +27,9 @@ const (
 
 // Run serves until the context ends.
 func Run(ctx context.Context, options home.ServeOptions) error {
+	if options.Upgrade != nil {
+		return upgrade(ctx, *options.Upgrade)
+	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	if options.JSONLog {
 		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
@@ -50,7 +51,7 @@ func Run(ctx context.Context, options home.ServeOptions) error {
 	<-ctx.Done()
 	log.Info("shutting down", "cause", context.Cause(ctx))
 	if failed, ok := errors.AsType[fault](context.Cause(ctx)); ok {
-		return failed
+		return failed.error
 	}
 	return nil
 }
@@ -79,20 +80,6 @@ func (d *daemon) unwind() {
 			d.log.Warn("while shutting down", "error", err)
 		}
 	}
-}
-
-// startPostgres runs a private cluster in a directory that this process has locked.
-func (d *daemon) startPostgres(ctx context.Context, dir home.Dir) (url string, err error) {
-	cluster, err := localpg.Start(ctx, localpg.Options{Dir: dir.Path("postgres"), Log: os.Stderr})
-	if err != nil {
-		return "", err
-	}
-	d.onExit(cluster.Stop)
-	go func() {
-		<-cluster.Exited()
-		d.stop(fault{fmt.Errorf("the private Postgres in %s has stopped", dir)})
-	}()
-	return cluster.URL(), nil
 }
 
 func (d *daemon) startService(ctx context.Context, databaseURL string) (err error) {

@@ -27,20 +27,15 @@ func (d *daemon) startLocal(ctx context.Context) error {
 		return err
 	}
 	local := state.Local()
-	unlock, err := local.Lock(ctx)
+	lock, err := d.lockDirectory(ctx, local.Dir)
 	if err != nil {
 		return err
 	}
-	d.onExit(unlock)
 	token, err := local.Token(service.NewTokenSecret)
 	if err = errors.Join(err, local.Withdraw()); err != nil {
 		return err
 	}
-	databaseURL, err := d.startPostgres(ctx, local.Dir)
-	if err != nil {
-		return err
-	}
-	if err := d.startService(ctx, databaseURL); err != nil {
+	if err := d.startPrivately(ctx, local.Dir); err != nil {
 		return err
 	}
 	if _, err := d.service.Accounts.InstallAdministrator(ctx, userName(), token, true); err != nil {
@@ -60,11 +55,21 @@ func (d *daemon) startLocal(ctx context.Context) error {
 	}
 	routes := d.newHTTPServer(idle.counting(httpapi.New(options)))
 	d.keepServing(func() error { return routes.Serve(listener) })
-	d.onExit(func() error { return errors.Join(local.Withdraw(), d.drain(routes, pages)) })
+	d.onExit(func() error { return d.drain(routes, pages) })
+	d.onExit(func() error {
+		// Otherwise these paths may already be the next server's.
+		if !lock.InPlace() {
+			return nil
+		}
+		return errors.Join(local.Withdraw(), os.RemoveAll(listener.Addr().String()))
+	})
 	go every(ctx, time.Minute, func() {
 		if idle.tooLong(ctx) {
 			d.stop(errors.New("an hour with no live claim and no request"))
-		} else if _, err := os.Stat(listener.Addr().String()); err != nil {
+		}
+	})
+	go every(ctx, watchEvery, func() {
+		if _, err := os.Stat(listener.Addr().String()); err != nil {
 			d.stop(errors.New("its socket has been removed"))
 		}
 	})
@@ -86,7 +91,12 @@ func (d *daemon) listenPrivately(local home.Local) (net.Listener, error) {
 	if err := os.RemoveAll(path); err != nil {
 		return nil, err
 	}
-	return net.Listen("unix", path)
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	return listener, nil
 }
 
 func userName() string {

@@ -27,11 +27,7 @@ func (d *daemon) startTeam(ctx context.Context) error {
 		return err
 	}
 	d.onExit(func() error { _ = listener.Close(); return nil })
-	databaseURL, err := d.teamDatabase(ctx)
-	if err != nil {
-		return err
-	}
-	if err := d.startService(ctx, databaseURL); err != nil {
+	if err := d.startOnTeamDatabase(ctx); err != nil {
 		return err
 	}
 	generated, err := d.installAdministrator(ctx)
@@ -66,21 +62,18 @@ func (d *daemon) tlsConfig() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
 
-func (d *daemon) teamDatabase(ctx context.Context) (string, error) {
+func (d *daemon) startOnTeamDatabase(ctx context.Context) error {
 	if d.options.DatabaseURL != "" {
-		return d.options.DatabaseURL, nil
+		return d.startService(ctx, d.options.DatabaseURL)
 	}
 	state, err := home.Find()
 	if err != nil {
-		return "", err
+		return err
 	}
-	dir := home.Dir(state.Path("team"))
-	unlock, err := dir.Lock(ctx)
-	if err != nil {
-		return "", err
+	if _, err := d.lockDirectory(ctx, state.Team()); err != nil {
+		return err
 	}
-	d.onExit(unlock)
-	return d.startPostgres(ctx, dir)
+	return d.startPrivately(ctx, state.Team())
 }
 
 // installAdministrator returns the token if it made one up, since nobody else knows it.

@@ -33,7 +33,7 @@ func (s *Server) authenticate(r *http.Request) (service.Caller, error) {
 	}
 	caller, err := s.Service.Authenticate(r.Context(), secret, r.RemoteAddr)
 	if err != nil {
-		return caller, err
+		return caller, blameShape(err, secret)
 	}
 	if caller.Kind == api.KindPerson && r.Header.Get(api.HeaderActsAs) == string(api.KindAgent) {
 		caller.Kind = api.KindAgent

@@ -49,7 +49,8 @@ func newAPI(mux *http.ServeMux) huma.API {
 func badRequest(status int, message string, causes ...error) huma.StatusError {
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		return api.Fail(api.CodeTooLarge, "the request body is too large; the limit is %d MiB, or %d for a webhook", api.MaxBodyBytes>>20, github.MaxPayloadBytes>>20)
+		return api.Fail(api.CodeTooLarge, "the request body is too large; the limit is %d MiB, %d for a code map and %d for a webhook",
+			api.MaxBodyBytes>>20, api.MaxCodeMapBytes>>20, github.MaxPayloadBytes>>20)
 	case status >= http.StatusInternalServerError:
 		return api.Fail(api.CodeInternal, "%s", message)
 	}
@@ -110,12 +111,12 @@ func plain[Out any](s *Server, method, path, id, summary string, handle func(con
 }
 
 // withBody adds a route under a project that takes a body.
-func withBody[Body, Out any](s *Server, method, path, id, summary string, handle func(context.Context, service.Access, Body) (Out, error)) {
+func withBody[Body, Out any](s *Server, method, path, id, summary string, handle func(context.Context, service.Access, Body) (Out, error), adjust ...func(*huma.Operation)) {
 	route(s, method+" "+projectPath+path, id, summary, func(ctx context.Context, in *struct {
 		InProject
 		Body Body
 	},
 	) (Out, error) {
 		return handle(ctx, in.access(ctx), in.Body)
-	})
+	}, adjust...)
 }

@@ -21,7 +21,9 @@ func (s *Server) addAccountRoutes() {
 	})
 	route(s, "GET /v1/server", "show-server", "Describe the server", func(ctx context.Context, _ *struct{}) (api.ServerInfo, error) {
 		_, err := s.Service.WhoAmI(ctx, callerOf(ctx))
-		return s.Info, err
+		info := s.Info
+		info.DiskFull = s.Service.DiskFull()
+		return info, err
 	})
 	route(s, "POST /v1/server/stop", "stop-server", "Stop the local server", s.stop)
 	route(s, "GET /v1/projects", "list-projects", "List the caller's projects", func(ctx context.Context, _ *struct{}) (api.ProjectList, error) {

@@ -3,6 +3,8 @@ package httpapi
 import (
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/overlane/overlane/api"
 )
 
@@ -21,6 +23,8 @@ type removeModuleInput struct {
 	Name string `query:"name" required:"true"`
 }
 
+func holdsCodeMap(op *huma.Operation) { op.MaxBodyBytes = api.MaxCodeMapBytes }
+
 func (s *Server) addSettingsRoutes() {
 	plain(s, "GET", "/policy", "show-policy", "Show the policy", s.Service.Settings.Policy)
 	withBody(s, "PATCH", "/policy", "set-policy", "Change parts of the policy", s.Service.Settings.SetPolicy)
@@ -34,7 +38,7 @@ func (s *Server) addSettingsRoutes() {
 	})
 
 	plain(s, "GET", "/modules", "list-modules", "Show the code map", s.Service.Settings.Modules)
-	withBody(s, "PUT", "/modules/index", "index-modules", "Replace the indexed part of the code map", s.Service.Settings.IndexModules)
+	withBody(s, "PUT", "/modules/index", "index-modules", "Replace the indexed part of the code map", s.Service.Settings.IndexModules, holdsCodeMap)
 	withBody(s, "POST", "/modules", "set-module", "Name some paths", s.Service.Settings.SetModule)
 	route(s, "DELETE "+projectPath+"/modules", "remove-module", "Remove a module", func(ctx context.Context, in *removeModuleInput) (api.ModuleList, error) {
 		return s.Service.Settings.RemoveModule(ctx, in.access(ctx), in.Name)
@@ -44,6 +48,6 @@ func (s *Server) addSettingsRoutes() {
 	plain(s, "DELETE", "", "delete-project", "Delete a project with all its claims, tokens and history", s.Service.Projects.DeleteProject)
 	withBody(s, "PUT", "/connection", "connect-project", "Set the provider and the webhook secret", s.Service.Projects.Connect)
 	plain(s, "GET", "/export", "export-project", "Export the policy, rules and modules", s.Service.Settings.Export)
-	withBody(s, "POST", "/import", "import-project", "Replace the policy, rules and modules", s.Service.Settings.Import)
+	withBody(s, "POST", "/import", "import-project", "Replace the policy, rules and modules", s.Service.Settings.Import, holdsCodeMap)
 	withBody(s, "POST", "/erase", "erase-path", "Release the claims on exactly one path", s.Service.Claims.Erase)
 }

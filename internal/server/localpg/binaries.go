@@ -24,6 +24,7 @@ const (
 // A finder knows where PostgreSQL's programs may be had.
 type finder struct {
 	chosen   string   // the only directory to try, if set
+	chosenBy string   // the setting that names it
 	dirs     []string // in order of preference
 	mirror   string   // replaces the download's address, if set
 	cacheDir string   // replaces the download's usual place, if set
@@ -31,9 +32,10 @@ type finder struct {
 
 func systemFinder() finder {
 	f := finder{
-		chosen: os.Getenv(binVariable),
-		dirs:   slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) }),
-		mirror: os.Getenv("OVERLANE_POSTGRES_MIRROR"),
+		chosen:   os.Getenv(binVariable),
+		chosenBy: binVariable,
+		dirs:     filepath.SplitList(os.Getenv("PATH")),
+		mirror:   os.Getenv("OVERLANE_POSTGRES_MIRROR"),
 	}
 	for _, pattern := range []string{
 		"/usr/lib/postgresql/*/bin", // Debian, Ubuntu
@@ -66,7 +68,7 @@ func FindBinaries(ctx context.Context) (string, error) {
 	f := systemFinder()
 	bin, err := f.find(ctx, a, anyVersion)
 	if err != nil && f.chosen == "" {
-		return "", fmt.Errorf("%w\n%s", err, installAdvice(anyVersion))
+		return "", fmt.Errorf("%w\n%s", err, f.installAdvice(anyVersion))
 	}
 	return bin, err
 }
@@ -78,7 +80,7 @@ func (f finder) find(ctx context.Context, a account, major int) (string, error) 
 			err = checkBinaries(ctx, a, bin, major)
 		}
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", binVariable, err)
+			return "", fmt.Errorf("%s: %w", f.chosenBy, err)
 		}
 		return bin, nil
 	}
@@ -86,14 +88,9 @@ func (f finder) find(ctx context.Context, a account, major int) (string, error) 
 	if major != anyVersion {
 		reasons[0] = fmt.Errorf("found no PostgreSQL %d, which wrote the data", major)
 	}
-	for i, dir := range f.dirs {
-		// A link in a private directory may lead to an installation in an open one.
-		program, err := filepath.EvalSymlinks(filepath.Join(dir, "postgres"))
-		if err != nil || slices.Contains(f.dirs[:i], dir) {
-			continue
-		}
-		bin := filepath.Dir(program)
-		if err = checkBinaries(ctx, a, bin, major); err == nil {
+	for _, bin := range f.installed() {
+		err := checkBinaries(ctx, a, bin, major)
+		if err == nil {
 			return bin, nil
 		}
 		reasons = append(reasons, err)
@@ -101,26 +98,37 @@ func (f finder) find(ctx context.Context, a account, major int) (string, error) 
 	return "", errors.Join(reasons...)
 }
 
-// checkBinaries runs the server as the account will, to learn its version.
-func checkBinaries(ctx context.Context, a account, bin string, major int) error {
-	for _, program := range []string{"postgres", "initdb"} {
-		if _, err := exec.LookPath(filepath.Join(bin, program)); err != nil {
-			return fmt.Errorf("%s has no program %s", bin, program)
+// installed lists the directories that have a postgres, each once.
+func (f finder) installed() (bins []string) {
+	for _, dir := range f.dirs {
+		// A link in a private directory may lead to an installation in an open one.
+		program, err := filepath.EvalSymlinks(filepath.Join(dir, "postgres"))
+		if bin := filepath.Dir(program); err == nil && filepath.IsAbs(dir) && !slices.Contains(bins, bin) {
+			bins = append(bins, bin)
 		}
 	}
-	output, err := a.command(ctx, bin, "postgres", "--version").CombinedOutput()
-	if a.borrowed && errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("PostgreSQL refuses to run as root, and %s cannot reach %s; install it outside root's private directories, or run Overlane as an ordinary user", a.name, bin)
+	return bins
+}
+
+// newest returns the installed PostgreSQL of the highest major version, or anyVersion if none runs.
+func (f finder) newest(ctx context.Context, a account) (bin string, major int) {
+	candidates := f.installed()
+	if f.chosen != "" {
+		chosen, _ := filepath.Abs(f.chosen)
+		candidates = []string{chosen}
 	}
-	if err != nil {
-		return fmt.Errorf("%s/postgres does not run: %w %s", bin, err, lastLines(output))
+	for _, candidate := range candidates {
+		if found, err := versionIn(ctx, a, candidate); err == nil && found > major {
+			bin, major = candidate, found
+		}
 	}
-	var found int
-	_, version, _ := strings.Cut(string(output), "(PostgreSQL) ")
-	if _, err := fmt.Sscanf(version, "%d", &found); err != nil {
-		return fmt.Errorf("%s/postgres gives its version as %q", bin, output)
-	}
-	switch {
+	return bin, major
+}
+
+func checkBinaries(ctx context.Context, a account, bin string, major int) error {
+	switch found, err := versionIn(ctx, a, bin); {
+	case err != nil:
+		return err
 	case major != anyVersion && found != major:
 		return fmt.Errorf("%s is PostgreSQL %d, but the data needs %d", bin, found, major)
 	case found < oldestVersion:
@@ -129,8 +137,30 @@ func checkBinaries(ctx context.Context, a account, bin string, major int) error 
 	return nil
 }
 
+// versionIn runs the server as the account will, to learn its major version.
+func versionIn(ctx context.Context, a account, bin string) (major int, err error) {
+	for _, program := range []string{"postgres", "initdb"} {
+		if _, err := exec.LookPath(filepath.Join(bin, program)); err != nil {
+			return 0, fmt.Errorf("%s has no program %s", bin, program)
+		}
+	}
+	output, err := a.command(ctx, bin, "postgres", "--version").CombinedOutput()
+	if a.borrowed && errors.Is(err, fs.ErrPermission) {
+		return 0, fmt.Errorf("PostgreSQL refuses to run as root, and %s cannot reach %s; "+
+			"install it outside root's private directories, or run Overlane as an ordinary user", a.name, bin)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s/postgres does not run: %w %s", bin, err, lastLines(output))
+	}
+	_, version, _ := strings.Cut(string(output), "(PostgreSQL) ")
+	if _, err := fmt.Sscanf(version, "%d", &major); err != nil {
+		return 0, fmt.Errorf("%s/postgres gives its version as %q", bin, output)
+	}
+	return major, nil
+}
+
 // installAdvice gives the command for this machine's package manager.
-func installAdvice(major int) string {
+func (f finder) installAdvice(major int) string {
 	version, suffix := "", ""
 	if major != anyVersion {
 		version = strconv.Itoa(major)
@@ -153,5 +183,5 @@ func installAdvice(major int) string {
 			break
 		}
 	}
-	return fmt.Sprintf("Install it with `%s`, or name its bin directory in %s.", command, binVariable)
+	return fmt.Sprintf("Install it with `%s`, or name its bin directory in %s.", command, f.chosenBy)
 }

@@ -4,7 +4,7 @@
 // Below Options.Dir it keeps:
 //
 //	cluster/data     the data directory
-//	cluster/socket   the socket's directory, unless that has to be under /tmp
+//	cluster/socket*  the socket's directory, unless that has to be under /tmp
 //	postgres.lock    locked for as long as any process of the cluster lives
 //	postgres.log     this run's log; postgres.log.1 is the run before
 package localpg
@@ -28,8 +28,8 @@ import (
 const (
 	superuser    = "overlane"
 	pollInterval = 3 * time.Millisecond
-	// patience is how long a shutdown gets before the next harder signal.
-	patience = 15 * time.Second
+	// stopGrace is how long a shutdown gets before the next harder signal.
+	stopGrace = 15 * time.Second
 )
 
 // Options says where a cluster lives and how it runs.
@@ -80,6 +80,9 @@ func start(ctx context.Context, o Options, f finder) (*Cluster, error) {
 	}
 	bin, err := f.findOrDownload(ctx, s.account, major, o.Log)
 	if err != nil {
+		if _, newest := f.newest(ctx, s.account); major != anyVersion && newest > major {
+			err = fmt.Errorf("%w\n%w", err, ErrOutdated)
+		}
 		return nil, err
 	}
 	if major == anyVersion {
@@ -190,7 +193,7 @@ func (c *Cluster) shutDown() error {
 		select {
 		case <-c.exited:
 			return os.RemoveAll(c.socketDir)
-		case <-time.After(patience):
+		case <-time.After(stopGrace):
 		}
 	}
 	return fmt.Errorf("PostgreSQL (process %d) does not stop", c.postmaster.Process.Pid)

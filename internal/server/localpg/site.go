@@ -37,6 +37,9 @@ func openSite(dir string) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := finishUpgrade(dir); err != nil {
+		return nil, err
+	}
 	s := &site{dir: dir}
 	if s.account, err = serverAccount(); err != nil {
 		return nil, err
@@ -99,7 +102,8 @@ func (s *site) dataVersion() (int, error) {
 		major, err = strconv.Atoi(strings.TrimSpace(string(text)))
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%s is damaged (%w); restore it, or move it away to start with no claims", filepath.Join(s.clusterPath(), dataName), err)
+		return 0, fmt.Errorf("%s is damaged (%w); restore it, or move it away to start with no claims",
+			filepath.Join(s.clusterPath(), dataName), err)
 	}
 	return major, nil
 }
@@ -115,7 +119,8 @@ func (s *site) initialise(ctx context.Context, bin string, durable bool) error {
 		args = append(args, "--no-sync")
 	}
 	if output, err := s.command(ctx, bin, "initdb", args...).CombinedOutput(); err != nil {
-		return errors.Join(fmt.Errorf("initdb, run as %s in %s: %w\n%s", s.account.name, s.clusterPath(), err, lastLines(output)), context.Cause(ctx))
+		err = fmt.Errorf("initdb, run as %s in %s: %w\n%s", s.account.name, s.clusterPath(), err, lastLines(output))
+		return errors.Join(err, context.Cause(ctx))
 	}
 	if err := s.cluster.Rename(stagingName, dataName); err != nil {
 		return err

@@ -1,8 +1,10 @@
 package localpg
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -23,11 +25,12 @@ func socketArgument(dir string) string { return "unix_socket_directories=" + dir
 // it in the lock file. One beside the data is safe from cleaners of /tmp, but
 // it must be short, reachable, and fit for PostgreSQL's and a URL's lists.
 func (s *site) makeSocketDir() (dir string, err error) {
-	dir = filepath.Join(s.clusterPath(), "socket")
+	// Each run has its own name, because a server whose directory was moved still removes its socket by path.
+	dir = filepath.Join(s.clusterPath(), "socket-"+rand.Text()[:4])
 	if s.account.borrowed || len(dir) > maxSocketDir || strings.ContainsAny(dir, ", \t\n\"") {
 		// Not TMPDIR, which may be as long or as private.
 		dir, err = os.MkdirTemp("/tmp", tempSocketPrefix)
-	} else if err = os.RemoveAll(dir); err == nil {
+	} else if err = s.removeOldSockets(); err == nil {
 		err = os.Mkdir(dir, 0o700)
 	}
 	if err != nil {
@@ -43,6 +46,14 @@ func (s *site) makeSocketDir() (dir string, err error) {
 		return "", errors.Join(err, os.Remove(dir))
 	}
 	return dir, nil
+}
+
+func (s *site) removeOldSockets() error {
+	old, err := fs.Glob(s.cluster.FS(), "socket*")
+	for _, name := range old {
+		err = errors.Join(err, s.cluster.RemoveAll(name))
+	}
+	return err
 }
 
 // lastSocketDir returns what makeSocketDir last recorded, or "".

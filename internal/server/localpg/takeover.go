@@ -65,11 +65,11 @@ func (s *site) takeOver(ctx context.Context, log io.Writer) error {
 func (s *site) awaitLock(ctx context.Context, socketDir string, log io.Writer) error {
 	signals := []os.Signal{syscall.SIGINT, syscall.SIGQUIT}
 	var signalled time.Time
-	for deadline := time.Now().Add(2 * patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(2 * stopGrace); time.Now().Before(deadline); {
 		if locked, err := tryLock(s.lock); locked || err != nil {
 			return err
 		}
-		if len(signals) > 0 && time.Since(signalled) > patience {
+		if len(signals) > 0 && time.Since(signalled) > stopGrace {
 			if pid := s.readPIDFile().pid; signalServer(pid, socketDir, signals[0]) {
 				fmt.Fprintf(log, "Restarting the PostgreSQL that an earlier run left behind (process %d).\n", pid)
 				signals, signalled = signals[1:], time.Now()

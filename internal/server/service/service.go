@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -57,6 +58,8 @@ type core struct {
 	options  Options
 	tokens   sync.Map // tokenHash -> api.Token
 	throttle throttle
+	// diskFull holds from a write that found no room until one succeeds.
+	diskFull atomic.Bool
 
 	mu       sync.Mutex
 	lanes    map[string]*lane
@@ -97,6 +100,9 @@ func (s *core) Close() {
 // Local reports whether this is one user's own server.
 func (s *core) Local() bool { return s.options.Local }
 
+// DiskFull reports whether the last attempt to write found the database's disk full.
+func (s *core) DiskFull() bool { return s.diskFull.Load() }
+
 // Ready returns an error unless the service can take requests.
 func (s *core) Ready(ctx context.Context) error {
 	select {
@@ -122,6 +128,11 @@ func (s *core) Explain(err error) *api.Failure {
 		return api.Fail(api.CodeUnavailable, "the request was cancelled")
 	}
 	s.options.Log.Error("request failed", "error", err)
+	if store.DiskFull(err) {
+		s.diskFull.Store(true)
+		// Not as unavailable, which clients try again for a while.
+		return api.Fail(api.CodeInternal, "the disk of the server's database is full; free some space there and try again")
+	}
 	if !errors.Is(err, errBug) && store.Transient(err) {
 		return api.Fail(api.CodeUnavailable, "the server cannot reach its database; try again")
 	}

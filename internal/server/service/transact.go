@@ -79,6 +79,9 @@ func (l *lane) transact(group []*job) (lookAgain time.Duration, err error) {
 		return 0, err
 	}
 	l.version = tx.Version
+	if len(changes.Events) > 0 {
+		l.service.diskFull.Store(false)
+	}
 	if caughtUp || len(changes.Events) > 0 {
 		l.wakeWaiters(changes.LeftQueue, caughtUp)
 	}

@@ -32,8 +32,11 @@ func migrate(ctx context.Context, config *pgx.ConnConfig) error {
 	if err := checkFitness(ctx, db); err != nil {
 		return err
 	}
+	if err := prepareVersionTable(ctx, db); err != nil {
+		return err
+	}
 
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files)
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName(versionTable))
 	if err != nil {
 		return err
 	}
@@ -42,9 +45,13 @@ func migrate(ctx context.Context, config *pgx.ConnConfig) error {
 		return fmt.Errorf("reading the schema version: %w", err)
 	}
 	if current > known {
-		return fmt.Errorf("the database has schema version %d, and this overlane knows only up to %d: upgrade overlane; nothing was changed", current, known)
+		return fmt.Errorf("the database has schema version %d, and this overlane knows only up to %d: "+
+			"upgrade overlane; nothing was changed", current, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.Up(ctx); sqlState(err) == duplicateTable {
+		return fmt.Errorf("another program's table has the name of one of Overlane's (%w); give Overlane a database of its own, "+
+			"or a schema: run CREATE SCHEMA overlane, and add search_path=overlane to the database URL", err)
+	} else if err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
 	return nil
@@ -64,7 +71,8 @@ func checkFitness(ctx context.Context, db *sql.DB) error {
 	case err != nil:
 		return fmt.Errorf("checking the database: %w", err)
 	case tookHeldLock:
-		return errors.New("this database's advisory locks do not exclude each other, so it could grant a path twice; use PostgreSQL itself, through one primary")
+		return errors.New("this database's advisory locks do not exclude each other, so it could grant a path twice; " +
+			"use PostgreSQL itself, through one primary")
 	case major < oldestPostgres:
 		return fmt.Errorf("this is PostgreSQL %d; Overlane needs %d or later", major, oldestPostgres)
 	case encoding != "UTF8" && encoding != "SQL_ASCII":

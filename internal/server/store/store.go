@@ -106,14 +106,31 @@ func (q Queries) Now(ctx context.Context) (now time.Time, err error) {
 	return now.UTC(), err
 }
 
+// PostgreSQL's codes for the errors that have a remedy of their own.
+const (
+	diskFull       = "53100"
+	duplicateTable = "42P07"
+)
+
+// sqlState is the code of an error from the database, or "".
+func sqlState(err error) string {
+	if rejected, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return rejected.Code
+	}
+	return ""
+}
+
+// DiskFull reports whether the database had no room for a write.
+func DiskFull(err error) bool { return sqlState(err) == diskFull }
+
 // Transient reports whether trying again may help: whether the error is anything other
 // than the database rejecting the statement itself.
 func Transient(err error) bool {
-	rejected, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
+	state := sqlState(err)
+	if state == "" {
 		return true
 	}
-	switch rejected.Code[:2] {
+	switch state[:2] {
 	case "08", "25", "40", "53", "55", "57", "58": // connection, standby, rollback, resources, lock, shutdown, system
 		return true
 	}
