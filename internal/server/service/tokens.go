@@ -24,7 +24,7 @@ func (s Accounts) InstallAdministrator(ctx context.Context, principal, secret st
 	hash := hashToken(secret)
 	token := api.Token{ID: newTokenID(), Principal: principal, Role: api.RoleOwner, Kind: api.KindPerson}
 	installed, err := s.store.InstallAdministrator(ctx, token, hash[:], replace)
-	if err != nil || !replace {
+	if err != nil || !installed {
 		return installed, err
 	}
 	administrator, err := s.Authenticate(ctx, secret, "")

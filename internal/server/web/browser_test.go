@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,15 +27,52 @@ type tab struct {
 	ctx context.Context
 }
 
+var (
+	stopBrowser  = func() {}
+	startBrowser = sync.OnceValues(func() (context.Context, error) {
+		browser, stop, err := headless.Start(context.Background())
+		if err == nil {
+			stopBrowser = stop
+		}
+		return browser, err
+	})
+)
+
+// newTab opens a window with cookies of its own.
 func newTab(t *testing.T) tab {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(cancel)
-	browser, stop, err := headless.Start(ctx)
+	browser, err := startBrowser()
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(stop)
-	return tab{t, browser}
+	window, closeWindow := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	t.Cleanup(closeWindow)
+	ctx, cancel := context.WithTimeout(window, 3*time.Minute)
+	t.Cleanup(cancel)
+	return tab{t, ctx}
+}
+
+// ownersTab is a tab that the administrator has signed in to, on one of the project's pages.
+func (s *site) ownersTab(t *testing.T, path string) tab {
+	b := newTab(t)
+	b.do(chromedp.Navigate(s.url+s.link()), chromedp.Navigate(s.url+shop+path))
+	return b
+}
+
+// replace types over what a field holds.
+func (b tab) replace(selector, keys string) {
+	b.t.Helper()
+	b.read(fmt.Sprintf(`document.querySelector(%q).value = ""`, selector))
+	b.do(typeIn(selector, keys))
+}
+
+func (b tab) valueOf(selector string) string {
+	b.t.Helper()
+	return b.read(fmt.Sprintf(`document.querySelector(%q).value`, selector))
+}
+
+func (b tab) count(selector string) string {
+	b.t.Helper()
+	return b.read(fmt.Sprintf(`document.querySelectorAll(%q).length`, selector))
 }
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {

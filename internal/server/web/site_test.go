@@ -25,7 +25,11 @@ import (
 	"github.com/overlane/overlane/internal/server/web"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) {
+	code := pgtest.Main(m)
+	stopBrowser()
+	os.Exit(code)
+}
 
 const (
 	project = "github.com/acme/shop"
@@ -36,6 +40,7 @@ const (
 type site struct {
 	t testing.TB
 	*service.Service
+	routes        *httpapi.Server
 	url, database string
 	admin         service.Access
 	adminToken    string
@@ -54,22 +59,41 @@ func newSite(t testing.TB) *site { return startSite(t, false) }
 
 func startSite(t testing.TB, local bool) *site {
 	s := &site{t: t, database: pgtest.Database(t), adminToken: service.NewTokenSecret(), editors: map[string]service.Caller{}}
-	db := must(store.Open(t.Context(), s.database))
-	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	s.serve(local)
+	must(s.Accounts.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
+	s.admin = service.Access{Caller: must(s.Authenticate(t.Context(), s.adminToken, "")), Project: project}
+	must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: project}))
+	return s
+}
+
+func (s *site) serve(local bool) {
+	db := must(store.Open(s.t.Context(), s.database))
+	log := slog.New(slog.NewTextHandler(s.t.Output(), nil))
 	s.Service = service.New(db, service.Options{Local: local, Log: log})
-	routes := httpapi.New(httpapi.Options{Service: s.Service})
-	routes.Handle("/", web.New(web.Options{Service: s.Service, Log: log, Local: local}))
-	listening := httptest.NewServer(routes)
-	t.Cleanup(func() {
-		s.Drain()
-		listening.Close()
+	s.routes = httpapi.New(httpapi.Options{Service: s.Service})
+	s.routes.Handle("/", web.New(web.Options{Service: s.Service, Log: log, Local: local}))
+	s.t.Cleanup(func() {
 		s.Close()
 		db.Close()
 	})
-	must(s.Accounts.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
-	s.url, s.admin = listening.URL, service.Access{Caller: must(s.Authenticate(t.Context(), s.adminToken, "")), Project: project}
-	must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: project}))
-	return s
+	s.url = s.listen(httptest.NewServer(s.routes)).URL
+}
+
+// listen stops a server in front of this one when the test ends.
+func (s *site) listen(server *httptest.Server) *httptest.Server {
+	s.t.Cleanup(func() {
+		s.Drain()
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return server
+}
+
+// second is another server on the same database.
+func (s *site) second() *site {
+	other := *s
+	other.serve(false)
+	return &other
 }
 
 func (s *site) token(principal string, role api.Role, kind api.TokenKind) api.NewToken {
@@ -234,4 +258,19 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
+}
+
+// findAll is find for every match.
+func (p page) findAll(pattern string) (found []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(p.html, -1) {
+		found = append(found, html.UnescapeString(match[1]))
+	}
+	return found
+}
+
+func files(names ...string) (scopes []api.Scope) {
+	for _, name := range names {
+		scopes = append(scopes, api.Scope{Kind: api.ScopeFile, Pattern: name})
+	}
+	return scopes
 }

@@ -59,7 +59,9 @@ async function refresh(signal, waitForChange) {
   const began = performance.now();
   const response = await ask(location.href);
   // Signed out, or what the page shows is gone: the server has a page that says so.
-  if (response.type === "opaqueredirect" || [404, 410].includes(response.status)) location.reload();
+  const gone = response.type === "opaqueredirect" || [404, 410].includes(response.status);
+  // If a form of this page is the cause, a reload would take the place of its answer.
+  if (gone && !page.querySelector("[aria-busy]")) location.reload();
   if (!response.ok) throw new Error(response.statusText);
   patch(page, new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page"));
   return performance.now() - began;
