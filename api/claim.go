@@ -110,6 +110,9 @@ type Overlap struct {
 	Task      string    `json:"task"`
 	State     State     `json:"state" enum:"queued,active"`
 	ExpiresAt time.Time `json:"expires_at"`
+	Lines     LineRange `json:"lines,omitzero" doc:"That claim's lines of example which are in the way, as its holder numbers them."`
+	Asked     LineRange `json:"asked,omitzero" doc:"The caller's own lines that meet them."`
+	Reason    string    `json:"reason,omitempty" doc:"Why the lines could not be compared, which counts as an overlap."`
 }
 
 // Handoff is an earlier holder's work on the scope. The server lists the candidates;

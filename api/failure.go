@@ -25,6 +25,7 @@ const (
 	CodeOverlap         Code = "overlap"
 	CodeCap             Code = "cap"
 	CodeDeadlock        Code = "deadlock"
+	CodeUntranslated    Code = "untranslated"
 	CodeThrottled       Code = "throttled"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
@@ -49,7 +50,7 @@ func (c Code) Status() int {
 		return http.StatusUnauthorized
 	case CodeForbidden, CodeNotHolder, CodeStaleFence:
 		return http.StatusForbidden
-	case CodeAlreadyExists, CodeOverlap, CodeCap, CodeDeadlock:
+	case CodeAlreadyExists, CodeOverlap, CodeCap, CodeDeadlock, CodeUntranslated:
 		return http.StatusConflict
 	case CodeThrottled:
 		return http.StatusTooManyRequests
@@ -69,11 +70,12 @@ type Cause struct {
 
 // Failure is the body of every response that is not a success. It is an error.
 type Failure struct {
-	Cause    Cause     `json:"error"`
-	Next     string    `json:"next" doc:"The command to run next, if there is one."`
-	Action   *Action   `json:"action,omitempty"`
-	Overlaps []Overlap `json:"overlaps,omitempty" doc:"The claims in the way."`
-	Claim    *Claim    `json:"claim,omitempty" doc:"The claim that has ended."`
+	Cause    Cause         `json:"error"`
+	Next     string        `json:"next" doc:"The command to run next, if there is one."`
+	Action   *Action       `json:"action,omitempty"`
+	Overlaps []Overlap     `json:"overlaps,omitempty" doc:"The claims in the way."`
+	Claim    *Claim        `json:"claim,omitempty" doc:"The claim that has ended."`
+	Versions []FileVersion `json:"versions,omitempty" doc:"Add these to the versions of the scope's lines, and ask again."`
 }
 
 // Fail makes a failure with a formatted message.

@@ -54,7 +54,7 @@ type Limits struct {
 	PerPerson int      `json:"per_person,omitempty"`
 }
 
-// LimitName is the JSON key of one of the Limits.
+// LimitName is the JSON key of something that a Rule sets.
 type LimitName string
 
 // The names of the limits.
@@ -63,19 +63,21 @@ const (
 	LimitHoldLimit LimitName = "hold_limit"
 	LimitPerAgent  LimitName = "per_agent"
 	LimitPerPerson LimitName = "per_person"
+	LimitOverlap   LimitName = "overlap"
 )
 
-// Rule sets limits for a path and all below it.
+// Rule sets limits and an overlap policy for a path and all below it.
 type Rule struct {
 	Path string `json:"path" required:"false" doc:"Empty for the whole project."`
 	Limits
+	Overlap OverlapPolicy `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow" doc:"Settles the overlaps that lie on this path, in place of the project's policy."`
 }
 
 // RuleChange sets a rule: the preset first, then the limits that it names.
 type RuleChange struct {
 	Rule
 	Preset  Preset      `json:"preset,omitempty" enum:"hackathon,team,org"`
-	Inherit []LimitName `json:"inherit,omitempty" enum:"lease,hold_limit,per_agent,per_person" doc:"Limits to take from the next wider rule again. A rule left with none is removed."`
+	Inherit []LimitName `json:"inherit,omitempty" enum:"lease,hold_limit,per_agent,per_person,overlap" doc:"Limits to take from the next wider rule again. A rule left with none is removed."`
 }
 
 // RuleList is a project's rules, the widest first.

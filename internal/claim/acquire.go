@@ -45,6 +45,9 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 	if r.Holder.Task == "" {
 		r.Holder.Task = b.defaultTask(r)
 	}
+	if err := b.NeedVersions(r.Scope); err != nil {
+		return Outcome{}, err
+	}
 	if same := b.identical(r); same != nil {
 		return b.repeated(same, r, now), nil
 	}
@@ -77,8 +80,9 @@ func (b *Board) Acquire(r Request, earlier *Claim, now time.Time) (Outcome, erro
 		b.watch(c, latest)
 		b.record(c, api.EventQueued, c.Holder.Actor, "behind "+latest.inLog(), now)
 	}
-	unopposed := c.State == api.StateActive && b.settings.Policy.Overlap != api.OverlapAllow
-	return Outcome{Claim: c, Warnings: leaseWarnings(c, limits, now), unopposed: unopposed}, nil
+	unopposed := c.State == api.StateActive && b.settings.AllowsNone()
+	warnings := append(leaseWarnings(c, limits, now), versionWarnings(c.Scope)...)
+	return Outcome{Claim: c, Warnings: warnings, unopposed: unopposed}, nil
 }
 
 func (b *Board) retried(r Request, earlier *Claim, now time.Time) (Outcome, error) {
@@ -95,7 +99,7 @@ func (b *Board) retried(r Request, earlier *Claim, now time.Time) (Outcome, erro
 // repeated applies the branch, base, lease and label of a request for a claim that exists.
 func (b *Board) repeated(c *Claim, r Request, now time.Time) Outcome {
 	outcome, before, label := Outcome{Claim: c}, c.Position, c.Label
-	if r.Automatic {
+	if b.restate(c, r.Scope, r.Holder.Actor, now); r.Automatic {
 		return outcome
 	}
 	c.Label = cmp.Or(r.Label, c.Label)
@@ -162,12 +166,14 @@ func (b *Board) checkCaps(actor api.Actor, limits api.Limits, adding int) error 
 
 // admit applies the overlap policy to a request, changing nothing.
 func (b *Board) admit(request *Claim, noQueue bool, now time.Time) (place, error) {
-	overlap := b.settings.Policy.Overlap
-	if overlap == api.OverlapAllow && !noQueue {
+	policy := b.settings.Policy.Overlap
+	if noQueue {
+		policy = api.OverlapRefuse
+	} else if b.settings.AllowsAll() {
 		return place{}, nil
 	}
-	s := b.placeOf(request)
-	if len(s.blockers) > 0 && (noQueue || overlap == api.OverlapRefuse) {
+	s := b.placeOf(request, policy)
+	if s.refused || noQueue && len(s.blockers) > 0 {
 		return s, refusal(request, s.blockers, now)
 	}
 	return s, s.deadlock(request)
@@ -181,12 +187,16 @@ func refusal(request *Claim, blockers []*Claim, now time.Time) error {
 			named = c
 		}
 	}
-	example, _ := request.Scope.Overlap(named.Scope)
+	overlap := named.Overlap(request.Scope)
+	example := text.Place(overlap)
 	message := fmt.Sprintf("%s is held by %s in %s; it frees up at %s unless renewed, and at the latest at %s",
 		example, named.Holder, named.ID, text.Moment(named.ExpiresAt, now), text.Moment(named.HoldUntil, now))
 	if named.State == api.StateQueued {
 		message = fmt.Sprintf("%s is promised to %s, whose %s is queued for it until at most %s",
 			example, named.Holder, named.ID, text.Moment(named.ExpiresAt, now))
+	}
+	if overlap.Reason != "" {
+		message += "; " + overlap.Reason
 	}
 	if len(blockers) > 1 {
 		message += fmt.Sprintf("; also in the way: %s", text.Count(len(blockers)-1, "other claim"))

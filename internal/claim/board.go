@@ -64,6 +64,9 @@ func NewBoard() *Board {
 // Restore brings the board up to a stored state, given the claims that differ from it.
 // It makes no changes of its own.
 func (b *Board) Restore(settings policy.Settings, counters Counters, claims []*Claim) {
+	if !settings.SettlesLike(b.settings) {
+		b.unwatched = b.queue()
+	}
 	b.settings, b.counters = settings, counters
 	for _, c := range claims {
 		if old := b.byID[c.ID]; old != nil {
@@ -102,15 +105,21 @@ func (b *Board) Find(id api.ClaimID) *Claim { return cmp.Or(b.byID[id], b.change
 
 // Configure puts new settings in force. Granted claims keep their terms.
 func (b *Board) Configure(settings policy.Settings, now time.Time) {
-	b.settings = settings
-	if settings.Policy.Overlap != api.OverlapAllow {
+	unchanged := settings.SettlesLike(b.settings)
+	if b.settings = settings; unchanged {
 		return
 	}
-	for _, c := range b.arrivals {
-		if c.State == api.StateQueued {
+	for _, c := range b.queue() {
+		if settings.AllowsAll() {
 			b.promote(c, now)
+		} else {
+			b.reconsider(c, now)
 		}
 	}
+}
+
+func (b *Board) queue() []*Claim {
+	return slices.DeleteFunc(slices.Clone(b.arrivals), func(c *Claim) bool { return c.State != api.StateQueued })
 }
 
 func (b *Board) arrivalSlot(seq int64) int {

@@ -102,8 +102,9 @@ func (c *Claim) passed(other *Claim) bool {
 	return found
 }
 
-func (c *Claim) blocks(queued *Claim) bool {
-	return c.precedes(queued) && c.mayConflict(queued) && c.overlaps(queued)
+// conflictsBefore reports whether c comes first and conflicts, whatever the policy makes of that.
+func (c *Claim) conflictsBefore(other *Claim) bool {
+	return c.precedes(other) && c.mayConflict(other) && c.overlaps(other)
 }
 
 func (c *Claim) moveTo(position api.Position, now time.Time) {

@@ -108,29 +108,34 @@ func (b *Board) releaseLost(c *Claim, actor api.Actor, done bool, position api.P
 	return failure
 }
 
-// Widen adds to an active claim's scope, or refuses: a claim cannot half wait.
+// Widen adds to an active claim's scope, or refuses: a claim cannot half wait. Lines that the
+// claim already has take the numbering now given, also in a queued claim.
 func (b *Board) Widen(c *Claim, proof Proof, more scope.Set, now time.Time) (Outcome, error) {
 	if err := b.checkLive(c, proof, now); err != nil {
 		return Outcome{}, err
-	}
-	if c.State != api.StateActive {
-		return Outcome{}, api.Invalid("claim", "%s is queued; only an active claim can be widened", c.ID).Do(api.Action{Verb: api.DoWait, Claim: c.ID})
 	}
 	wider, err := scope.NewSet(slices.Concat(c.Scope.Scopes(), more.Scopes()))
 	if err != nil {
 		return Outcome{}, api.Invalid("scope", "%v", err)
 	}
 	if wider.Equal(c.Scope) {
+		b.restate(c, more, proof.Actor, now)
 		return Outcome{Claim: c}, nil
+	}
+	if c.State != api.StateActive {
+		return Outcome{}, api.Invalid("claim", "%s is queued; only an active claim can be widened", c.ID).
+			Do(api.Action{Verb: api.DoWait, Claim: c.ID})
+	}
+	if err := b.NeedVersions(more); err != nil {
+		return Outcome{}, err
 	}
 	limits := b.settings.Rules.LimitsFor(more)
 	if err := b.checkCaps(c.Holder.Actor, limits, 0); err != nil {
 		return Outcome{}, b.refuse(c.Holder, more, err, now)
 	}
-	if b.settings.Policy.Overlap != api.OverlapAllow {
-		if _, err := b.admit(&Claim{Holder: c.Holder, Mode: c.Mode, Scope: more}, true, now); err != nil {
-			return Outcome{}, b.refuse(c.Holder, more, err, now)
-		}
+	added := &Claim{Holder: c.Holder, Mode: c.Mode, Scope: more}
+	if blockers := b.placeOf(added, b.settings.Policy.Overlap).blockers; len(blockers) > 0 {
+		return Outcome{}, b.refuse(c.Holder, more, refusal(added, blockers, now), now)
 	}
 	b.unfile(c)
 	before := c.Scope

@@ -25,6 +25,12 @@ func (b *Board) liveNear(s scope.Set) iter.Seq[*Claim] {
 	}
 }
 
+// blocks reports whether a queued claim has to wait for c.
+func (b *Board) blocks(c, queued *Claim) bool {
+	return c.conflictsBefore(queued) &&
+		b.settings.Rules.OverlapOf(c.Scope, queued.Scope, b.settings.Policy.Overlap) != api.OverlapAllow
+}
+
 // reconsider grants a queued claim, or has it watch its latest blocker: in a plain
 // queue that is the one whose end lets it in.
 func (b *Board) reconsider(queued *Claim, at time.Time) {
@@ -33,14 +39,14 @@ func (b *Board) reconsider(queued *Claim, at time.Time) {
 	const nearby = 64
 	slot := b.arrivalSlot(queued.Seq)
 	for _, c := range slices.Backward(b.arrivals[max(0, slot-nearby):slot]) {
-		if c.State.Live() && c.blocks(queued) {
+		if c.State.Live() && b.blocks(c, queued) {
 			b.watch(queued, c)
 			return
 		}
 	}
 	var latest *Claim
 	for c := range b.liveNear(queued.Scope) {
-		if (latest == nil || c.Seq > latest.Seq) && c.blocks(queued) {
+		if (latest == nil || c.Seq > latest.Seq) && b.blocks(c, queued) {
 			latest = c
 		}
 	}
@@ -111,7 +117,7 @@ func (b *Board) waitingOn(target Holder) map[Holder]wait {
 				continue
 			}
 			for queued := range b.queued.Candidates(held.Scope) {
-				if _, seen := waits[queued.Holder]; !seen && held.blocks(queued) {
+				if _, seen := waits[queued.Holder]; !seen && b.blocks(held, queued) {
 					waits[queued.Holder] = wait{queued, held}
 					frontier = append(frontier, queued.Holder)
 				}
@@ -124,16 +130,23 @@ func (b *Board) waitingOn(target Holder) map[Holder]wait {
 // place is where a request would find itself among the claims it conflicts with.
 type place struct {
 	blockers []*Claim // in arrival order
-	passed   []int64
-	waits    map[Holder]wait
+	// refused says that the policy for one of them is to refuse.
+	refused bool
+	passed  []int64
+	waits   map[Holder]wait
 }
 
 // placeOf lets the request pass each queued claim whose holder already waits on the
-// requester. Waiting for such a claim would close a cycle; passing it adds none.
-func (b *Board) placeOf(request *Claim) place {
+// requester. Waiting for such a claim would close a cycle; passing it adds none. The policy
+// given is for the overlaps that no rule settles.
+func (b *Board) placeOf(request *Claim, policy api.OverlapPolicy) place {
 	var s place
 	for c := range b.liveNear(request.Scope) {
 		if !c.mayConflict(request) || !c.overlaps(request) {
+			continue
+		}
+		settled := b.settings.Rules.OverlapOf(c.Scope, request.Scope, policy)
+		if settled == api.OverlapAllow {
 			continue
 		}
 		if s.waits == nil {
@@ -142,7 +155,7 @@ func (b *Board) placeOf(request *Claim) place {
 		if _, waiting := s.waits[c.Holder]; waiting && c.State == api.StateQueued {
 			s.passed = append(s.passed, c.Seq)
 		} else {
-			s.blockers = append(s.blockers, c)
+			s.blockers, s.refused = append(s.blockers, c), s.refused || settled == api.OverlapRefuse
 		}
 	}
 	slices.Sort(s.passed)

@@ -19,7 +19,7 @@ const (
 // the outcome does not depend on when or how often anybody looked.
 func (b *Board) Settle(now time.Time) {
 	for _, c := range b.unwatched {
-		if b.byID[c.ID] == c {
+		if b.byID[c.ID] == c && c.State == api.StateQueued {
 			b.reconsider(c, now)
 		}
 	}

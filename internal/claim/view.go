@@ -14,7 +14,7 @@ import (
 // Wire returns the claim as the API shows it, without what only a board knows.
 func (c *Claim) Wire() api.Claim {
 	return api.Claim{
-		ID: c.ID, Task: c.Holder.Task, Label: c.Label, State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(),
+		ID: c.ID, Task: c.Holder.Task, Label: c.Label, State: c.State, Mode: c.Mode, Scope: c.Scope.Shown(),
 		Holder: c.Holder.Actor, Seq: c.Seq, Fence: c.Fence, Branch: c.Position.Branch, Head: c.Position.Head,
 		Base: c.Position.Base, Uncommitted: c.Position.Uncommitted,
 		LandedIn: c.LandedIn, Automatic: c.Automatic, RequestedAt: c.RequestedAt, GrantedAt: optional(c.GrantedAt),
@@ -83,7 +83,7 @@ func (b *Board) inTheWay(c *Claim) []*Claim {
 	}
 	var found []*Claim
 	for other := range candidates {
-		if other.blocks(c) {
+		if c.State == api.StateQueued && b.blocks(other, c) || c.State != api.StateQueued && other.conflictsBefore(c) {
 			if found = append(found, other); len(found) == api.MaxListedClaims {
 				break
 			}
@@ -105,7 +105,7 @@ func (b *Board) InTheWay(c *Claim) []api.Overlap { return overlapsOf(c.Scope, b.
 func (b *Board) WaitingFor(c *Claim, most int) []*Claim {
 	var first []*Claim
 	for queued := range b.queued.Candidates(c.Scope) {
-		if (len(first) < most || queued.Seq < first[most-1].Seq) && c.blocks(queued) {
+		if (len(first) < most || queued.Seq < first[most-1].Seq) && b.blocks(c, queued) {
 			first = inArrivalOrder(append(first, queued))[:min(len(first)+1, most)]
 		}
 	}
@@ -134,8 +134,11 @@ func (b *Board) After(seq int64) iter.Seq[*Claim] {
 
 // Overlap describes the claim to somebody whose scope overlaps it.
 func (c *Claim) Overlap(s scope.Set) api.Overlap {
-	example, _ := s.Overlap(c.Scope)
-	return api.Overlap{Claim: c.ID, Example: example, Holder: c.Holder.Actor, Task: c.Holder.Task, State: c.State, ExpiresAt: c.ExpiresAt}
+	m, _ := s.Meeting(c.Scope)
+	return api.Overlap{
+		Claim: c.ID, Example: m.Path, Holder: c.Holder.Actor, Task: c.Holder.Task, State: c.State, ExpiresAt: c.ExpiresAt,
+		Lines: m.Theirs, Asked: m.Ours, Reason: m.Reason,
+	}
 }
 
 func overlapsOf(s scope.Set, others []*Claim) []api.Overlap {
@@ -157,20 +160,13 @@ func idsOf(claims []*Claim) []api.ClaimID {
 // acquireAgain is the command that asks for an ended claim's scope anew.
 func acquireAgain(c *Claim) api.Action {
 	const mostSpelledOut = 8
-	scopes := c.Scope.Scopes()
-	if len(scopes) > mostSpelledOut {
+	flags := text.ScopeFlags(c.Scope.Scopes())
+	if len(flags) > 2*mostSpelledOut {
 		return api.Action{Verb: api.DoShow, Claim: c.ID}
 	}
 	words := []string{"--task", c.Holder.Task}
 	if c.Mode == api.ModeShared {
 		words = append(words, "--mode", "shared")
 	}
-	for _, s := range scopes {
-		flag := "--path"
-		if s.Kind == api.ScopeGlob {
-			flag = "--glob"
-		}
-		words = append(words, flag, text.Scope(s))
-	}
-	return api.Run(api.DoAcquire, words...)
+	return api.Run(api.DoAcquire, append(words, flags...)...)
 }

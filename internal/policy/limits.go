@@ -24,7 +24,7 @@ func DefaultLimits() api.Limits {
 
 // LimitNames lists the limits that a rule can set.
 func LimitNames() []api.LimitName {
-	return []api.LimitName{api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson}
+	return []api.LimitName{api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson, api.LimitOverlap}
 }
 
 // MeansInherit reports whether what was typed for a limit asks for the next wider rule's.
@@ -78,6 +78,9 @@ func DescribeChange(change api.RuleChange) string {
 	if change.Limits != (api.Limits{}) {
 		parts = append(parts, Describe(change.Limits))
 	}
+	if change.Overlap != "" {
+		parts = append(parts, "overlap "+string(change.Overlap))
+	}
 	for _, name := range change.Inherit {
 		parts = append(parts, strings.ReplaceAll(string(name), "_", " ")+" inherited")
 	}
@@ -106,6 +109,7 @@ func without(l api.Limits, names []api.LimitName) (api.Limits, error) {
 			l.PerAgent = 0
 		case api.LimitPerPerson:
 			l.PerPerson = 0
+		case api.LimitOverlap: // A rule keeps it beside its limits.
 		default:
 			return l, text.OneOf("inherit", name, LimitNames()...)
 		}

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -29,16 +30,11 @@ func Default() api.Policy {
 
 // Change returns the policy with the parts that the change names replaced.
 func Change(p api.Policy, change api.PolicyChange) (api.Policy, error) {
-	switch change.Overlap {
-	case "":
-	case "serialize":
-		p.Overlap = api.OverlapSerialise
-	default:
-		if err := text.OneOf("overlap", change.Overlap, api.OverlapSerialise, api.OverlapRefuse, api.OverlapAllow); err != nil {
-			return p, err
-		}
-		p.Overlap = change.Overlap
+	overlap, err := readOverlap(change.Overlap)
+	if err != nil {
+		return p, err
 	}
+	p.Overlap = cmp.Or(overlap, p.Overlap)
 	if change.QueueTimeout != 0 {
 		p.QueueTimeout = change.QueueTimeout
 	}

@@ -15,6 +15,8 @@ const mostRules = 1000
 // Rules is an immutable set of rules, by path. The project's own rule has the path "".
 type Rules struct {
 	byPath map[string]rule
+	// overlaps has the few of those paths that set an overlap policy.
+	overlaps map[string]api.OverlapPolicy
 }
 
 type rule struct {
@@ -24,7 +26,7 @@ type rule struct {
 
 // NewRules checks a list of rules, such as a stored or an imported one.
 func NewRules(list []api.Rule) (Rules, error) {
-	rules := Rules{byPath: map[string]rule{}}
+	rules := Rules{}.clone()
 	for _, r := range list {
 		if err := rules.put(api.RuleChange{Rule: r}); err != nil {
 			return Rules{}, err
@@ -35,9 +37,15 @@ func NewRules(list []api.Rule) (Rules, error) {
 
 // Set returns the rules with one made or changed. Limits that the change leaves out stay.
 func (r Rules) Set(change api.RuleChange) (Rules, error) {
-	changed := Rules{byPath: map[string]rule{}}
-	maps.Copy(changed.byPath, r.byPath)
+	changed := r.clone()
 	return changed, changed.put(change)
+}
+
+func (r Rules) clone() Rules {
+	clone := Rules{byPath: map[string]rule{}, overlaps: map[string]api.OverlapPolicy{}}
+	maps.Copy(clone.byPath, r.byPath)
+	maps.Copy(clone.overlaps, r.overlaps)
+	return clone
 }
 
 func (r Rules) put(change api.RuleChange) error {
@@ -49,7 +57,10 @@ func (r Rules) put(change api.RuleChange) error {
 	if err != nil {
 		return err
 	}
-	if limits == (api.Limits{}) {
+	if err := r.putOverlap(path, change); err != nil {
+		return err
+	}
+	if limits == (api.Limits{}) && r.overlaps[path] == "" {
 		if _, exists := r.byPath[path]; !exists {
 			return api.Invalid("path", "there is no rule for %s, so it inherits every limit already", DescribePath(path))
 		}
@@ -63,16 +74,38 @@ func (r Rules) put(change api.RuleChange) error {
 	return nil
 }
 
+func (r Rules) putOverlap(path string, change api.RuleChange) error {
+	overlap, err := readOverlap(change.Overlap)
+	switch inherit := slices.Contains(change.Inherit, api.LimitOverlap); {
+	case err != nil:
+		return err
+	case overlap != "" && inherit:
+		return errGivenAndInherited()
+	case overlap != "" && path == "":
+		return api.Invalid("overlap", "a rule sets it for a path; for the whole project it is the policy").
+			Run("overlane policy set", "--overlap", string(overlap))
+	case overlap != "":
+		r.overlaps[path] = overlap
+	case inherit:
+		delete(r.overlaps, path)
+	}
+	return nil
+}
+
+func errGivenAndInherited() error {
+	return api.Invalid("inherit", "names a limit that is also given a value")
+}
+
 func changeLimits(old api.Limits, change api.RuleChange) (api.Limits, error) {
-	if change.Limits == (api.Limits{}) && change.Preset == "" && len(change.Inherit) == 0 {
-		return old, api.Invalid("rule", "sets nothing: give a preset, a lease, a hold limit or a cap")
+	if change.Limits == (api.Limits{}) && change.Preset == "" && change.Overlap == "" && len(change.Inherit) == 0 {
+		return old, api.Invalid("rule", "sets nothing: give a preset, a lease, a hold limit, a cap or an overlap policy")
 	}
 	given, err := without(change.Limits, change.Inherit)
 	if err = cmp.Or(err, checkLimits(change.Limits)); err != nil {
 		return old, err
 	}
 	if given != change.Limits {
-		return old, api.Invalid("inherit", "names a limit that is also given a value")
+		return old, errGivenAndInherited()
 	}
 	if change.Preset != "" {
 		preset, err := PresetLimits(change.Preset)
@@ -93,7 +126,8 @@ func (r Rules) Remove(input string) (Rules, error) {
 	if _, ok := r.byPath[path]; !ok {
 		return r, api.Fail(api.CodeNotFound, "there is no rule for %s", DescribePath(path)).Run("overlane rule list")
 	}
-	rest := Rules{byPath: maps.Clone(r.byPath)}
+	rest := r.clone()
+	delete(rest.overlaps, path)
 	delete(rest.byPath, path)
 	return rest, nil
 }
@@ -127,7 +161,7 @@ func (r Rules) at(paths []string) []api.Rule {
 	list := []api.Rule{}
 	for _, path := range slices.Compact(paths) {
 		if found, ok := r.byPath[path]; ok {
-			list = append(list, api.Rule{Path: path, Limits: found.limits})
+			list = append(list, api.Rule{Path: path, Limits: found.limits, Overlap: r.overlaps[path]})
 		}
 	}
 	return list
@@ -170,7 +204,7 @@ func (r Rules) governing(s scope.Set) []string {
 }
 
 func (r Rules) narrowest(path string) string {
-	for ; path != ""; path = parent(path) {
+	for ; path != ""; path = scope.Parent(path) {
 		if _, ok := r.byPath[path]; ok {
 			break
 		}
@@ -181,13 +215,11 @@ func (r Rules) narrowest(path string) string {
 func (r Rules) limitsAt(path string) api.Limits {
 	limits := r.byPath[path].limits
 	for path != "" {
-		path = parent(path)
+		path = scope.Parent(path)
 		limits = overlay(limits, r.byPath[path].limits)
 	}
 	return overlay(limits, DefaultLimits())
 }
-
-func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 func below(path, dir string) bool {
 	return len(path) > len(dir) && (dir == "" || strings.HasPrefix(path, dir) && path[len(dir)] == '/')

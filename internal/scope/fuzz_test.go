@@ -29,10 +29,10 @@ func FuzzParse(f *testing.F) {
 		for _, s := range normal {
 			set := mustSet(t, s)
 			if again := set.Scopes()[0]; again != s {
-				t.Fatalf("%q normalises further, to %q", s, again)
+				t.Fatalf("%v normalises further, to %v", s, again)
 			}
 			if example, ok := set.Overlap(set); !ok || !fs.ValidPath(example) {
-				t.Fatalf("%q against itself: %q, %v", s, example, ok)
+				t.Fatalf("%v against itself: %v, %v", s, example, ok)
 			}
 		}
 	})

@@ -25,6 +25,7 @@ type Index[K comparable] struct {
 type node[K comparable] struct {
 	children smallMap[string, *node[K]]
 	literals smallMap[K, struct{}]
+	lines    lineGroups[K]
 	globs    *globTable[K]
 	size     int32 // entries here and below
 	// loose counts those of them that are not files directly in this directory, or this file.
@@ -36,19 +37,20 @@ type entry struct {
 	path    string
 	kind    kind
 	pattern *pattern
+	lines   *lineTable
 }
 
 // entries yields the set's entries until visit returns false.
 func (s Set) entries(visit func(entry) bool) {
 	for _, it := range s.items {
 		if it.kind != glob {
-			if !visit(entry{path: it.text, kind: it.kind}.shallow()) {
+			if !visit(entry{path: it.text, kind: it.kind, lines: it.lines}.shallow()) {
 				return
 			}
 			continue
 		}
 		for _, p := range *it.patterns {
-			if !visit(entry{p.prefix, glob, p}.shallow()) {
+			if !visit(entry{path: p.prefix, kind: glob, pattern: p}.shallow()) {
 				return
 			}
 		}
@@ -115,6 +117,9 @@ func (n *node[K]) add(k K, e entry, rest string) (added bool) {
 			n.globs = new(globTable[K])
 		}
 		added = n.globs.add(k, e.pattern)
+	case e.lines != nil:
+		n.lines.add(k, e.lines)
+		added = true
 	default:
 		added = n.literals.add(k, struct{}{})
 	}
@@ -139,6 +144,8 @@ func (n *node[K]) remove(k K, e entry, rest string) (removed bool) {
 		if removed = n.globs != nil && n.globs.remove(k, e.pattern); removed && n.globs.groups.len() == 0 {
 			n.globs = nil
 		}
+	case e.lines != nil:
+		removed = n.lines.remove(k, e.lines)
 	default:
 		removed = n.literals.remove(k)
 	}
@@ -164,7 +171,7 @@ func (x *Index[K]) Candidates(s Set) iter.Seq[K] {
 func (x *Index[K]) visit(e entry, visit func(K, struct{}) bool) bool {
 	n := &x.root
 	for rest := e.path; rest != ""; {
-		if !n.literals.each(visit) || n.globs != nil && !n.globs.visit(e, rest, visit) {
+		if !n.visitHere(nil, visit) || n.globs != nil && !n.globs.visit(e, rest, visit) {
 			return false
 		}
 		var name string
@@ -179,16 +186,21 @@ func (x *Index[K]) visit(e entry, visit func(K, struct{}) bool) bool {
 	if ext := e.extension(); e.kind == glob && ext != "" {
 		same, unknown := x.byExtension[ext], x.byExtension[""]
 		if same.len()+unknown.len() < int(n.size) {
-			return n.literals.each(visit) && same.each(visit) && unknown.each(visit)
+			return n.visitHere(nil, visit) && same.each(visit) && unknown.each(visit)
 		}
 	}
-	return n.visitAll(visit)
+	return n.visitHere(e.lines, visit) && n.visitBelow(visit)
+}
+
+// visitHere visits the files, lines and directories at the node's own path.
+func (n *node[K]) visitHere(near *lineTable, visit func(K, struct{}) bool) bool {
+	return n.literals.each(visit) && (n.lines == nil || n.lines.visit(near, visit))
 }
 
 // visitThrough serves a query like **/gen/*.go. It passes over the directories that hold
 // only files and are not in one that has the name of the pattern's folder.
 func (n *node[K]) visitThrough(p *pattern, visit func(K, struct{}) bool) bool {
-	return n.literals.each(visit) &&
+	return n.visitHere(nil, visit) &&
 		(n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool { return !p.meets(g.pattern) || g.keys.each(visit) })) &&
 		(n.loose == 0 || n.children.each(func(name string, child *node[K]) bool {
 			if name == p.folder {
@@ -199,7 +211,10 @@ func (n *node[K]) visitThrough(p *pattern, visit func(K, struct{}) bool) bool {
 }
 
 func (n *node[K]) visitAll(visit func(K, struct{}) bool) bool {
-	return n.literals.each(visit) &&
-		(n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool { return g.keys.each(visit) })) &&
+	return n.visitHere(nil, visit) && n.visitBelow(visit)
+}
+
+func (n *node[K]) visitBelow(visit func(K, struct{}) bool) bool {
+	return (n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool { return g.keys.each(visit) })) &&
 		n.children.each(func(_ string, child *node[K]) bool { return child.visitAll(visit) })
 }

@@ -52,13 +52,22 @@ func normalise(s api.Scope) (item, error) {
 	if err != nil {
 		return item{}, err
 	}
+	if s.Lines != nil && s.Kind != api.ScopeFile {
+		return item{}, fmt.Errorf("%.80q has lines, which only a scope of the kind file can have", s.Pattern)
+	}
 	switch s.Kind {
 	case api.ScopeFile:
 		text, err = cleanPath(text)
 		if err == nil && text == "" {
 			err = fmt.Errorf("%q is the whole repository, which is a directory and not a file", s.Pattern)
 		}
-		return item{text: text, kind: file}, err
+		it := item{text: text, kind: file}
+		if err == nil && s.Lines != nil {
+			if it.lines, err = newLineTable(*s.Lines); err != nil {
+				err = fmt.Errorf("%.80q: %w", text, err)
+			}
+		}
+		return it, err
 	case api.ScopeDirectory:
 		text, err = cleanPath(text)
 		return item{text: text, kind: directory}, err
@@ -137,3 +146,6 @@ func comparePaths(a, b string) int {
 	}
 	return cmp.Compare(len(a), len(b))
 }
+
+// Parent returns the directory of a clean path, "" for the root.
+func Parent(p string) string { return p[:max(strings.LastIndexByte(p, '/'), 0)] }

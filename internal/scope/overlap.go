@@ -28,11 +28,19 @@ func (s Set) Overlap(o Set) (example string, ok bool) {
 }
 
 // overlapLiterals merges two lists in tree order. Two literal paths of either
-// kind overlap exactly when one is within the other.
+// kind overlap exactly when one is within the other, unless both are lines of one file.
 func overlapLiterals(a, b []item) (string, bool) {
 	for len(a) > 0 && len(b) > 0 {
 		x, y := a[0].text, b[0].text
 		switch {
+		case a[0].lines != nil && b[0].lines != nil && x == y:
+			ours, theirs := itemsAt(a, x), itemsAt(b, x)
+			if _, met := meetLines(ours, theirs); met {
+				return x, true
+			}
+			if a, b = a[len(ours):], b[len(theirs):]; startsWithin(a, x) || startsWithin(b, x) {
+				return x, true
+			}
 		case within(x, y):
 			return cmp.Or(x, "."), true
 		case within(y, x):
@@ -45,6 +53,8 @@ func overlapLiterals(a, b []item) (string, bool) {
 	}
 	return "", false
 }
+
+func startsWithin(items []item, dir string) bool { return len(items) > 0 && within(items[0].text, dir) }
 
 func overlapMixed(literals, globs []item) (string, bool) {
 	for _, it := range literals {

@@ -27,6 +27,7 @@ const (
 type item struct {
 	text     string      // "" is the root directory
 	patterns *[]*pattern // a glob's alternatives; behind a pointer to keep literals small
+	lines    *lineTable  // nil for all of a file
 	position uint16      // in the order given
 	kind     kind
 }
@@ -34,7 +35,7 @@ type item struct {
 func (it item) scope() api.Scope {
 	switch it.kind {
 	case file:
-		return api.Scope{Kind: api.ScopeFile, Pattern: it.text}
+		return api.Scope{Kind: api.ScopeFile, Pattern: it.text, Lines: it.lines.wire()}
 	case directory:
 		return api.Scope{Kind: api.ScopeDirectory, Pattern: cmp.Or(it.text, ".")}
 	default:
@@ -45,9 +46,16 @@ func (it item) scope() api.Scope {
 // compareItems puts literal paths, in tree order, before globs.
 func compareItems(a, b item) int {
 	if (a.kind == glob) != (b.kind == glob) || a.text == b.text {
-		return cmp.Compare(a.kind, b.kind)
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.home(), b.home()))
 	}
 	return comparePaths(a.text, b.text)
+}
+
+func (it item) home() api.Blob {
+	if it.lines == nil {
+		return ""
+	}
+	return it.lines.home().Blob
 }
 
 // A Set is the immutable scope of one claim. The zero Set covers nothing.
@@ -58,20 +66,34 @@ type Set struct {
 // NewSet validates and normalises scopes and drops the duplicates. Every error
 // is the caller's bad input. No scopes give the zero Set.
 func NewSet(scopes []api.Scope) (Set, error) {
+	if err := checkLineLimits(scopes); err != nil {
+		return Set{}, err
+	}
+	type identity struct {
+		text    string
+		kind    kind
+		byLines bool
+		home    api.Blob
+	}
 	items := make([]item, 0, min(len(scopes), maxScopes))
-	seen := make(map[item]bool)
-	var expanded expansion
+	seen := make(map[identity]bool)
+	var (
+		expanded expansion
+		byLines  bool
+	)
 	for _, s := range scopes {
 		it, err := normalise(s)
 		if err != nil {
 			return Set{}, err
 		}
-		if seen[it] {
+		id := identity{it.text, it.kind, it.lines != nil, it.home()}
+		if seen[id] && !id.byLines {
 			continue
 		}
-		seen[it] = true
-		if len(items) == maxScopes {
-			return Set{}, fmt.Errorf("%d scopes are past the limit of 1,000 scopes in a claim; name their directories instead", len(scopes))
+		seen[id], byLines = true, byLines || id.byLines
+		if len(seen) > maxScopes {
+			return Set{}, fmt.Errorf(
+				"%d scopes are past the limit of 1,000 scopes in a claim; name their directories instead", len(scopes))
 		}
 		if it.kind == glob {
 			patterns, err := compileGlob(it.text)
@@ -87,6 +109,9 @@ func NewSet(scopes []api.Scope) (Set, error) {
 		items = append(items, it)
 	}
 	slices.SortFunc(items, compareItems)
+	if byLines {
+		items = joinLines(items)
+	}
 	return Set{items}, nil
 }
 
@@ -99,22 +124,25 @@ func (s Set) Scopes() []api.Scope {
 	return scopes
 }
 
-// Equal reports whether both sets hold the same scopes, in any order.
+// Equal reports whether both sets hold the same scopes, in any order. A file equals a directory of
+// its name, since a path that does not exist yet is read as either.
 func (s Set) Equal(o Set) bool {
 	return slices.EqualFunc(s.items, o.items, func(a, b item) bool {
-		return a.kind == b.kind && a.text == b.text
+		return (a.kind == glob) == (b.kind == glob) && a.text == b.text && a.lines.equal(b.lines)
 	})
 }
 
-// Covers reports whether the set covers a clean path from the repository root.
-func (s Set) Covers(path string) bool {
+// Covers reports whether the set covers a clean path from the repository root, or some lines of it.
+func (s Set) Covers(path string) bool { return s.covers(path, true) }
+
+func (s Set) covers(path string, orLines bool) bool {
 	if path == "." {
 		path = ""
 	}
 	target := literal{path: norm.NFC.String(path)}
 	literals, globs := s.split()
 	for _, it := range literals {
-		if it.text == target.path || it.kind == directory && within(target.path, it.text) {
+		if it.text == target.path && (orLines || it.lines == nil) || it.kind == directory && within(target.path, it.text) {
 			return true
 		}
 	}
@@ -149,7 +177,7 @@ func (s Set) Parts() []Part {
 	parts := make([]Part, 0, len(s.items))
 	for _, it := range s.items {
 		if it.kind != glob {
-			parts = append(parts, Part{it.text, Set{[]item{{text: it.text, kind: it.kind}}}})
+			parts = append(parts, Part{it.text, Set{[]item{{text: it.text, kind: it.kind, lines: it.lines}}}})
 			continue
 		}
 		for _, p := range *it.patterns {

@@ -75,6 +75,9 @@ func Scope(s api.Scope) string {
 	if s.Kind == api.ScopeDirectory && s.Pattern != "." {
 		return s.Pattern + "/"
 	}
+	if s.Lines != nil {
+		return s.Pattern + ":" + Ranges(s.Ranges, 4)
+	}
 	return s.Pattern
 }
 
@@ -144,7 +147,7 @@ func Ended(c api.Claim, inTheWay []api.Overlap, now time.Time) string {
 	message := fmt.Sprintf("%s ended as %s at %s: %s", c.ID, c.State, Moment(*c.EndedAt, now), c.EndReason)
 	if len(inTheWay) > 0 {
 		next := inTheWay[0]
-		message += fmt.Sprintf("; %s is now held by %s in %s", next.Example, Holder(next.Holder, next.Task), next.Claim)
+		message += fmt.Sprintf("; %s is now held by %s in %s", Place(next), Holder(next.Holder, next.Task), next.Claim)
 	}
 	return message
 }

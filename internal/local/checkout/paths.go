@@ -32,6 +32,14 @@ func (w *Workspace) ReadScopes(ctx context.Context, paths, globs []string) (scop
 	return scopes, warnings, nil
 }
 
+// ReadLines reads PATH:FROM-TO and PATH:LINE as a user typed them.
+func (w *Workspace) ReadLines(ctx context.Context, inputs []string) (scopes []api.Scope, warnings []string, err error) {
+	if scopes, warnings, err = w.reader(ctx).Lines(inputs); err != nil {
+		return nil, nil, api.Invalid("lines", "%v", err)
+	}
+	return scopes, warnings, nil
+}
+
 // ReadPathFilter reads one path, if there is one.
 func (w *Workspace) ReadPathFilter(ctx context.Context, input string) (api.PathFilter, error) {
 	if input == "" {

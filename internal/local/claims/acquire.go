@@ -23,6 +23,7 @@ const reconnectTime = time.Minute
 
 // Acquire asks for a claim as this agent. It adds the checkout's position, the agent's known
 // claims and, if there is none, a secret; of the position, only Branch and Base may be set.
+// Lines that name no version are numbered as in the worktree.
 func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (result api.ClaimResult, err error) {
 	if err := checkAcquire(r); err != nil {
 		return result, err
@@ -30,12 +31,19 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 	if r.Position, err = positionAsked(ctx, w, r.Position); err != nil {
 		return result, err
 	}
-	warnings := joinAutomatic(ctx, w, &r)
+	var warnings []string
+	if r.Scope, warnings, err = locate(ctx, w, r.Scope, r.Base); err != nil {
+		return result, err
+	}
+	warnings = append(warnings, joinAutomatic(ctx, w, &r)...)
 	r.Known, r.Secret = w.Keys.Known(), cmp.Or(r.Secret, secrets.New())
 	if err := w.Keys.Add(r.Secret); err != nil {
 		return result, err
 	}
-	result, err = w.Client.Acquire(ctx, r)
+	result, err = translating(ctx, w, r.Scope, func(scopes []api.Scope) (api.ClaimResult, error) {
+		r.Scope = scopes
+		return w.Client.Acquire(ctx, r)
+	})
 	if notGranted(err) || err == nil && result.Claim.ID != api.ClaimIDFor(r.Secret) {
 		w.Keys.Discard(r.Secret)
 	}

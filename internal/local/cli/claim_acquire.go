@@ -19,7 +19,8 @@ import (
 type acquireOptions struct {
 	request                 api.AcquireRequest
 	paths, globs, pathLists []string
-	wait                    bool
+	lines                   []string
+	wait, changed           bool
 	timeout                 api.Duration
 }
 
@@ -28,6 +29,8 @@ func (a claimCommands) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	flags.StringVar(&o.request.Task, "task", "", "the task's `name` (default: that of this agent's live claims, else the branch)")
 	flags.StringArrayVar(&o.paths, "path", nil, "the `path` of a file or directory, or a glob with literal brackets; repeatable")
 	flags.StringArrayVar(&o.globs, "glob", nil, "a `glob` in the full syntax, with [classes]; repeatable")
+	linesFlag(cmd, &o.lines)
+	flags.BoolVar(&o.changed, "changed", false, "the lines that the branch has changed against its base, committed or not")
 	flags.StringArrayVar(&o.request.Modules, "module", nil, "a `name` from the code map; repeatable")
 	flags.StringArrayVar(&o.pathLists, "paths", nil, "paths `a,b` of a module that the code map lacks, or to add to one")
 	choiceFlag(cmd, &o.request.Mode, "mode", "two shared claims never conflict (default exclusive)", api.ModeExclusive, api.ModeShared)
@@ -47,6 +50,11 @@ func (a claimCommands) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	})
 }
 
+func linesFlag(cmd *cobra.Command, target *[]string) {
+	cmd.Flags().StringArrayVar(target, "lines", nil,
+		"lines of a file as it is here now, as `PATH:FROM-TO` or PATH:LINE; repeatable")
+}
+
 func (a claimCommands) acquireCommand() *cobra.Command {
 	var (
 		o          acquireOptions
@@ -54,13 +62,15 @@ func (a claimCommands) acquireCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "acquire [PATH...]",
-		Short: "Claim files, directories, globs or modules",
-		Long: `Claim files, directories, globs or modules, all or none. Paths start at the repository's
-root; ./x and ../x start at the current directory.
+		Short: "Claim lines, files, directories, globs or modules",
+		Long: `Claim lines, files, directories, globs or modules, all or none. Paths start at the
+repository's root; ./x and ../x start at the current directory. Claims on lines overlap
+only where git could not merge edits of both.
 
 Exits 0 when granted, 6 when queued and 5 when refused. Asking again for the same scope
-returns the same claim, with its place in the queue.`,
+returns the same claim, with its place in the queue and the branch, lease and label now given.`,
 		Example: `  overlane claim acquire src/billing/ && make edit
+  overlane claim acquire --lines src/app.py:120-160 --wait
   overlane claim acquire --task task-12 --module billing --wait --timeout 10m
   overlane claim acquire --path 'docs/**/*.md' --mode shared --label 'fixing links'`,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
@@ -83,22 +93,47 @@ func splitLists(lists []string) (paths []string) {
 	return paths
 }
 
+// readScope fills in all that the flags and arguments say to claim.
+func (o *acquireOptions) readScope(ctx context.Context, w *checkout.Workspace, args []string) ([]string, error) {
+	paths, pathWarnings, err := w.ReadScopes(ctx, slices.Concat(args, o.paths), o.globs)
+	if err != nil {
+		return nil, err
+	}
+	lines, lineWarnings, err := w.ReadLines(ctx, o.lines)
+	if err != nil {
+		return nil, err
+	}
+	var changed []api.Scope
+	if o.changed {
+		if changed, err = claims.ChangedScopes(ctx, w, o.request.Base); err != nil {
+			return nil, err
+		}
+	}
+	modulePaths, moduleWarnings, err := w.ReadScopes(ctx, splitLists(o.pathLists), nil)
+	o.request.Scope, o.request.ModulePaths = slices.Concat(paths, lines, changed), modulePaths
+	switch {
+	case err != nil || len(o.request.Scope)+len(o.request.Modules)+len(modulePaths) > 0:
+		return slices.Concat(pathWarnings, lineWarnings, moduleWarnings), err
+	case o.changed:
+		return nil, api.Invalid("--changed", "this branch has changed nothing against its base, so there is nothing to claim")
+	}
+	return nil, api.Fail(api.CodeInvalid,
+		"say what to claim: a path, --lines, --changed, --glob or --module; . is the whole repository").
+		Run(api.DoAcquire, "--help")
+}
+
 // acquire asks for the claim and, if told to, waits for it.
-func (a claimCommands) acquire(ctx context.Context, w *checkout.Workspace, o acquireOptions, args []string) (result api.ClaimResult, err error) {
-	var warnings, moreWarnings []string
-	if o.request.Scope, warnings, err = w.ReadScopes(ctx, slices.Concat(args, o.paths), o.globs); err != nil {
+func (a claimCommands) acquire(
+	ctx context.Context, w *checkout.Workspace, o acquireOptions, args []string,
+) (result api.ClaimResult, err error) {
+	warnings, err := o.readScope(ctx, w, args)
+	if err != nil {
 		return result, err
-	}
-	if o.request.ModulePaths, moreWarnings, err = w.ReadScopes(ctx, splitLists(o.pathLists), nil); err != nil {
-		return result, err
-	}
-	if len(o.request.Scope)+len(o.request.Modules)+len(o.request.ModulePaths) == 0 {
-		return result, api.Fail(api.CodeInvalid, "say what to claim: a path, --glob or --module; . is the whole repository").Run(api.DoAcquire, "--help")
 	}
 	if result, err = claims.Acquire(ctx, w, o.request); err != nil {
 		return result, err
 	}
-	warnings = slices.Concat(warnings, moreWarnings, result.Warnings)
+	warnings = append(warnings, result.Warnings...)
 	if result.Claim.State == api.StateQueued && (o.wait || o.timeout != 0) {
 		result, err = a.await(ctx, w, result, o.timeout)
 	}
@@ -112,7 +147,7 @@ func (a claimCommands) await(ctx context.Context, w *checkout.Workspace, queued 
 	message := string(c.ID) + " is queued"
 	if len(queued.Overlaps) > 0 {
 		first := queued.Overlaps[0]
-		message += fmt.Sprintf(" behind %s for %s", text.Holder(first.Holder, first.Task), first.Example)
+		message += fmt.Sprintf(" behind %s for %s", text.Holder(first.Holder, first.Task), text.Place(first))
 	}
 	if a.err.width == 0 {
 		a.notice(message + "; waiting")

@@ -41,7 +41,11 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 	}
 	var scopes, overlaps, handoff []string
 	for _, s := range c.Scope {
-		scopes = append(scopes, fmt.Sprintf("%s (%s)", text.Scope(s), s.Kind))
+		kind := string(s.Kind)
+		if s.Lines != nil {
+			kind = "lines"
+		}
+		scopes = append(scopes, fmt.Sprintf("%s (%s)", text.Scope(s), kind))
 	}
 	for _, o := range r.Overlaps[:min(len(r.Overlaps), mostOverlapsShown)] {
 		overlaps = append(overlaps, describeOverlap(o, now))
@@ -79,7 +83,10 @@ func describeOverlap(o api.Overlap, now time.Time) string {
 	if o.State == api.StateActive {
 		state = "lease ends " + text.Relative(o.ExpiresAt, now)
 	}
-	return fmt.Sprintf("%s of %s on %s, %s", o.Claim, text.Holder(o.Holder, o.Task), o.Example, state)
+	if o.Reason != "" {
+		state += "; " + o.Reason
+	}
+	return fmt.Sprintf("%s of %s on %s, %s", o.Claim, text.Holder(o.Holder, o.Task), text.Place(o), state)
 }
 
 func describePosition(c api.Claim) string {

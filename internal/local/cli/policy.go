@@ -44,7 +44,7 @@ func (a settingsCommands) policySetCommand() *cobra.Command {
 		policy, err := w.Client.SetPolicy(ctx, change)
 		return show(a.app, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
 	})
-	choiceFlag(cmd, &change.Overlap, "overlap", "queue, refuse or grant the later of two overlapping claims", api.OverlapSerialise, "serialize", api.OverlapRefuse, api.OverlapAllow)
+	overlapFlag(cmd, &change.Overlap)
 	durationFlag(cmd, &change.QueueTimeout, "queue-timeout", "how long a new claim may wait in the queue")
 	cmd.Flags().StringVar(&base, "base", "", "the `branch` that work lands on; '' goes back to finding it")
 	peersFlag(cmd, &change.Peers)
@@ -61,4 +61,9 @@ func (a settingsCommands) printPolicy(w *checkout.Workspace, p api.Policy) {
 		"base", cmp.Or(p.Base, "origin/HEAD's branch, else main, else master"),
 		"peers", string(cmp.Or(p.Peers, api.PeersAll)),
 	)
+}
+
+func overlapFlag(cmd *cobra.Command, target *api.OverlapPolicy) {
+	choiceFlag(cmd, target, "overlap", "queue, refuse or grant the later of two overlapping claims",
+		api.OverlapSerialise, "serialize", api.OverlapRefuse, api.OverlapAllow)
 }

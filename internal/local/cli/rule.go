@@ -14,7 +14,8 @@ import (
 )
 
 func (a settingsCommands) ruleCommand() *cobra.Command {
-	return group("rule", "Leases, hold limits and caps, for the project or a path", "  overlane rule set --preset team",
+	return group("rule", "Leases, hold limits, caps and overlap policies, for the project or a path",
+		"  overlane rule set --preset team",
 		a.ruleListCommand(), a.ruleSetCommand(), a.ruleRemoveCommand())
 }
 
@@ -46,7 +47,8 @@ func (a settingsCommands) ruleSetCommand() *cobra.Command {
 		Short: "Make or change a rule",
 		Long: `Make or change a rule. What a rule leaves unset comes from the next wider one; "inherit"
 in place of a value unsets it again. Granted claims keep their hold limit, and get the new
-lease at their next renewal.
+lease at their next renewal. With --overlap, the overlaps that lie on the path are settled
+by the rule and not by the project's policy.
 
   preset     lease  hold limit  per agent  per person
   hackathon  30m    2h          1          5
@@ -54,7 +56,8 @@ lease at their next renewal.
   org        48h    7d          1          5`,
 		Example: `  overlane rule set --preset org
   overlane rule set --path db/migrations/ --lease 10m --hold-limit 1h
-  overlane rule set --path db/migrations/ --lease inherit`,
+  overlane rule set --path db/migrations/ --lease inherit
+  overlane rule set --path CHANGES.md --overlap allow`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if change.Path, err = w.ReadLiteralPath(ctx, change.Path); err != nil {
@@ -70,11 +73,12 @@ lease at their next renewal.
 	durationFlag(cmd, &change.HoldLimit, "hold-limit", "how long a claim may be held in all")
 	countFlag(cmd, &change.PerAgent, "per-agent", "most live claims of one agent")
 	countFlag(cmd, &change.PerPerson, "per-person", "most live claims of one principal")
+	overlapFlag(cmd, &change.Overlap)
 	for _, name := range policy.LimitNames() {
 		flag := cmd.Flags().Lookup(strings.ReplaceAll(string(name), "_", "-"))
 		flag.Value = inheritableValue{flag.Value, name, &change}
 	}
-	cmd.MarkFlagsOneRequired("preset", "lease", "hold-limit", "per-agent", "per-person")
+	cmd.MarkFlagsOneRequired("preset", "lease", "hold-limit", "per-agent", "per-person", "overlap")
 	return cmd
 }
 
@@ -125,12 +129,17 @@ func (a settingsCommands) printRules(list api.RuleList, askedAbout string) {
 		rows = append(rows, []styled{
 			plain(policy.DescribePath(r.Path)), cell(r.Lease.String(), r.Lease != 0), cell(r.HoldLimit.String(), r.HoldLimit != 0),
 			cell(strconv.Itoa(r.PerAgent), r.PerAgent != 0), cell(strconv.Itoa(r.PerPerson), r.PerPerson != 0),
+			cell(string(r.Overlap), r.Overlap != ""),
 		})
 	}
-	a.out.table([]string{"PATH", "LEASE", "HOLD LIMIT", "PER AGENT", "PER PERSON"}, rows)
+	a.out.table([]string{"PATH", "LEASE", "HOLD LIMIT", "PER AGENT", "PER PERSON", "OVERLAP"}, rows)
 	where := "where no rule for a path applies"
 	if askedAbout != "" {
 		where = "for " + askedAbout
 	}
-	a.out.line("%s %s", dim(where+":"), policy.Describe(list.Effective))
+	effective := policy.Describe(list.Effective)
+	if rules, err := policy.NewRules(list.Rules); err == nil && rules.OverlapAt(askedAbout) != "" {
+		effective += ", overlap " + string(rules.OverlapAt(askedAbout))
+	}
+	a.out.line("%s %s", dim(where+":"), effective)
 }

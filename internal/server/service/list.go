@@ -101,6 +101,9 @@ func (s Claims) Check(ctx context.Context, a Access, r api.CheckRequest) (api.Ch
 		return api.CheckResult{}, err
 	}
 	return locked(ctx, s.core, a, needs{claims: knownIDs(r.Known)}, func(t *transaction) (result api.CheckResult, err error) {
+		if err := t.board.NeedVersions(paths); err != nil {
+			return result, err
+		}
 		result = api.CheckResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Mine: []api.Claim{}, Warnings: []string{}}
 		for _, c := range t.board.Holding(paths) {
 			if c.Holder.Actor == a.Actor() {

@@ -128,25 +128,6 @@ func (q Queries) ArchivedClaims(ctx context.Context, project ProjectID, f api.Cl
 		ORDER BY seq LIMIT $7`, project, f.After, f.Task, f.Principal, agent, f.Branch, f.Limit)
 }
 
-// ClaimsSince returns the newest claims that were live at some moment since a time.
-func (q Queries) ClaimsSince(ctx context.Context, project ProjectID, since time.Time, limit int) ([]*claim.Claim, error) {
-	return q.newestClaims(ctx, `true`, project, since, limit)
-}
-
-// WaitsSince returns the newest claims that were queued at some moment since a time.
-func (q Queries) WaitsSince(ctx context.Context, project ProjectID, since time.Time, limit int) ([]*claim.Claim, error) {
-	return q.newestClaims(ctx, `(granted_at IS NULL OR granted_at > greatest(requested_at, $2))`, project, since, limit)
-}
-
-func (q Queries) newestClaims(ctx context.Context, condition string, project ProjectID, since time.Time, limit int) ([]*claim.Claim, error) {
-	return collect(ctx, q, scanClaim, `SELECT to_json(c) FROM (
-			(SELECT * FROM claims WHERE project_id = $1 AND (ended_at IS NULL OR ended_at >= $2) AND `+condition+` ORDER BY seq DESC LIMIT $3)
-			UNION ALL
-			(SELECT * FROM claim_history WHERE project_id = $1 AND ended_at >= $2 AND `+condition+` ORDER BY ended_at DESC LIMIT $3)
-			ORDER BY seq DESC LIMIT $3
-		) c`, project, since, limit)
-}
-
 // ArchivedClaim finds a claim that has left the board.
 func (tx *Tx) ArchivedClaim(ctx context.Context, id api.ClaimID) (*claim.Claim, error) {
 	return one(collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c) FROM claim_history c WHERE id = $2 AND project_id + 0 = $1`, tx.Version.Project, id))

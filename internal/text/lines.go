@@ -1,0 +1,61 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/overlane/overlane/api"
+)
+
+// Range writes "12" or "12-20".
+func Range(r api.LineRange) string {
+	if r.From == r.To {
+		return strconv.Itoa(r.From)
+	}
+	return fmt.Sprintf("%d-%d", r.From, r.To)
+}
+
+// Ranges writes the first few ranges and counts the rest, as in "3,12-20 +7".
+func Ranges(ranges []api.LineRange, most int) string {
+	var words string
+	for i, r := range ranges[:min(len(ranges), most)] {
+		if i > 0 {
+			words += ","
+		}
+		words += Range(r)
+	}
+	if len(ranges) > most {
+		words += fmt.Sprintf(" +%d", len(ranges)-most)
+	}
+	return words
+}
+
+// Place writes what another claim has in the way: a path, or its lines. Where the reader's own
+// file numbers those differently, it says which lines they are there.
+func Place(o api.Overlap) string {
+	if o.Lines == (api.LineRange{}) {
+		return o.Example
+	}
+	place := o.Example + ":" + Range(o.Lines)
+	if o.Asked != (api.LineRange{}) && o.Reason == "" && !o.Asked.Meets(o.Lines) {
+		place += " (at your " + Range(o.Asked) + ")"
+	}
+	return place
+}
+
+// ScopeFlags returns the flags and values with which acquire asks for some scopes.
+func ScopeFlags(scopes []api.Scope) (words []string) {
+	for _, s := range scopes {
+		switch {
+		case s.Lines != nil:
+			for _, r := range s.Ranges {
+				words = append(words, "--lines", s.Pattern+":"+Range(r))
+			}
+		case s.Kind == api.ScopeGlob:
+			words = append(words, "--glob", s.Pattern)
+		default:
+			words = append(words, "--path", Scope(s))
+		}
+	}
+	return words
+}
