@@ -144,7 +144,7 @@ func (b *Board) identical(r Request) *Claim {
 	}
 	var earliest *Claim
 	for c := range candidates {
-		same := c.Holder == r.Holder && c.Mode == r.Mode && !c.Separate && c.Scope.Equal(r.Scope)
+		same := c.Holder == r.Holder && c.Mode == r.Mode && !c.Separate && c.Scope.SamePaths(r.Scope)
 		if same && (earliest == nil || c.Seq < earliest.Seq) {
 			earliest = c
 		}

@@ -124,9 +124,14 @@ func (s Set) Scopes() []api.Scope {
 	return scopes
 }
 
-// Equal reports whether both sets hold the same scopes, in any order. A file equals a directory of
-// its name, since a path that does not exist yet is read as either.
+// Equal reports whether both sets hold the same scopes, in any order.
 func (s Set) Equal(o Set) bool {
+	return s.SamePaths(o) && slices.EqualFunc(s.items, o.items, func(a, b item) bool { return a.kind == b.kind })
+}
+
+// SamePaths is Equal, except that a file passes for a directory of its name: a path that was
+// typed before it existed may have been read as the other.
+func (s Set) SamePaths(o Set) bool {
 	return slices.EqualFunc(s.items, o.items, func(a, b item) bool {
 		return (a.kind == glob) == (b.kind == glob) && a.text == b.text && a.lines.equal(b.lines)
 	})

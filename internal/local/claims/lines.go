@@ -156,6 +156,27 @@ func Uncovered(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, h
 	return scopes
 }
 
+// InTheWayOf returns the overlaps of a Check that lie on some of the scopes which it was asked about.
+func InTheWayOf(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, checked api.CheckResult) []api.Overlap {
+	var found []api.Overlap
+	for chunk := range slices.Chunk(inVersionsOf(ctx, w, scopes, checked.Claims), api.MaxScopes) {
+		asked, _ := scope.NewSet(chunk) // The server has accepted these scopes, and made the others.
+		for i, c := range checked.Claims {
+			held, _ := scope.NewSet(c.Scope)
+			o, listed := checked.Overlaps[i], func(o api.Overlap) bool { return o.Claim == c.ID }
+			m, met := asked.Meeting(held)
+			// The server has more versions of a claim's lines than it shows, so it knows better.
+			if m.Reason == "" || m.Path != o.Example {
+				o.Example, o.Lines, o.Asked, o.Reason = m.Path, m.Theirs, m.Ours, m.Reason
+			}
+			if met && !slices.ContainsFunc(found, listed) {
+				found = append(found, o)
+			}
+		}
+	}
+	return found
+}
+
 // inVersionsOf returns a copy of the scopes that can be compared here with the claims' lines. What
 // git cannot translate stays as it was, and so overlaps them and is not covered by them.
 func inVersionsOf(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, claims []api.Claim) []api.Scope {
