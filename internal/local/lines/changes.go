@@ -118,35 +118,3 @@ func linesOf(home api.Blob, step, before, after []git.Hunk) *api.Lines {
 	}
 	return &api.Lines{Ranges: showable(shown), Versions: []api.Version{{Blob: home, Ranges: inHome}}}
 }
-
-// Touches reports whether the way from one commit to another changes what some scopes of lines
-// cover. It is true for any other scope, and whenever git cannot tell.
-func Touches(ctx context.Context, repo *git.Repo, scopes []api.Scope, from, to api.Commit) bool {
-	var names []string
-	for _, s := range scopes {
-		if !hasHome(s) || from == "" || to == "" {
-			return true
-		}
-		names = append(names, string(s.Versions[0].Blob), string(from)+":"+s.Pattern, string(to)+":"+s.Pattern)
-	}
-	files, err := repo.ReadFiles(ctx, names)
-	if err != nil || slices.ContainsFunc(files, func(f git.File) bool { return !f.Text }) {
-		return true
-	}
-	var pairs [][2]string
-	for f := range slices.Chunk(files, 3) {
-		pairs = append(pairs, [2]string{f[0].Content, f[1].Content}, [2]string{f[1].Content, f[2].Content})
-	}
-	diffs, err := git.Diff(ctx, pairs)
-	if err != nil {
-		return true
-	}
-	for i, s := range scopes {
-		for _, r := range forwardAll(s.Versions[0].Ranges, diffs[2*i]) {
-			if slices.ContainsFunc(diffs[2*i+1], func(h git.Hunk) bool { return h.Old.Meets(r) }) {
-				return true
-			}
-		}
-	}
-	return false
-}
