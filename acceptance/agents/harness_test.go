@@ -178,3 +178,8 @@ func fromNPM(t *testing.T, name string) string {
 	}
 	return path
 }
+
+func encode(value any) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
+}

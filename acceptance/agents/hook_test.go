@@ -99,12 +99,20 @@ func TestConversationsInTheMainCheckoutAreToldApart(t *testing.T) {
 	old.acquire("b.go")
 	equal(t, "its own claim, where commands get no id", old.edit("three", "b.go", "--block"), silence)
 
-	main.with("CODEX_THREAD_ID=child").acquire("src")
-	patch := main.event("PreToolUse", "parent")
-	patch["tool_name"], patch["tool_input"] = "apply_patch", object{"command": "*** Begin Patch\n*** Update File: x.go\n*** Move to: src/x.go\n*** End Patch"}
-	mentions(t, main.hook(patch, "codex", "--block").Outcome.Reason, "src/x.go")
+	main.with("CODEX_THREAD_ID=child", "CODEX_SESSION_ID=parent").acquire("src")
+	patch := main.patch("stranger", "*** Begin Patch\n*** Update File: x.go\n*** Move to: src/x.go\n*** End Patch")
+	mentions(t, main.hook(patch, "codex", "--block").Outcome.Reason, "src/x.go", "another conversation in this checkout")
+	patch["session_id"] = "parent"
+	equal(t, "a Codex conversation, on its subagent's claim", main.hook(patch, "codex", "--block"), silence)
 	patch["agent_id"] = "child"
 	equal(t, "a Codex subagent's own claim", main.hook(patch, "codex", "--block"), silence)
+}
+
+// patch is the event by which Codex announces an edit.
+func (c checkout) patch(session, patch string) object {
+	event := c.event("PreToolUse", session)
+	event["tool_name"], event["tool_input"] = "apply_patch", object{"command": patch}
+	return event
 }
 
 func TestCursorHearsAWarningOnceThoughTwoHooksFire(t *testing.T) {
@@ -150,7 +158,8 @@ func TestAutomaticClaimsWidenHandOffAndEnd(t *testing.T) {
 	equal(t, "state, with commits", ended.State, api.StateDone)
 	equal(t, "head", ended.Head, head)
 
-	mentions(t, b.edit("second", "a.go", "--auto-claim", "--block").Outcome.Context, head.Short(), "git merge a")
+	mentions(t, b.edit("second", "a.go", "--auto-claim", "--block").Outcome.Reason, head.Short(), "overlane claim sync")
+	equal(t, "the edit that was held back, again", b.edit("second", "a.go", "--auto-claim", "--block"), silence)
 	b.edit("third", "b.go", "--auto-claim")
 	b.hook(b.event("SessionEnd", "second"), "claude")
 	equal(t, "state while another conversation uses it", b.only("--mine").State, api.StateActive)
@@ -170,8 +179,7 @@ func TestAutomaticClaimsAtTheirEdges(t *testing.T) {
 	for i := range api.MaxScopes + 1 {
 		fmt.Fprintf(&patch, "*** Add File: gen/%d.go\n+x\n", i)
 	}
-	event := a.event("PreToolUse", "s")
-	event["tool_name"], event["tool_input"] = "apply_patch", object{"command": patch.String()}
+	event := a.patch("s", patch.String())
 	equal(t, "more files than a claim holds", a.hook(event, "codex", "--auto-claim"), silence)
 	equal(t, "claims", len(a.claims()), 2)
 
@@ -240,7 +248,7 @@ func TestAHookNeverBreaksTheAgent(t *testing.T) {
 	passes(main.edit("s", "a.go", "--blok"), "--blok")
 	passes(main.edit("s", "a.go", "--server="), "--server is empty")
 	passes(main.edit("s", "", "--block"), "names no file")
-	for _, input := range []string{"", "{", "[]", "{}", `{"hook_event_name":7}`, `{"hook_event_name":"Stop"}`} {
+	for _, input := range []string{"", "{", "[]", "{}", `{"hook_event_name":7}`, `{"hook_event_name":"Notification"}`} {
 		r := main.run(input, "overlane", "hook", "claude", "--block")
 		equal(t, "exit code", r.code, 0)
 		passes(decode[hookReply](t, r.stdout), "input")

@@ -10,29 +10,39 @@ func init() { adapters[Claude] = claude{} }
 type claude struct{}
 
 func (claude) Setup() Setup {
+	hooks := append(claudeHooks(
+		"Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__overlane__.*", "Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*",
+	), Hook{Event: "PostToolUseFailure", Matcher: "Bash", Timeout: hookSeconds})
+	allow := []Setting{{Keys: []string{"permissions", "allow"}, Value: `"mcp__overlane"`, InList: true, Unattended: true}}
+	const server = `{"type":"stdio","command":"overlane","args":["mcp"]}`
 	return Setup{
 		Files: []File{
-			{Path: ".claude/settings.json", Hooks: claudeHooks("Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*")},
-			{Path: ".mcp.json", Servers: "mcpServers", Server: `{"type":"stdio","command":"overlane","args":["mcp"]}`},
+			{Path: ".claude/settings.json", Hooks: hooks, Settings: allow},
+			// Started in a subdirectory, Claude Code reads only this one. It runs a hook that both name once.
+			{Path: ".claude/settings.local.json", Personal: true, Hooks: hooks, Settings: allow},
+			{Path: ".mcp.json", Settings: []Setting{{Keys: []string{"mcpServers", "overlane"}, Value: server}}},
 		},
 		Notes: []string{
 			"Claude Code asks once before it starts the MCP server of a project",
-			"Claude Code gives subagents no id of their own: in one checkout they count as their conversation",
+			"started in a subdirectory, Claude Code reads only settings.local.json, so run this setup in each clone",
 		},
+		Unheard:    "run overlane setup claude in this clone, and start Claude Code again",
+		Unattended: `claude -p may call Overlane's MCP tools only with "mcp__overlane" in permissions.allow`,
 	}
 }
 
-func claudeHooks(edits string) []Hook {
+func claudeHooks(before, former string) []Hook {
 	return []Hook{
-		{"PreToolUse", edits, hookSeconds}, {"PostToolUse", "", hookSeconds},
-		{"SessionStart", "", hookSeconds}, {"SessionEnd", "", 0},
+		{Event: "PreToolUse", Matcher: before, FormerMatcher: former, Timeout: hookSeconds},
+		{Event: "PostToolUse", Timeout: hookSeconds}, {Event: "SessionStart", Timeout: hookSeconds},
+		{Event: "Stop", Timeout: hookSeconds}, {Event: "SessionEnd"},
 	}
 }
 
 // Identify names the call, since an MCP server's variable goes stale at /clear.
 func (claude) Identify(meta map[string]any) (c Caller) {
-	c.Call, _ = meta["claudecode/toolUseId"].(string)
-	if id := os.Getenv("CLAUDE_CODE_SESSION_ID"); id != "" || os.Getenv("CLAUDECODE") != "" {
+	c.Call = metaText(meta, "claudecode/toolUseId")
+	if id := os.Getenv("CLAUDE_CODE_SESSION_ID"); id != "" || c.Call != "" || os.Getenv("CLAUDECODE") != "" {
 		c.Tool = Tool{Name: Claude, Conversation: id}
 	}
 	return c
@@ -42,12 +52,12 @@ func (claude) Identify(meta map[string]any) (c Caller) {
 var claudeWords = vocabulary{
 	before: "PreToolUse",
 	events: map[string]Kind{
-		"PreToolUse": Working, "PostToolUse": Working, "UserPromptSubmit": Working,
-		"SessionStart": Resuming, "PreCompact": Resuming, "SessionEnd": Ending,
+		"PreToolUse": Working, "PostToolUse": Working, "PostToolUseFailure": Working, "UserPromptSubmit": Working,
+		"SessionStart": Resuming, "PreCompact": Resuming, "Stop": Stopping, "SessionEnd": Ending,
 	},
-	unheard:  set("PreCompact", "SessionEnd"),
-	edits:    set("Edit", "MultiEdit", "Write", "NotebookEdit", "Delete", "apply_patch"),
-	overlane: "mcp__overlane__",
+	unheard: set("PreCompact"),
+	edits:   set("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"),
+	shell:   "Bash", overlane: "mcp__overlane__",
 }
 
 func (c claude) Read(input []byte) (Event, error) {
@@ -67,6 +77,9 @@ func (c claude) Read(input []byte) (Event, error) {
 type claudeReply struct {
 	ForUser  string         `json:"systemMessage,omitempty"`
 	ForEvent *claudeOutcome `json:"hookSpecificOutput,omitempty"`
+	// Decision refuses a stop, and in Gemini CLI a tool.
+	Decision string `json:"decision,omitempty"`
+	Reason   string `json:"reason,omitempty"`
 }
 
 type claudeOutcome struct {
@@ -82,12 +95,14 @@ func (claude) Reply(e Event, message string, refuse bool) []byte {
 	switch {
 	case e.Tool.Name == Cursor:
 		return encode(cursorReplyTo(e, message, refuse))
+	case refuse && e.Kind == Stopping:
+		r.Decision, r.Reason = "block", message
 	case refuse:
 		r.ForEvent = &claudeOutcome{Event: e.name, Decision: "deny", Reason: message}
 	case message != "" && e.ReachesModel:
 		r.ForEvent = &claudeOutcome{Event: e.name, ForModel: message}
 	}
-	if !refuse && (e.Kind == Editing || e.Kind == Unknown) {
+	if !refuse && (e.Kind == Editing || e.Kind == Ending || e.Kind == Unknown) {
 		r.ForUser = message
 	}
 	return encode(r)

@@ -13,18 +13,22 @@ func init() { adapters[Cursor] = cursor{} }
 type cursor struct{}
 
 func (cursor) Setup() Setup {
+	// Shell is left out: a hook before it would have to approve every command on the user's behalf.
+	const before = "Write|StrReplace|ApplyPatch|Delete"
 	// Cursor does not start a server in the project.
 	const server = `{"type":"stdio","command":"overlane","args":["mcp","--dir","${workspaceFolder}"]}`
 	return Setup{
 		Files: []File{
 			{Path: ".cursor/hooks.json", Flat: true, Hooks: []Hook{
-				{"preToolUse", "Write|Delete", hookSeconds}, {"postToolUse", "", hookSeconds},
-				{"sessionStart", "", hookSeconds}, {"preCompact", "", hookSeconds}, {"sessionEnd", "", hookSeconds},
+				{Event: "preToolUse", Matcher: before, FormerMatcher: "Write|Delete", Timeout: hookSeconds},
+				{Event: "postToolUse", Timeout: hookSeconds}, {Event: "sessionStart", Timeout: hookSeconds},
+				{Event: "preCompact", Timeout: hookSeconds}, {Event: "stop", Timeout: hookSeconds},
+				{Event: "sessionEnd", Timeout: hookSeconds},
 			}},
-			{Path: ".cursor/mcp.json", Servers: "mcpServers", Server: server},
+			{Path: ".cursor/mcp.json", Settings: []Setting{{Keys: []string{"mcpServers", "overlane"}, Value: server}}},
 		},
-		Notes: []string{"Cursor gives MCP calls no conversation id, so its conversations in one checkout are one agent; " +
-			"give each a worktree to keep them apart"},
+		Notes:   []string{oneAgentNote("Cursor")},
+		Unheard: "open this checkout in Cursor, and trust the workspace",
 	}
 }
 
@@ -50,7 +54,8 @@ func (cursor) Read(input []byte) (Event, error) {
 func (p cursorPayload) event(malformed error) (Event, error) {
 	p.Session, p.Dir = cmp.Or(p.Conversation, p.Session), cmp.Or(p.Dir, cmp.Or(p.Roots...))
 	words := claudeWords
-	words.unheard = set("PreToolUse", "UserPromptSubmit", "PreCompact", "SessionEnd")
+	words.unheard = set("PreToolUse", "UserPromptSubmit", "PreCompact")
+	words.edits = set("Write", "StrReplace", "ApplyPatch", "Delete", "Edit")
 	return words.read(Tool{Name: Cursor}, p.payload, malformed)
 }
 
@@ -59,6 +64,7 @@ type cursorReply struct {
 	ForUser    string `json:"user_message,omitempty"`
 	ForAgent   string `json:"agent_message,omitempty"`
 	Context    string `json:"additional_context,omitempty"`
+	FollowUp   string `json:"followup_message,omitempty"`
 }
 
 func (cursor) Reply(e Event, message string, refuse bool) []byte {
@@ -71,6 +77,8 @@ func (cursor) Reply(e Event, message string, refuse bool) []byte {
 
 func cursorReplyTo(e Event, message string, refuse bool) cursorReply {
 	switch {
+	case refuse && e.Kind == Stopping:
+		return cursorReply{FollowUp: message}
 	case refuse:
 		return cursorReply{Permission: "deny", ForUser: message, ForAgent: message}
 	case e.ReachesModel:

@@ -17,10 +17,16 @@ type Kind int
 // The kinds of event.
 const (
 	Unknown Kind = iota
+	// Editing, Running and CallingOverlane come before an edit, a shell command and a call of our MCP server.
 	Editing
+	Running
 	CallingOverlane
+	// Working is any other sign of life, such as the end of a tool's use.
 	Working
+	// Resuming is a conversation's start, or a loss of its context.
 	Resuming
+	// Stopping is the model's last word for now, and Ending the conversation's end.
+	Stopping
 	Ending
 )
 
@@ -32,9 +38,13 @@ type Event struct {
 	// Session is shared by a conversation and its subagents; Call names one use of a tool.
 	Session, Call string
 	Dir           string
-	Files         []string
+	Edits         []Edit
+	// Shell says that the event comes before or after a shell command.
+	Shell bool
 	// ReachesModel says that the tool shows the model a reply that refuses nothing.
 	ReachesModel bool
+	// Sandboxed says that the agent's own commands may not reach the server, so that advice names none.
+	Sandboxed bool
 
 	name string
 }
@@ -43,7 +53,6 @@ type Event struct {
 type payload struct {
 	Event     string          `json:"hook_event_name"`
 	Session   string          `json:"session_id"`
-	Subagent  string          `json:"agent_id"`
 	Dir       string          `json:"cwd"`
 	Call      string          `json:"tool_use_id"`
 	ToolName  string          `json:"tool_name"`
@@ -62,11 +71,11 @@ type vocabulary struct {
 	// before is the event that precedes each use of a tool.
 	before string
 	events map[string]Kind
-	// unheard are the events whose replies the model does not see.
+	// unheard are the events, beside a stop and an end, whose replies the model does not see.
 	unheard map[string]bool
 	// edits are the tools that change files, and overlane begins the names of our MCP tools.
-	edits    map[string]bool
-	overlane string
+	edits           map[string]bool
+	shell, overlane string
 }
 
 func set(names ...string) map[string]bool {
@@ -91,11 +100,15 @@ func (v vocabulary) read(tool Tool, p payload, malformed error) (e Event, err er
 	if e.Kind = v.events[e.name]; e.Kind == Unknown {
 		return e, fmt.Errorf("the hook's input has the event %q, which Overlane does not act on", p.Event)
 	}
-	e.ReachesModel = !v.unheard[e.name]
+	e.ReachesModel, e.Shell = !v.unheard[e.name] && e.Kind < Stopping, p.ToolName == v.shell
 	switch {
 	case e.name != v.before:
+	case e.Shell:
+		if e.Kind, e.Edits = Running, shellEdits(readInput(p.ToolInput).Command); len(e.Edits) > 0 {
+			e.Kind = Editing
+		}
 	case v.edits[p.ToolName] || p.ToolName == "":
-		if e.Kind, e.Files = Editing, editedFiles(p.ToolInput); len(e.Files) == 0 {
+		if e.Kind, e.Edits = Editing, readInput(p.ToolInput).edits(); len(e.Edits) == 0 {
 			return e, fmt.Errorf("the input of the tool %q names no file", p.ToolName)
 		}
 	case strings.HasPrefix(p.ToolName, v.overlane):
@@ -113,43 +126,4 @@ func encode[T comparable](reply T) []byte {
 	// Strings always encode.
 	encoded, _ := json.Marshal(reply)
 	return append(encoded, '\n')
-}
-
-// editedFiles finds the paths in the input of a tool that edits.
-func editedFiles(toolInput json.RawMessage) []string {
-	var input struct {
-		File     string `json:"file_path"`
-		Notebook string `json:"notebook_path"`
-		Path     string `json:"path"`
-		Patch    string `json:"command"`
-	}
-	// A field of another type stays empty, and the caller reports input that names no file.
-	_ = json.Unmarshal(toolInput, &input)
-	if path := cmp.Or(input.File, input.Notebook, input.Path); path != "" {
-		return []string{path}
-	}
-	return patchedFiles(input.Patch)
-}
-
-// patchedFiles reads the headers of Codex's apply_patch:
-//
-//	*** Add File: PATH
-//	*** Delete File: PATH
-//	*** Update File: PATH
-//	*** Move to: PATH
-//
-// Codex allows space around a header, except within an update, where a leading space marks context.
-func patchedFiles(patch string) (paths []string) {
-	updating := false
-	for line := range strings.Lines(patch) {
-		if updating && strings.HasPrefix(line, " ") {
-			continue
-		}
-		switch header, path, _ := strings.Cut(strings.TrimSpace(line), ": "); header {
-		case "*** Add File", "*** Delete File", "*** Update File", "*** Move to":
-			paths = append(paths, strings.TrimSpace(path))
-			updating = header == "*** Update File" || header == "*** Move to"
-		}
-	}
-	return paths
 }

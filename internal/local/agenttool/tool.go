@@ -14,9 +14,9 @@ const Other Name = "other"
 // as an agent's.
 type Tool struct {
 	Name Name `json:"name"`
-	// Conversation tells apart the agents that share the main checkout. It is empty unless
-	// the tool gives one id to commands, hooks and MCP calls alike, since otherwise an
-	// agent would be kept out of its own claims.
+	// Conversation tells apart the agents that share the main checkout; subagents have their
+	// conversation's. It is empty unless the tool gives one id to commands, hooks and MCP calls
+	// alike, since otherwise an agent would be kept out of its own claims.
 	Conversation string `json:"conversation"`
 }
 
@@ -28,14 +28,17 @@ type Adapter interface {
 	// Read decodes a hook's input. Even with an error, the event is one that Reply can answer.
 	Read(input []byte) (Event, error)
 	// Reply words a message, which may be empty or a refusal, for the hook's standard output.
+	// To refuse a stop is to have the model go on.
 	Reply(e Event, message string, refuse bool) []byte
 }
 
 // Caller is where a command or an MCP call comes from.
 type Caller struct {
 	Tool
-	// Call is the id under which a hook may have announced an MCP call.
+	// Call is the id under which the tool's hook announces an MCP call, if it runs.
 	Call string
+	// Sandbox names what keeps this command from the server, if the tool says that something does.
+	Sandbox string
 }
 
 // adapters is filled by each tool's file.
@@ -64,6 +67,11 @@ func Identify(meta map[string]any) (found Caller) {
 		}
 	}
 	return found
+}
+
+func metaText(meta map[string]any, key string) string {
+	text, _ := meta[key].(string)
+	return text
 }
 
 // FromEnvironment recognises a coding tool by what it gives its commands.

@@ -25,9 +25,11 @@ type Place struct {
 type Conversation struct{ dir string }
 
 const (
-	visitPrefix  = "visit-"
-	callPrefix   = "call-"
-	noticePrefix = "notice-"
+	commandPrefix = "command-"
+	toldPrefix    = "told-"
+	visitPrefix   = "visit-"
+	callPrefix    = "call-"
+	noticePrefix  = "notice-"
 )
 
 // ConversationIn returns the record of the conversation with an id.
@@ -89,6 +91,9 @@ func (c Conversation) Shares(w *Workspace, since time.Time) bool {
 // Announce says where the MCP call with an id comes from. The MCP server cannot know: it
 // keeps the directory and the conversation id that it was started with.
 func (c Conversation) Announce(call string, from Place) {
+	if call == "" {
+		return
+	}
 	encoded, _ := json.Marshal(from)
 	c.write(callPrefix+home.Digest(call, 16), encoded)
 }
@@ -102,6 +107,32 @@ func Announced(state home.Dir, call string) (Place, bool) {
 		}
 	}
 	return Place{}, false
+}
+
+// BeginCommand notes the time at which a shell command begins, by the clock that dates files.
+func (c Conversation) BeginCommand(call string) {
+	c.write(commandPrefix+home.Digest(call, 16), []byte(call+"\n"))
+}
+
+// EndCommand returns when a shell command began, if that was noted.
+func (c Conversation) EndCommand(call string) (began time.Time, noted bool) {
+	path := filepath.Join(c.dir, commandPrefix+home.Digest(call, 16))
+	info, err := os.Stat(path)
+	if err != nil {
+		return began, false
+	}
+	_ = os.Remove(path)
+	return info.ModTime(), true
+}
+
+// Told reports whether the conversation has had a notice before, and notes that it has now. One
+// that cannot be noted counts as told, so that nothing is repeated for ever.
+func (c Conversation) Told(notice string) bool {
+	name := toldPrefix + home.Digest(notice, 16)
+	_, before := os.Stat(filepath.Join(c.dir, name))
+	c.write(name, nil)
+	_, after := os.Stat(filepath.Join(c.dir, name))
+	return before == nil || after != nil
 }
 
 // Postpone keeps notices for a hook that can deliver them. Equal ones are kept once.

@@ -13,6 +13,7 @@ import (
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -63,9 +64,41 @@ func (w *Workspace) agentName(named string, tool agenttool.Tool) (string, error)
 	}
 	name, err := keptName(filepath.Join(w.stateDir(), "agent"), folder)
 	if mainCheckout := w.Repo == nil || w.Repo.GitDir == w.Repo.CommonDir; mainCheckout && tool.Conversation != "" {
-		name += "-" + home.Digest(tool.Conversation, 8)
+		name += conversationSuffix(tool)
 	}
 	return name, err
+}
+
+func conversationSuffix(tool agenttool.Tool) string { return "-" + home.Digest(tool.Conversation, 8) }
+
+// IsConversation reports whether the agent is just one conversation, and so ends with it.
+func (w *Workspace) IsConversation(tool agenttool.Tool) bool {
+	return tool.Conversation != "" && strings.HasSuffix(w.Client.Agent, conversationSuffix(tool))
+}
+
+// HasConversation reports whether another agent is a conversation in this very checkout.
+func (w *Workspace) HasConversation(agent string) bool {
+	if w.Repo == nil || agent == w.Client.Agent {
+		return false
+	}
+	kept, err := os.ReadFile(filepath.Join(w.stateDir(), "agent"))
+	return err == nil && strings.HasPrefix(agent, strings.TrimSpace(string(kept))+"-")
+}
+
+// KeysOf returns another agent's keyring in this worktree.
+func (w *Workspace) KeysOf(agent string) secrets.Keyring { return secrets.Open(w.stateDir(), agent) }
+
+// KeysElsewhere returns this agent's keyrings in the repository's other worktrees.
+func (w *Workspace) KeysElsewhere() (keyrings []secrets.Keyring) {
+	if w.Repo == nil {
+		return nil
+	}
+	for _, gitDir := range append(find(w.Repo.CommonDir, "worktrees/*"), w.Repo.CommonDir) {
+		if gitDir != w.Repo.GitDir {
+			keyrings = append(keyrings, secrets.Open(filepath.Join(gitDir, "overlane"), w.Client.Agent))
+		}
+	}
+	return keyrings
 }
 
 // keptName returns the name in a file, made the first time from a folder's name and

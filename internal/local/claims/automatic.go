@@ -24,21 +24,19 @@ func automaticFile(w *checkout.Workspace, id api.ClaimID) string {
 	return filepath.Join(w.Keys.Dir(), "automatic", string(id))
 }
 
-// Outside returns the paths that none of the claims covers.
-func Outside(paths []api.Scope, claims []api.Claim) []api.Scope {
-	paths = slices.Clone(paths)
-	for _, c := range claims {
-		if covered, err := scope.NewSet(c.Scope); err == nil {
-			paths = slices.DeleteFunc(paths, func(p api.Scope) bool { return covered.Covers(p.Pattern) })
-		}
-	}
-	return paths
+// IsAutomatic reports whether a claim is a hook's, and its agent has not asked for it since.
+func IsAutomatic(w *checkout.Workspace, c api.Claim) bool {
+	_, err := os.Stat(automaticFile(w, c.ID))
+	return c.Automatic && err == nil
 }
 
-// ClaimAutomatically adds files to the agent's automatic claim, making it if need be. It
+// ClaimAutomatically adds files or lines to the agent's automatic claim, making it if need be. It
 // never queues. mine is what a Check of the files found; if that is enough, nothing is sent.
-func ClaimAutomatically(ctx context.Context, w *checkout.Workspace, files []api.Scope, mine []api.Claim) (notes []string, err error) {
-	if len(Outside(files, mine)) == 0 && !slices.ContainsFunc(mine, func(c api.Claim) bool { return leftBehind(w, c) }) {
+func ClaimAutomatically(
+	ctx context.Context, w *checkout.Workspace, files []api.Scope, mine []api.Claim,
+) (handoff []api.Handoff, err error) {
+	left := func(c api.Claim) bool { return leftBehind(w, c) }
+	if !slices.ContainsFunc(mine, left) && len(Uncovered(ctx, w, files, mine)) == 0 {
 		return nil, nil
 	}
 	if files = withoutIgnored(ctx, w, files); len(files) == 0 {
@@ -53,20 +51,23 @@ func ClaimAutomatically(ctx context.Context, w *checkout.Workspace, files []api.
 	for chunk := range slices.Chunk(files, api.MaxScopes) {
 		held, err := activeOnThisBranch(ctx, w)
 		if err != nil {
-			return notes, err
+			return handoff, err
 		}
-		if chunk = Outside(chunk, held); len(chunk) == 0 {
+		if chunk = Uncovered(ctx, w, chunk, held); len(chunk) == 0 {
 			continue
 		}
 		result, err := cover(ctx, w, chunk, held)
 		if err != nil {
-			return notes, err
+			return handoff, err
 		}
 		for _, h := range result.Handoff {
-			notes = append(notes, merges.DescribeHandoff(h)+"; before you go on with "+text.Scopes(chunk, 3)+", bring it in with: "+h.Command)
+			// Edits that lie in this very worktree are no news.
+			if h.Command != "" || h.Uncommitted != whereabouts(w) {
+				handoff = append(handoff, h)
+			}
 		}
 	}
-	return notes, nil
+	return handoff, nil
 }
 
 // withoutIgnored leaves out files such as .env, of which each worktree has its own that never merges.
@@ -81,7 +82,7 @@ func withoutIgnored(ctx context.Context, w *checkout.Workspace, files []api.Scop
 }
 
 func leftBehind(w *checkout.Workspace, c api.Claim) bool {
-	return c.Automatic && w.Repo.Branch != "" && c.Branch != w.Repo.Branch
+	return w.Repo.Branch != "" && c.Branch != w.Repo.Branch && IsAutomatic(w, c)
 }
 
 // activeOnThisBranch lists the agent's active claims, after finishing an automatic one
@@ -101,7 +102,7 @@ func activeOnThisBranch(ctx context.Context, w *checkout.Workspace) (held []api.
 		}
 		if !leftBehind(w, c) {
 			held = append(held, c)
-		} else if err := finish(ctx, w, c); err != nil {
+		} else if _, err := finish(ctx, w, c); err != nil {
 			return nil, err
 		}
 	}
@@ -114,7 +115,7 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 	roomy := slices.DeleteFunc(slices.Clone(held), func(c api.Claim) bool {
 		return c.Mode != api.ModeExclusive || len(c.Scope)+len(files) > api.MaxScopes
 	})
-	chosen := slices.IndexFunc(roomy, func(c api.Claim) bool { return c.Automatic })
+	chosen := slices.IndexFunc(roomy, func(c api.Claim) bool { return IsAutomatic(w, c) })
 	if chosen < 0 {
 		result, err := Acquire(ctx, w, api.AcquireRequest{Scope: files, NoQueue: true, Automatic: true})
 		if err == nil {
@@ -126,69 +127,88 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 		chosen = len(roomy) - 1
 	}
 	id := roomy[chosen].ID
-	result, err := w.Client.Widen(ctx, id, api.WidenRequest{Proof: prove(w, id, api.Proof{}), Scope: files})
+	result, err := sendWiden(ctx, w, id, files)
 	return settled(ctx, w, result, err)
 }
 
-// ReleaseAutomatic ends the agent's automatic claims, except those that inUse keeps.
-func ReleaseAutomatic(ctx context.Context, w *checkout.Workspace, inUse func(api.Claim) bool) error {
+// FinishAll ends those of the agent's claims that are over, and returns warnings about them.
+func FinishAll(ctx context.Context, w *checkout.Workspace, over func(api.Claim) bool) (warnings []string, err error) {
 	made, _ := os.ReadDir(automaticFile(w, ""))
-	if len(made) == 0 {
-		return nil
+	if len(made) == 0 && !HoldsClaims(w) {
+		return nil, nil
 	}
 	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, entry := range made {
-		id := api.ClaimID(entry.Name())
-		slot := slices.IndexFunc(live.Claims, func(c api.Claim) bool { return c.ID == id })
-		if slot < 0 {
+		if id := api.ClaimID(entry.Name()); !hasClaim(live.Claims, id) {
 			err = errors.Join(err, os.Remove(automaticFile(w, id)))
-		} else if !inUse(live.Claims[slot]) {
-			err = errors.Join(err, finish(ctx, w, live.Claims[slot]))
 		}
 	}
-	return err
+	// The newest goes first, so that none is granted for a moment by the end of an older one.
+	for _, c := range slices.Backward(live.Claims) {
+		if over(c) {
+			said, failure := finish(ctx, w, c)
+			warnings, err = append(warnings, said...), errors.Join(err, failure)
+		}
+	}
+	return warnings, err
 }
 
-// finish releases an automatic claim where it stands: as done if its branch has commits.
-func finish(ctx context.Context, w *checkout.Workspace, c api.Claim) error {
-	position, err := positionFor(ctx, w, c, true)
-	if err != nil {
-		return err
+// finish releases a claim where it stands. It is done, and so lingers for the next holder, unless it
+// is an automatic one with no commit and no edit to show.
+func finish(ctx context.Context, w *checkout.Workspace, c api.Claim) (warnings []string, err error) {
+	r := api.ReleaseRequest{Proof: prove(w, c.ID, api.Proof{})}
+	if r.Position, err = positionFor(ctx, w, c, true); err != nil {
+		return nil, err
 	}
-	r := api.ReleaseRequest{Proof: prove(w, c.ID, api.Proof{}), Position: position}
+	if warnings, err = noteUncommitted(ctx, w, c, &r.Position); err != nil {
+		return nil, err
+	}
 	start, _ := os.ReadFile(automaticFile(w, c.ID))
-	if r.Done = position.Head != "" && position.Head != api.Commit(start); !r.Done && position.Head != "" {
-		if r.Done, err = merges.HasWork(ctx, w, position); err != nil {
-			return err
+	if r.Done = r.Uncommitted != "" || r.Head != "" && r.Head != api.Commit(start); !r.Done && r.Head != "" {
+		if r.Done, err = merges.HasWork(ctx, w, r.Position); err != nil {
+			return nil, err
 		}
 	}
 	result, err := w.Client.Release(ctx, c.ID, r)
-	if err == nil {
-		w.Keys.Note(result.Claim)
-		_ = os.Remove(automaticFile(w, c.ID))
+	if err != nil {
+		return nil, err
 	}
-	return err
+	w.Keys.Note(result.Claim)
+	_ = os.Remove(automaticFile(w, c.ID))
+	return warnings, nil
 }
 
 // joinAutomatic gives a request the task of an automatic claim that it overlaps. Tasks keep
 // an agent's claims apart, so it would wait behind a claim that its own activity renews.
+// A request for just what that claim covers gets that claim, which then outlives the conversation.
 func joinAutomatic(ctx context.Context, w *checkout.Workspace, r *api.AcquireRequest) (warnings []string) {
 	if made, _ := os.ReadDir(automaticFile(w, "")); r.Automatic || len(made) == 0 {
 		return nil
 	}
 	// If this fails, so does the request, which says why.
-	checked, _ := w.Client.Check(ctx, api.CheckRequest{Scope: slices.Concat(r.Scope, r.ModulePaths)})
+	checked, _ := sendCheck(ctx, w, api.CheckRequest{Scope: slices.Concat(r.Scope, r.ModulePaths)})
+	asked, _ := scope.NewSet(r.Scope)
 	for _, c := range checked.Mine {
-		if c.Automatic && c.Task != r.Task {
-			if r.Task != "" {
-				warnings = []string{fmt.Sprintf("the task is %s, so that this does not wait for your own automatic claim %s", c.Task, c.ID)}
-			}
-			r.Task = c.Task
-			break
+		if !c.Automatic {
+			continue
 		}
+		if r.Task != "" && r.Task != c.Task {
+			warnings = []string{
+				fmt.Sprintf("the task is %s, so that this does not wait for your own automatic claim %s", c.Task, c.ID),
+			}
+		}
+		if held, _ := scope.NewSet(c.Scope); sameText(held, asked) && r.Mode != api.ModeShared {
+			_ = os.Remove(automaticFile(w, c.ID))
+		}
+		r.Task = c.Task
 	}
 	return warnings
+}
+
+// sameText compares what a user would type, and not the versions in which lines are counted.
+func sameText(a, b scope.Set) bool {
+	return slices.Equal(text.ScopeFlags(a.Scopes()), text.ScopeFlags(b.Scopes()))
 }

@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -19,12 +18,14 @@ type Selection struct {
 	Claim api.ClaimID
 	Task  string
 	All   bool
+	// Queued says that, of several claims, only the queued ones are meant.
+	Queued bool
 }
 
 // Select finds the claims. With nothing named it is the agent's only live claim, or else
 // its last one, so that a holder who lost its claim is told why. Only All may find none.
 func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Claim, error) {
-	if carried := checkout.Env("OVERLANE_CLAIM_SECRET"); carried != "" && s == (Selection{}) {
+	if carried := checkout.Env("OVERLANE_CLAIM_SECRET"); carried != "" && s == (Selection{Queued: s.Queued}) {
 		s.Claim = api.ClaimIDFor(carried)
 	}
 	if s.Claim != "" {
@@ -32,6 +33,10 @@ func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Clai
 		return []api.Claim{result.Claim}, err
 	}
 	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true, Task: s.Task})
+	queued := slices.DeleteFunc(slices.Clone(live.Claims), func(c api.Claim) bool { return c.State != api.StateQueued })
+	if s.Queued && !s.All && s.Task == "" && len(queued) > 0 {
+		live.Claims = queued
+	}
 	switch {
 	case err != nil || s.All || len(live.Claims) == 1 || len(live.Claims) > 1 && s.Task != "":
 		return live.Claims, err
@@ -40,14 +45,36 @@ func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Clai
 		for i, c := range live.Claims {
 			described[i] = string(c.ID) + " (" + text.Scopes(c.Scope, 1) + ")"
 		}
-		return nil, api.Fail(api.CodeInvalid, "this agent has %d live claims: %s; choose with --claim, --task or --all", len(described), text.List(described, 5)).
-			Run(api.DoList, "--mine")
+		return nil, Ambiguous{Claims: text.Count(len(described), "live claim") + ": " + text.List(described, 5)}
 	}
 	ended, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true, Task: s.Task, All: true})
 	if err == nil && len(ended.Claims) == 0 {
 		err = api.Fail(api.CodeUnknownClaim, "the agent %s has no such claim", w.Client.Agent).Run(api.DoList)
 	}
 	return ended.Claims[max(0, len(ended.Claims)-1):], err
+}
+
+// Ambiguous is the error of a selection that fits several claims. Each front end says how to choose.
+type Ambiguous struct{ Claims string }
+
+func (a Ambiguous) Error() string { return "this agent has " + a.Claims }
+
+// OfConversations lists the live claims of the conversations in this checkout, for the person whose
+// checkout it is. A tool does not always say that a conversation is over.
+func OfConversations(ctx context.Context, w *checkout.Workspace) ([]api.Claim, error) {
+	if w.Client.AsAgent || w.Repo == nil || w.Repo.GitDir != w.Repo.CommonDir {
+		return nil, nil
+	}
+	live, err := w.Client.Claims(ctx, api.ClaimFilter{})
+	return slices.DeleteFunc(live.Claims, func(c api.Claim) bool { return conversationSecret(w, c) == "" }), err
+}
+
+// conversationSecret lets the checkout's own person, and no agent, act for a conversation in it.
+func conversationSecret(w *checkout.Workspace, c api.Claim) string {
+	if w.Client.AsAgent || !w.HasConversation(c.Holder.Agent) || !strings.HasPrefix(c.Holder.Agent, w.Client.Agent) {
+		return ""
+	}
+	return w.KeysOf(c.Holder.Agent).Secret(c.ID)
 }
 
 // KeepsDone reports whether a release of the selection leaves a done claim done. Finished
@@ -61,9 +88,8 @@ func Secret(w *checkout.Workspace, id api.ClaimID) string {
 		return cmp.Or(secret, carried)
 	}
 	// An agent with a name of its own may have made the claim in another worktree.
-	gitDirs, _ := filepath.Glob(filepath.Join(w.Repo.CommonDir, "worktrees", "*"))
-	for _, gitDir := range append(gitDirs, w.Repo.CommonDir) {
-		if secret := secrets.Open(filepath.Join(gitDir, "overlane"), w.Client.Agent).Secret(id); secret != "" {
+	for _, keys := range w.KeysElsewhere() {
+		if secret := keys.Secret(id); secret != "" {
 			return secret
 		}
 	}
@@ -84,7 +110,13 @@ func Renew(ctx context.Context, w *checkout.Workspace, c api.Claim, r Renewal) (
 	if err != nil {
 		return api.ClaimResult{}, err
 	}
-	result, err := w.Client.Renew(ctx, c.ID, api.RenewRequest{Proof: prove(w, c.ID, r.Proof), Position: position, TTL: r.TTL})
+	request := api.RenewRequest{Proof: prove(w, c.ID, r.Proof), Position: position, TTL: r.TTL}
+	result, err := w.Client.Renew(ctx, c.ID, request)
+	if err == nil {
+		var notes []string
+		result.Claim, notes = Follow(ctx, w, result.Claim)
+		result.Warnings = append(result.Warnings, notes...)
+	}
 	if r.Automatic && c.State == api.StateActive {
 		// The hand-off was given with the grant, and working it out again takes git.
 		result.Handoff = []api.Handoff{}
@@ -95,20 +127,29 @@ func Renew(ctx context.Context, w *checkout.Workspace, c api.Claim, r Renewal) (
 // noteMove warns of a claim that followed the checkout, since its old branch drops out of the checks.
 func noteMove(before api.Claim, result api.ClaimResult) api.ClaimResult {
 	if now := result.Claim.Branch; before.Branch != "" && now != "" && now != before.Branch {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%s is now on %s, and no longer stands for the work on %s", before.ID, now, before.Branch))
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("%s is now on %s, and no longer stands for the work on %s", before.ID, now, before.Branch))
 	}
 	return result
 }
 
 // Release ends a claim. An empty secret stands for the stored one.
-func Release(ctx context.Context, w *checkout.Workspace, c api.Claim, proof api.Proof, done bool) (result api.ClaimResult, err error) {
+func Release(
+	ctx context.Context, w *checkout.Workspace, c api.Claim, proof api.Proof, done bool,
+) (result api.ClaimResult, err error) {
+	proof.Secret = cmp.Or(proof.Secret, conversationSecret(w, c))
 	r := api.ReleaseRequest{Proof: prove(w, c.ID, proof), Done: done}
+	var warnings []string
 	if done {
 		if r.Position, err = positionFor(ctx, w, c, false); err != nil {
 			return result, err
 		}
+		if warnings, err = noteUncommitted(ctx, w, c, &r.Position); err != nil {
+			warnings = []string{"it is unknown whether all is committed: " + err.Error()}
+		}
 	}
 	result, err = w.Client.Release(ctx, c.ID, r)
+	result.Warnings = append(result.Warnings, warnings...)
 	return settled(ctx, w, noteMove(c, result), err)
 }
 

@@ -16,13 +16,13 @@ import (
 // warnings tell the agent, once, of its claims that were granted or lost since its last call.
 func Check(ctx context.Context, w *checkout.Workspace, scopes []api.Scope) (api.CheckResult, error) {
 	count := min(len(scopes), api.MaxScopes)
-	result, err := w.Client.Check(ctx, api.CheckRequest{Scope: scopes[:count], Known: w.Keys.Known()})
+	result, err := sendCheck(ctx, w, api.CheckRequest{Scope: scopes[:count], Known: w.Keys.Known()})
 	if err != nil {
 		return result, err
 	}
 	result.Warnings = append(result.Warnings, tell(ctx, w, result.Changed)...)
 	for rest := range slices.Chunk(scopes[count:], api.MaxScopes) {
-		more, err := w.Client.Check(ctx, api.CheckRequest{Scope: rest})
+		more, err := sendCheck(ctx, w, api.CheckRequest{Scope: rest})
 		if err != nil {
 			return result, err
 		}

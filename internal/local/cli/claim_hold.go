@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,7 +32,9 @@ type selectionCommand struct {
 	whenActive string
 	// queuedIsFine is for commands that only look.
 	queuedIsFine bool
-	act          func(context.Context, *checkout.Workspace, api.Claim) (api.ClaimResult, error)
+	// forQueued picks the queued among several claims; withConversations widens --all to the checkout's.
+	forQueued, withConversations bool
+	act                          func(context.Context, *checkout.Workspace, api.Claim) (api.ClaimResult, error)
 }
 
 func (a claimCommands) onSelection(cmd *cobra.Command, s *selectionCommand) *cobra.Command {
@@ -48,13 +52,27 @@ func (a claimCommands) onSelection(cmd *cobra.Command, s *selectionCommand) *cob
 			}
 			s.Claim = api.ClaimID(args[0])
 		}
-		claims, err := claims.Select(ctx, w, s.Selection)
+		selected, err := s.find(ctx, w)
 		if err != nil {
 			return err
 		}
-		return a.actOnEach(ctx, w, s, claims)
+		return a.actOnEach(ctx, w, s, selected)
 	})
 	return cmd
+}
+
+func (s *selectionCommand) find(ctx context.Context, w *checkout.Workspace) ([]api.Claim, error) {
+	s.Queued = s.forQueued
+	selected, err := claims.Select(ctx, w, s.Selection)
+	if _, several := errors.AsType[claims.Ambiguous](err); several {
+		return nil, api.Fail(api.CodeInvalid, "%v; choose with --claim, --task or --all", err).Run(api.DoList, "--mine")
+	}
+	if err != nil || !s.withConversations || !s.All || s.Task != "" {
+		return selected, err
+	}
+	more, err := claims.OfConversations(ctx, w)
+	slices.Reverse(more)
+	return append(more, selected...), err
 }
 
 // actOnEach goes on past a claim that fails, so that one lost lease does not cost the others theirs.
@@ -123,7 +141,7 @@ func (a claimCommands) waitCommand() *cobra.Command {
 		Long:  "Wait until a queued claim is granted. At --timeout it exits 6 and keeps its place;\nCtrl-C withdraws the claim.",
 		Example: `  overlane claim wait
   overlane claim wait --claim clm_abc123 --timeout 10m`,
-	}, &selectionCommand{whenActive: "granted", act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+	}, &selectionCommand{whenActive: "granted", forQueued: true, act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
 		if began.IsZero() {
 			began = time.Now()
 		}
@@ -162,7 +180,7 @@ func (a claimCommands) releaseCommand() *cobra.Command {
 		proof api.Proof
 		done  bool
 	)
-	s := &selectionCommand{}
+	s := &selectionCommand{withConversations: true}
 	s.act = func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
 		return claims.Release(ctx, w, c, proof, done || s.KeepsDone(c))
 	}
@@ -170,7 +188,10 @@ func (a claimCommands) releaseCommand() *cobra.Command {
 		Use:   "release",
 		Short: "Free a claim's scope",
 		Long: `Free a claim's scope. With --done the branch stays in the merge checks until it lands,
-and the next holder is told to bring its commits in. Without, the work is given up.`,
+and the next holder is told to bring its commits in. Without, the work is given up.
+
+Run by a person in the main checkout, it also frees the claims of that checkout's
+conversations, by their ids or with --all.`,
 		Example: `  overlane claim release --done
   overlane claim release --claim clm_abc123
   overlane claim release --all`,

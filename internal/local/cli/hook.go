@@ -15,7 +15,8 @@ import (
 	"github.com/overlane/overlane/internal/local/setup"
 )
 
-func strictnessFlags(cmd *cobra.Command, block, autoClaim *bool) {
+func strictnessFlags(cmd *cobra.Command, block, autoClaim, byLine *bool) {
+	cmd.Flags().BoolVar(byLine, "by-line", false, "judge and claim the lines of each edit, in place of its whole file")
 	cmd.Flags().BoolVar(block, "block", false, "refuse an edit inside another agent's claim, where the default is to warn")
 	cmd.Flags().BoolVar(autoClaim, "auto-claim", false, "claim a file at its first edit")
 }
@@ -60,7 +61,7 @@ hook git --block exits 5, to refuse a commit.`,
 			return a.runHook(cmd.Context(), name, options)
 		},
 	}
-	strictnessFlags(cmd, &options.Block, &options.AutoClaim)
+	strictnessFlags(cmd, &options.Block, &options.AutoClaim, &options.ByLine)
 	return cmd
 }
 

@@ -11,8 +11,8 @@ func (a agentCommands) mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve MCP on standard input and output",
 		Long: `Serve MCP on standard input and output, for a coding tool to start. The tools are
-claim_path, wait_claim, renew_claim, release_claim, list_claims, check_conflicts and
-check_readiness. overlane setup adds this command to a tool's configuration.`,
+claim_path, wait_claim, renew_claim, release_claim, list_claims, check_conflicts,
+check_readiness and sync_branch. overlane setup adds this command to a tool's configuration.`,
 		Example: `  overlane mcp
   overlane mcp --dir ~/src/shop`,
 		Args: cobra.NoArgs,

@@ -34,8 +34,9 @@ func (a agentCommands) setupCommand() *cobra.Command {
 		Short: "Install the MCP entry and the hooks in this checkout",
 		Long: `Add Overlane's MCP server and hooks to a coding tool's configuration in this checkout, or
 its check to git's pre-commit hook. All else in those files stays as it is. Running it
-again changes only --block and --auto-claim.`,
+again changes only --block, --auto-claim and --by-line.`,
 		Example: `  overlane setup claude git --block --auto-claim
+  overlane setup codex --by-line --unattended
   overlane setup cursor --dry-run
   overlane setup codex --remove`,
 		ValidArgs: targetNames(),
@@ -57,7 +58,9 @@ again changes only --block and --auto-claim.`,
 			return show(a.app, result, err, func(r setupResult) { a.printSetup(r, repo.Root) })
 		},
 	}
-	strictnessFlags(cmd, &options.Block, &options.AutoClaim)
+	strictnessFlags(cmd, &options.Block, &options.AutoClaim, &options.ByLine)
+	cmd.Flags().BoolVar(&options.Unattended, "unattended", false,
+		"also permit the tool to call Overlane's MCP tools without asking")
 	cmd.Flags().BoolVar(&options.Remove, "remove", false, "take out what setup added")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say which files would change, and change none")
 	return cmd
@@ -96,7 +99,7 @@ func (a agentCommands) adviseOnSetup(ctx context.Context, repo *git.Repo, names 
 	result.Notes = append(result.Notes, "commit the tool's files, so that every worktree has them")
 	// Another tool's unreadable file is for doctor to report.
 	if installed, _ := setup.Installed(ctx, repo); !slices.Contains(installed, setup.Git) && !slices.Contains(names, string(setup.Git)) {
-		result.Notes = append(result.Notes, "only the commit hook catches a file that is written through the shell")
+		result.Notes = append(result.Notes, "only the commit hook can refuse a file that is written through the shell")
 		result.Next = "overlane setup git"
 	}
 }
@@ -123,24 +126,4 @@ func (a agentCommands) printSetup(r setupResult, root string) {
 	}
 	a.warn(r.Warnings)
 	a.next(r.Next)
-}
-
-func diagnoseHooks(ctx context.Context, repo *git.Repo, d *diagnosis) {
-	if repo == nil || repo.Root == "" {
-		return
-	}
-	installed, err := setup.Installed(ctx, repo)
-	_, notOnPath := exec.LookPath("overlane")
-	switch names := strings.ReplaceAll(strings.Trim(fmt.Sprint(installed), "[]"), " ", ", "); {
-	case err != nil:
-		d.add("hooks", warning, strings.ReplaceAll(err.Error(), "\n", "; "), "mend that file, then run overlane setup again")
-	case len(installed) == 0:
-		d.add("hooks", warning, "none: nothing tells an agent that it edits a claimed file", "overlane setup claude git (or codex, or cursor)")
-	case notOnPath != nil:
-		d.add("hooks", warning, "installed for "+names+", but overlane is not on PATH", "put the overlane program's directory on PATH")
-	case !slices.Contains(installed, setup.Git):
-		d.add("hooks", warning, "installed for "+names+", but none checks a commit", "overlane setup git")
-	default:
-		d.add("hooks", healthy, "installed for "+names, "")
-	}
 }

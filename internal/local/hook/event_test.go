@@ -29,9 +29,16 @@ var eventCases = []struct {
 		agenttool.Editing, []string{"new file.go", "old.go", "moved.go", "gone.go"}},
 }
 
+func files(e agenttool.Event) (paths []string) {
+	for _, edit := range e.Edits {
+		paths = append(paths, edit.Path)
+	}
+	return paths
+}
+
 func TestEventsOfEveryTool(t *testing.T) {
 	for _, c := range eventCases {
-		if e, err := agenttool.For(c.hook).Read([]byte(c.input)); err != nil || e.Kind != c.kind || !slices.Equal(e.Files, c.files) {
+		if e, err := agenttool.For(c.hook).Read([]byte(c.input)); err != nil || e.Kind != c.kind || !slices.Equal(files(e), c.files) {
 			t.Errorf("%s: got %+v, %v; want kind %d and %q", c.input, e, err, c.kind, c.files)
 		}
 	}
@@ -46,11 +53,14 @@ func FuzzEvent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, hook := range agenttool.Names() {
 			e, err := agenttool.For(hook).Read(input)
-			if err == nil && e.Kind == agenttool.Editing && len(e.Files) == 0 {
+			if err == nil && e.Kind == agenttool.Editing && len(files(e)) == 0 {
 				t.Fatal("an edit of no file")
 			}
+			for _, edit := range e.Edits {
+				edit.Apply("a\nb\n")
+			}
 			var v Verdict
-			v.say(e.Files...)
+			v.say(files(e)...)
 			if err != nil {
 				v.unchecked("the call", err)
 			}

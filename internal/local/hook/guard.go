@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -38,29 +39,61 @@ func (o Options) commit(ctx context.Context, v *Verdict) error {
 	if err != nil {
 		return err
 	}
-	// A merge stages other people's work, and is how a hand-off is brought in.
-	if _, err := os.Stat(filepath.Join(w.Repo.GitDir, "MERGE_HEAD")); err == nil {
-		o.Block, o.AutoClaim = false, false
+	// A merge or a squash stages other people's work, and is how that work lands.
+	if w.Repo.TakingIn() {
+		return nil
 	}
-	return o.guard(ctx, w, checkout.FileScopes(staged), v)
+	return guard{Options: o}.check(ctx, w, change{files: staged, lines: func(names []string) ([]api.Scope, error) {
+		return claims.StagedScopes(ctx, w, names)
+	}}, v)
 }
 
-// guard judges a change to some files, in one request unless a claim is to be made or renewed.
-func (o Options) guard(ctx context.Context, w *checkout.Workspace, files []api.Scope, v *Verdict) error {
-	checked, err := claims.Check(ctx, w, files)
+// guard is how changes are judged in one worktree.
+type guard struct {
+	Options
+	// event is zero for a commit.
+	event agenttool.Event
+	// alreadyMade marks changes that were noticed after the command that made them.
+	alreadyMade bool
+}
+
+// change is some files, and a way to find the changed lines in them, which takes git.
+type change struct {
+	files []string
+	lines func(files []string) ([]api.Scope, error)
+}
+
+// check judges a change, in one request unless lines matter or a claim is to be made or renewed.
+func (g guard) check(ctx context.Context, w *checkout.Workspace, c change, v *Verdict) error {
+	checked, err := claims.Check(ctx, w, checkout.FileScopes(c.files))
 	if err != nil {
 		return err
 	}
 	v.say(checked.Warnings...)
-	o.object(v, trespasses(claims.Outside(files, checked.Mine), checked))
-	if o.AutoClaim && !v.Blocked {
-		notes, err := claims.ClaimAutomatically(ctx, w, claims.Outside(files, checked.Claims), checked.Mine)
-		v.say(notes...)
+	scopes, narrowed := g.narrow(c, checked, v)
+	if narrowed && len(checked.Claims) > 0 {
+		// The server has versions of the others' lines that it does not show.
+		again, err := claims.Check(ctx, w, scopes)
+		if err != nil {
+			return err
+		}
+		checked.Claims, checked.Overlaps = again.Claims, again.Overlaps
+	}
+	if len(checked.Claims) > 0 {
+		unclaimed := claims.Uncovered(ctx, w, scopes, checked.Mine)
+		g.object(w, v, unclaimed, claims.InTheWayOf(ctx, w, unclaimed, checked))
+		scopes = slices.DeleteFunc(scopes, func(s api.Scope) bool {
+			return len(claims.InTheWayOf(ctx, w, []api.Scope{s}, checked)) > 0
+		})
+	}
+	if g.AutoClaim && !v.Blocked {
+		handoff, err := claims.ClaimAutomatically(ctx, w, scopes, checked.Mine)
+		g.handOff(v, handoff)
 		if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeOverlap {
 			// Somebody was quicker, or is queued for the file.
-			o.object(v, failure.Overlaps)
+			g.object(w, v, scopes, failure.Overlaps)
 		} else if err != nil {
-			v.say(fmt.Sprintf("%s could not be claimed: %v", text.Scopes(files, 3), err))
+			v.say(fmt.Sprintf("%s could not be claimed: %v", text.Scopes(scopes, 3), err))
 		}
 	}
 	notes, err := claims.KeepAlive(ctx, w)
@@ -70,41 +103,104 @@ func (o Options) guard(ctx context.Context, w *checkout.Workspace, files []api.S
 	return nil
 }
 
-// trespasses returns the others' claims on files that the agent has no claim to.
-func trespasses(unclaimed []api.Scope, checked api.CheckResult) (found []api.Overlap) {
-	for i, c := range checked.Claims {
-		held, _ := scope.NewSet(c.Scope)
-		for j := range unclaimed {
-			file, _ := scope.NewSet(unclaimed[j : j+1])
-			if example, ok := held.Overlap(file); ok {
-				checked.Overlaps[i].Example = example
-				found = append(found, checked.Overlaps[i])
-				break
-			}
+// narrow gives the change's scopes: lines where they make a difference, and whole files elsewhere.
+func (g guard) narrow(c change, checked api.CheckResult, v *Verdict) (scopes []api.Scope, narrowed bool) {
+	mine, theirs := holdings(checked.Mine), holdings(checked.Claims)
+	var whole, byLine []string
+	for _, name := range c.files {
+		// An agent that holds lines of a file is judged by lines there, with or without the flag.
+		if !mine.whole(name) && (mine.lines[name] || g.ByLine && (g.AutoClaim || theirs.lines[name])) {
+			byLine = append(byLine, name)
+		} else {
+			whole = append(whole, name)
 		}
 	}
-	return found
+	if len(byLine) > 0 {
+		found, err := c.lines(byLine)
+		if err == nil {
+			return append(checkout.FileScopes(whole), found...), true
+		}
+		v.say("the changed lines are unknown, so whole files count: " + err.Error())
+	}
+	return checkout.FileScopes(c.files), false
+}
+
+// holding is what some claims have of each file.
+type holding struct {
+	sets  []scope.Set
+	lines map[string]bool
+}
+
+func holdings(held []api.Claim) holding {
+	h := holding{lines: map[string]bool{}}
+	for _, c := range held {
+		set, _ := scope.NewSet(c.Scope) // The server made these scopes.
+		h.sets = append(h.sets, set)
+		for _, s := range c.Scope {
+			h.lines[s.Pattern] = h.lines[s.Pattern] || s.Lines != nil
+		}
+	}
+	return h
+}
+
+func (h holding) whole(name string) bool {
+	file := api.Scope{Kind: api.ScopeFile, Pattern: name}
+	return slices.ContainsFunc(h.sets, func(set scope.Set) bool { return set.Contains(file) })
+}
+
+// handOff tells of earlier work on files just claimed. The model reads a warning only after its edit,
+// when it could no longer sync, so --block holds that one edit back.
+func (g guard) handOff(v *Verdict, handoff []api.Handoff) {
+	for _, h := range handoff {
+		v.say(merges.DescribeHandoff(h))
+	}
+	if !slices.ContainsFunc(handoff, func(h api.Handoff) bool { return h.Command != "" && !h.Unfinished }) {
+		return
+	}
+	advice := "commit what you have, and then " + g.event.Advise(api.Action{Verb: api.DoSync})
+	if g.Block && g.event.Kind == agenttool.Editing {
+		v.Blocked = true
+		v.say("the file is now yours, but this edit was not made; " + advice + "; then read the file and edit again")
+	} else {
+		v.say("to build on that work, " + advice)
+	}
 }
 
 // object names the claims in the way, and what to do about them. It leaves out their
 // labels: free text from others has no place in an agent's context unasked.
-func (o Options) object(v *Verdict, inTheWay []api.Overlap) {
+func (g guard) object(w *checkout.Workspace, v *Verdict, changed []api.Scope, inTheWay []api.Overlap) {
 	if len(inTheWay) == 0 {
 		return
 	}
 	for _, c := range inTheWay[:min(len(inTheWay), mostClaimsNamed)] {
+		holder := text.Holder(c.Holder, c.Task)
 		if c.State == api.StateQueued {
-			v.say(fmt.Sprintf("%s is promised to %s, queued in %s", c.Example, text.Holder(c.Holder, c.Task), c.Claim))
+			v.say(fmt.Sprintf("%s is promised to %s, queued in %s", text.Place(c), holder, c.Claim))
 		} else {
-			v.say(fmt.Sprintf("%s is held by %s in %s, whose lease ends %s", c.Example, text.Holder(c.Holder, c.Task), c.Claim, text.Relative(c.ExpiresAt, time.Now())))
+			ends := text.Relative(c.ExpiresAt, time.Now())
+			v.say(fmt.Sprintf("%s is held by %s in %s, whose lease ends %s", text.Place(c), holder, c.Claim, ends))
+		}
+		if c.Reason != "" {
+			v.say("its lines count as yours too: " + c.Reason)
+		}
+		if w.HasConversation(c.Holder.Agent) {
+			v.say("that is another conversation in this checkout; if it is over, the user can free its claim with: " +
+				api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim}.String())
 		}
 	}
 	if more := len(inTheWay) - mostClaimsNamed; more > 0 {
 		v.say("also in the way: " + text.Count(more, "other claim"))
 	}
-	outcome := "changing it now risks a merge conflict"
-	if v.Blocked = v.Blocked || o.Block; o.Block {
-		outcome = "the change is refused"
+	outcome := "changing it now risks a merge conflict; work on something else"
+	if v.Blocked = v.Blocked || g.Block; g.Block {
+		outcome = "the change is refused; work on something else"
+	} else if g.alreadyMade {
+		outcome = "your command changed it, which risks a merge conflict; undo that change"
 	}
-	v.say(fmt.Sprintf("%s; work on something else, or queue for it with claim_path, or with: overlane claim acquire --wait --path %s", outcome, api.ShellWord(inTheWay[0].Example)))
+	wanted := api.Scope{Kind: api.ScopeFile, Pattern: inTheWay[0].Example}
+	if slot := slices.IndexFunc(changed, func(s api.Scope) bool { return s.Pattern == wanted.Pattern }); slot >= 0 {
+		wanted = changed[slot]
+	}
+	queue := api.Run(api.DoAcquire, text.ScopeFlags([]api.Scope{wanted})...)
+	v.say(outcome + ", or queue for it: " + g.event.Advise(queue))
 }

@@ -1,15 +1,17 @@
 // Package hook answers the hooks of coding tools and of git: it warns of an edit inside
 // another agent's claim or refuses it, claims files at their first edit, renews claims
-// while their agent works and releases automatic ones when a conversation ends.
+// while their agent works, reminds it of them when it stops and finishes them when it ends.
 //
 // A hook never breaks its caller. Whatever goes wrong, the edit goes through, in time, with the reason.
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,6 +44,8 @@ type Options struct {
 	Block bool
 	// AutoClaim claims a file at its first edit.
 	AutoClaim bool
+	// ByLine judges and claims the lines of an edit, where they can be worked out, in place of its file.
+	ByLine bool
 }
 
 // Verdict is what a hook has to say.
@@ -76,7 +80,7 @@ func (v *Verdict) reply(tool agenttool.Adapter, e agenttool.Event) []byte {
 
 // Answer reads one event of a coding tool. It returns the reply for standard output, in the
 // tool's own form, and lines for standard error. The exit code is always 0.
-func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, options Options) (reply []byte, log []string) {
+func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, options Options) ([]byte, []string) {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	var v Verdict
@@ -86,26 +90,19 @@ func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, option
 		v.unchecked("the call", err)
 		return v.reply(tool, e), v.Notes
 	}
-	r := run{Options: options, event: e, conversation: checkout.ConversationIn(state, e.Session)}
-	switch e.Kind {
-	case agenttool.Editing:
-		r.edit(ctx, &v)
-	case agenttool.CallingOverlane:
-		r.conversation.Announce(e.Call, checkout.Place{Dir: e.Dir, Tool: e.Tool})
-	case agenttool.Working:
-		err = r.inEachPlace(ctx, func(w *checkout.Workspace) error { return keepUp(ctx, w, &v) })
-	case agenttool.Resuming:
-		err = r.inEachPlace(ctx, func(w *checkout.Workspace) error { return remind(ctx, w, &v) })
-	case agenttool.Ending:
-		err = r.end(ctx)
-	case agenttool.Unknown:
-	}
-	if e.ReachesModel {
+	r := run{Options: options, tool: tool, event: e, conversation: checkout.ConversationIn(state, e.Session)}
+	err = r.act(ctx, &v)
+	switch {
+	case e.Kind == agenttool.Stopping:
+		// The model hears only by being kept from stopping, so it hears each thing once.
+		v.Notes = slices.DeleteFunc(append(v.Notes, r.conversation.Postponed()...), r.conversation.Told)
+		v.Blocked = len(v.Notes) > 0
+	case e.ReachesModel:
 		v.say(r.conversation.Postponed()...)
-	} else if !v.Blocked {
+	case !v.Blocked && e.Kind != agenttool.Ending:
 		r.conversation.Postpone(v.Notes)
 	}
-	reply = v.reply(tool, e)
+	reply := v.reply(tool, e)
 	if err != nil {
 		// Not for the model, which would pay for it after every tool call.
 		v.say("this agent's claims were not looked after: " + err.Error())
@@ -138,8 +135,26 @@ func readEvent(ctx context.Context, tool agenttool.Adapter, input io.Reader) (ag
 // run is one event being answered.
 type run struct {
 	Options
+	tool         agenttool.Adapter
 	event        agenttool.Event
 	conversation checkout.Conversation
+}
+
+func (r run) act(ctx context.Context, v *Verdict) error {
+	switch e := r.event; e.Kind {
+	case agenttool.Editing, agenttool.Running:
+		if r.edit(ctx, v); e.Shell && !v.Blocked {
+			r.conversation.BeginCommand(e.Call)
+		}
+	case agenttool.CallingOverlane:
+		r.conversation.Announce(e.Call, checkout.Place{Dir: e.Dir, Tool: e.Tool})
+	case agenttool.Working, agenttool.Resuming, agenttool.Stopping:
+		return r.lookAfter(ctx, v)
+	case agenttool.Ending:
+		return r.end(ctx, v)
+	case agenttool.Unknown:
+	}
+	return nil
 }
 
 func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspace, error) {
@@ -152,35 +167,37 @@ func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspac
 	return w, w.NeedRepo()
 }
 
-// edit judges each file in the worktree that holds it. Files in none are nobody's.
-func (r run) edit(ctx context.Context, v *Verdict) {
-	var roots []string
-	names := map[string][]string{}
-	for _, path := range r.event.Files {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(r.event.Dir, path)
-		}
-		if root, name, ok := checkout.Locate(path); ok && name != "." {
-			if names[root] == nil {
-				roots = append(roots, root)
-			}
-			names[root] = append(names[root], name)
-		}
+// open also gives the guard for that worktree, with the flags that setup has kept in a file.
+func (r run) open(ctx context.Context, p checkout.Place) (*checkout.Workspace, guard, error) {
+	g := guard{Options: r.Options, event: r.event}
+	w, err := r.Options.open(ctx, p)
+	if err != nil {
+		return nil, g, err
 	}
-	for _, root := range roots {
-		w, err := r.open(ctx, checkout.Place{Dir: root, Tool: r.event.Tool})
-		if err == nil {
-			err = r.guard(ctx, w, checkout.FileScopes(names[root]), v)
-			r.conversation.Visit(w, r.event.Tool)
-		}
+	checkout.NoteHeard(w.Repo, r.event.Tool.Name)
+	if name := r.tool.Setup().FlagsFile; name != "" {
+		saved, err := os.ReadFile(filepath.Join(w.Repo.MainRoot(), name))
 		if err != nil {
-			v.unchecked("the edit", err)
+			// With no file, the command line's flags are all there is.
+			saved, _ = os.ReadFile(filepath.Join(w.Repo.Root, name))
 		}
+		g.addFlags(string(text.FromFile(saved)))
+	}
+	return w, g, nil
+}
+
+func (o *Options) addFlags(saved string) {
+	for line := range strings.Lines(saved) {
+		line, _, _ = strings.Cut(line, "#")
+		flags := strings.Fields(line)
+		o.Block = o.Block || slices.Contains(flags, "--block")
+		o.AutoClaim = o.AutoClaim || slices.Contains(flags, "--auto-claim")
+		o.ByLine = o.ByLine || slices.Contains(flags, "--by-line")
 	}
 }
 
 // inEachPlace visits the current worktree and those that the conversation has edited in.
-func (r run) inEachPlace(ctx context.Context, act func(*checkout.Workspace) error) error {
+func (r run) inEachPlace(ctx context.Context, act func(*checkout.Workspace, guard) error) error {
 	places := r.conversation.Places()
 	if root, _, ok := checkout.Locate(r.event.Dir); ok {
 		if here := (checkout.Place{Dir: root, Tool: r.event.Tool}); !slices.Contains(places, here) {
@@ -189,58 +206,54 @@ func (r run) inEachPlace(ctx context.Context, act func(*checkout.Workspace) erro
 	}
 	failures := make([]error, len(places))
 	for i, p := range places {
-		// A worktree may have been removed, and a subagent is at work only when it says so.
-		if root, _, _ := checkout.Locate(p.Dir); root != p.Dir || p.Tool != r.event.Tool && r.event.Kind != agenttool.Ending {
+		// A worktree may have been removed.
+		if root, _, _ := checkout.Locate(p.Dir); root != p.Dir {
 			continue
 		}
-		var w *checkout.Workspace
-		if w, failures[i] = r.open(ctx, p); failures[i] == nil && claims.HoldsClaims(w) {
-			failures[i] = act(w)
+		w, g, err := r.open(ctx, p)
+		if failures[i] = err; err == nil {
+			failures[i] = act(w, g)
 		}
 	}
 	return errors.Join(failures...)
 }
 
-// keepUp tells of lost leases and new grants, and renews.
-func keepUp(ctx context.Context, w *checkout.Workspace, v *Verdict) error {
-	checked, err := claims.Check(ctx, w, nil)
-	if err != nil {
-		return err
+// lookAfter answers any sign of life with what the agent should know by now.
+func (r run) lookAfter(ctx context.Context, v *Verdict) error {
+	began, ranCommand := time.Time{}, false
+	if r.event.Shell {
+		began, ranCommand = r.conversation.EndCommand(r.event.Call)
 	}
-	notes, err := claims.KeepAlive(ctx, w)
-	v.say(append(checked.Warnings, notes...)...)
-	return err
-}
-
-// remind lists the claims of an agent that may have lost its context.
-func remind(ctx context.Context, w *checkout.Workspace, v *Verdict) error {
-	const mostListed = 10
-	if err := keepUp(ctx, w, v); err != nil {
-		return err
-	}
-	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
-	for _, c := range live.Claims[:min(len(live.Claims), mostListed)] {
-		verb := "hold"
-		if c.State == api.StateQueued {
-			verb = "are queued for"
+	return r.inEachPlace(ctx, func(w *checkout.Workspace, g guard) (err error) {
+		if ranCommand {
+			err = r.afterShell(ctx, w, g, began, v)
 		}
-		v.say(fmt.Sprintf("you %s %s in %s (task %s, worktree %s)", verb, text.Scopes(c.Scope, 5), c.ID, c.Task, w.Repo.Root))
-	}
-	if len(live.Claims) > 0 {
-		v.say(fmt.Sprintf("you have %s; once the work is committed, release with release_claim and done, or: overlane claim release --all --done",
-			text.Count(len(live.Claims), "live claim")))
-	}
-	return err
+		if warning := claims.SharedName(w); warning != "" && !r.conversation.Told(warning) {
+			r.conversation.Postpone([]string{warning})
+		}
+		if !claims.HoldsClaims(w) {
+			return err
+		}
+		if err = cmp.Or(err, keepUp(ctx, w, v)); err == nil && r.event.Kind != agenttool.Working {
+			err = r.remind(ctx, w, v)
+		}
+		return err
+	})
 }
 
-func (r run) end(ctx context.Context) error {
+// end finishes the conversation's automatic claims. Where it was an agent of its own, which nobody
+// will be again, it finishes the others too.
+func (r run) end(ctx context.Context, v *Verdict) error {
 	ctx, cancel := context.WithTimeout(ctx, endBudget)
 	defer cancel()
 	defer r.conversation.Forget()
-	return r.inEachPlace(ctx, func(w *checkout.Workspace) error {
-		return claims.ReleaseAutomatic(ctx, w, func(c api.Claim) bool {
+	return r.inEachPlace(ctx, func(w *checkout.Workspace, _ guard) error {
+		warnings, err := claims.FinishAll(ctx, w, func(c api.Claim) bool {
 			// File times are coarser than the server's clock.
-			return r.conversation.Shares(w, c.RequestedAt.Add(-time.Second))
+			shared := r.conversation.Shares(w, c.RequestedAt.Add(-time.Second))
+			return w.IsConversation(r.event.Tool) || claims.IsAutomatic(w, c) && !shared
 		})
+		v.say(warnings...)
+		return err
 	})
 }

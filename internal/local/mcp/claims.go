@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ const (
 type claimArguments struct {
 	Path   string   `json:"path,omitempty" jsonschema:"A file, directory or glob, from the repository root"`
 	Paths  []string `json:"paths,omitempty" jsonschema:"Several, granted all or none"`
+	Lines  []string `json:"lines,omitempty" jsonschema:"Only lines, each like src/a.py:120-160"`
 	Task   string   `json:"task,omitempty" jsonschema:"Default: that of your other claims, else the branch"`
 	Label  string   `json:"label,omitempty" jsonschema:"A note for others"`
 	TTL    string   `json:"ttl,omitempty" jsonschema:"A shorter lease, like 10m"`
@@ -39,27 +41,29 @@ func (a claimArguments) paths() []string {
 }
 
 func (a claimArguments) who() caller {
-	a.path = cmp.Or(a.paths()...)
+	a.path = cmp.Or(cmp.Or(a.paths()...), cmp.Or(a.Lines...))
 	return a.caller
 }
 
 func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (claimReply, error) {
-	if len(a.paths()) == 0 {
-		return claimReply{}, api.Invalid("path", "say what to claim, in path or paths; . is the whole repository")
+	if len(a.paths())+len(a.Lines) == 0 {
+		return claimReply{}, api.Invalid("path", "say what to claim, in path, paths or lines; . is the whole repository")
 	}
 	scopes, warnings, err := w.ReadScopes(ctx, a.paths(), nil)
 	ttl, badTTL := readDuration("ttl", a.TTL)
-	if err = cmp.Or(err, badTTL); err != nil {
+	lines, lineWarnings, badLines := w.ReadLines(ctx, a.Lines)
+	if err = cmp.Or(err, badTTL, badLines); err != nil {
 		return claimReply{}, err
 	}
 	secret := secrets.New()
 	result, err := claims.Acquire(ctx, w, api.AcquireRequest{
-		Scope: scopes, Task: a.Task, Label: a.Label, Mode: a.Mode, TTL: ttl, Position: api.Position{Branch: a.Branch}, Secret: secret,
+		Scope: append(scopes, lines...), Task: a.Task, Label: a.Label, Mode: a.Mode, TTL: ttl,
+		Position: api.Position{Branch: a.Branch}, Secret: secret,
 	})
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(result, statusGranted, warnings)
+	reply := describeClaim(result, statusGranted, slices.Concat(warnings, lineWarnings, cautions(ctx)))
 	// A repeated request finds the earlier claim, whose secret was given out then.
 	if result.Claim.ID == api.ClaimIDFor(secret) {
 		reply.Secret = secret
@@ -85,15 +89,17 @@ type oneClaim struct {
 	caller
 }
 
-func (a oneClaim) find(ctx context.Context, w *checkout.Workspace) (api.Claim, error) {
+func (a oneClaim) find(ctx context.Context, w *checkout.Workspace, queued bool) (api.Claim, error) {
 	if a.Claim == "" && w.IsRemote() {
 		return api.Claim{}, api.Invalid("claim", "is empty; give the id that claim_path returned")
 	}
-	claims, err := claims.Select(ctx, w, claims.Selection{Claim: a.Claim})
-	if err != nil {
+	found, err := claims.Select(ctx, w, claims.Selection{Claim: a.Claim, Queued: queued})
+	if _, several := errors.AsType[claims.Ambiguous](err); several {
+		return api.Claim{}, api.Invalid("claim", "is empty, and %v; give the id of one", err)
+	} else if err != nil {
 		return api.Claim{}, err
 	}
-	return claims[0], nil
+	return found[0], nil
 }
 
 type waitArguments struct {
@@ -108,7 +114,7 @@ func waitClaim(ctx context.Context, w *checkout.Workspace, a waitArguments) (cla
 	if err != nil {
 		return claimReply{}, err
 	}
-	c, err := a.find(ctx, w)
+	c, err := a.find(ctx, w, true)
 	if err != nil {
 		return claimReply{}, err
 	}
@@ -116,7 +122,7 @@ func waitClaim(ctx context.Context, w *checkout.Workspace, a waitArguments) (cla
 	if err != nil {
 		return claimReply{}, err
 	}
-	return describeClaim(result, statusGranted, claims.News(ctx, w)), nil
+	return describeClaim(result, statusGranted, news(ctx, w)), nil
 }
 
 // ownClaim names a claim and proves that it is the caller's.
@@ -135,7 +141,7 @@ func (a ownClaim) prove(ctx context.Context, w *checkout.Workspace) (api.Claim, 
 	if proof.Secret == "" && w.IsRemote() {
 		return api.Claim{}, proof, api.Invalid("secret", "is empty; give the one that claim_path returned")
 	}
-	c, err := a.find(ctx, w)
+	c, err := a.find(ctx, w, false)
 	return c, proof, err
 }
 
@@ -154,7 +160,7 @@ func renewClaim(ctx context.Context, w *checkout.Workspace, a renewArguments) (c
 	if err != nil {
 		return claimReply{}, err
 	}
-	return describeClaim(result, statusRenewed, claims.News(ctx, w)), nil
+	return describeClaim(result, statusRenewed, news(ctx, w)), nil
 }
 
 type releaseArguments struct {
@@ -171,7 +177,7 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(result, "", claims.News(ctx, w))
+	reply := describeClaim(result, "", news(ctx, w))
 	if result.Claim.State == api.StateDone && w.Repo != nil {
 		reply.Next = "before merging, call check_conflicts and check_readiness"
 	}
@@ -202,7 +208,7 @@ func listClaims(ctx context.Context, w *checkout.Workspace, a listArguments) (re
 	if err != nil {
 		return reply, err
 	}
-	reply = listReply{Claims: []claimView{}, You: w.Client.Agent, Warnings: append([]string{}, claims.News(ctx, w)...)}
+	reply = listReply{Claims: []claimView{}, You: w.Client.Agent, Warnings: append([]string{}, news(ctx, w)...)}
 	for _, c := range list.Claims {
 		reply.Claims = append(reply.Claims, viewOf(c))
 	}

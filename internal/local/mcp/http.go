@@ -34,40 +34,51 @@ func NewHandler(routes http.Handler) http.Handler {
 		// It would refuse a proxy on the same machine, and a page that rebinds a name has no token.
 		DisableLocalhostProtection: true,
 	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	// The MCP specification has a server refuse a request from another site's page.
+	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Clients send this back, which tells apart the connections that name no agent.
 		if r.Header.Get(headerSession) == "" {
-			w.Header().Set(headerSession, strings.ToLower(rand.Text()[:12]))
+			w.Header().Set(headerSession, randomName())
 		}
 		r = r.Clone(r.Context())
 		r.Header.Set(headerProject, r.URL.Query().Get("project"))
 		handler.ServeHTTP(w, r)
-	})
+	}))
 }
+
+func randomName() string { return strings.ToLower(rand.Text()[:12]) }
 
 // inProcess is an http.RoundTripper that calls a handler.
 type inProcess struct{ routes http.Handler }
 
-func (p inProcess) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, error) {
+func (p inProcess) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, []string, error) {
 	header := request.Extra.Header
 	_, token, _ := strings.Cut(header.Get("Authorization"), " ")
 	// Authentication has already refused a name that does not decode.
 	named, _ := url.PathUnescape(header.Get(api.HeaderAgent))
-	connection := strings.TrimSuffix("mcp-"+header.Get(headerSession), "-")
+	named = cmp.Or(strings.TrimSpace(who.Agent), named)
+	// Nothing tells such callers apart, and to take two for one would grant both. So each call is an agent.
+	connection := "mcp-" + cmp.Or(header.Get(headerSession), randomName())
+	var warnings []string
+	if named == "" && header.Get(headerSession) == "" {
+		warnings = []string{"this call named no agent, so it is one of its own; to stay that agent, give agent " +
+			connection + " in every later call"}
+	}
 	c := client.Client{
 		URL: "http://in-process", Transport: p, Token: strings.TrimSpace(token), AsAgent: true, RetryFor: time.Second,
-		Agent: cmp.Or(strings.TrimSpace(who.Agent), named, connection), Project: checkout.ProjectName(header.Get(headerProject)),
+		Agent: cmp.Or(named, connection), Project: checkout.ProjectName(header.Get(headerProject)),
 	}
 	if c.Project == "" {
 		identity, err := c.WhoAmI(ctx)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if c.Project = identity.Project; c.Project == "" {
-			return nil, api.Invalid("project", "this token belongs to no single project; add ?project=NAME to the server's URL")
+			return nil, nil, api.Invalid("project",
+				"this token belongs to no single project; add ?project=NAME to the server's URL")
 		}
 	}
-	return checkout.Remote(c), cmp.Or(text.Name("project", c.Project), text.Name("agent", c.Agent))
+	return checkout.Remote(c), warnings, cmp.Or(text.Name("project", c.Project), text.Name("agent", c.Agent))
 }
 
 func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {

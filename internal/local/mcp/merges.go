@@ -7,7 +7,6 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/merges"
 )
 
@@ -40,7 +39,7 @@ func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArgum
 	if err != nil {
 		return result, err
 	}
-	result.Next, result.Warnings = asToolCall(result.Next), append(result.Warnings, claims.News(ctx, w)...)
+	result.Next, result.Warnings = asToolCall(result.Next), append(result.Warnings, news(ctx, w)...)
 	return abridge(result), nil
 }
 
@@ -75,6 +74,6 @@ func checkReadiness(ctx context.Context, w *checkout.Workspace, a readinessArgum
 	for i, reason := range verdict.Reasons {
 		verdict.Reasons[i].Files = reason.Files[:min(len(reason.Files), mostFilesShown)]
 	}
-	verdict.Next, verdict.Warnings = asToolCall(verdict.Next), append(verdict.Warnings, claims.News(ctx, w)...)
+	verdict.Next, verdict.Warnings = asToolCall(verdict.Next), append(verdict.Warnings, news(ctx, w)...)
 	return verdict, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/overlane/overlane/internal/buildinfo"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 )
 
 const instructions = "Other agents share this repository. Claim paths before you edit them, wait if queued, and run the hand-off commands first. " +
@@ -32,7 +33,8 @@ type arguments interface{ who() caller }
 // transport is what differs between stdio and HTTP.
 type transport struct {
 	// open is called for every call, since HEAD moves and callers differ.
-	open func(context.Context, *sdk.CallToolRequest, caller) (*checkout.Workspace, error)
+	// Its warnings are about the caller, whatever it calls.
+	open func(context.Context, *sdk.CallToolRequest, caller) (*checkout.Workspace, []string, error)
 	// lacks names the arguments that are not offered, and needs those that are not optional.
 	lacks, needs []string
 }
@@ -72,10 +74,10 @@ func changes(destructive bool) *sdk.ToolAnnotations {
 func addTool[In arguments, Out any](s server, name string, hints *sdk.ToolAnnotations, run func(context.Context, *checkout.Workspace, In) (Out, error), description string) {
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: schemaFor[In](s.transport)}
 	sdk.AddTool(s.Server, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		w, err := s.open(ctx, request, in.who())
+		w, warnings, err := s.open(ctx, request, in.who())
 		if err == nil {
 			var out Out
-			if out, err = run(ctx, w, in); err == nil {
+			if out, err = run(context.WithValue(ctx, callerWarnings{}, warnings), w, in); err == nil {
 				return nil, out, nil
 			}
 		}
@@ -83,6 +85,18 @@ func addTool[In arguments, Out any](s server, name string, hints *sdk.ToolAnnota
 		// A refusal is an answer. As an error, a few in a row would make a client give up on the tool.
 		return &sdk.CallToolResult{IsError: failed.Status != statusRefused}, failed, nil
 	})
+}
+
+type callerWarnings struct{}
+
+func cautions(ctx context.Context) []string {
+	warnings, _ := ctx.Value(callerWarnings{}).([]string)
+	return warnings
+}
+
+// news is what every result tells beside its answer.
+func news(ctx context.Context, w *checkout.Workspace) []string {
+	return append(claims.News(ctx, w), cautions(ctx)...)
 }
 
 func schemaFor[In any](t transport) *jsonschema.Schema {

@@ -11,7 +11,9 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/setup"
 )
 
 // ServeStdio serves one client until its input ends.
@@ -32,9 +34,9 @@ func (unclosable) Close() error { return nil }
 type local checkout.Options
 
 // open acts as the agent that the caller's commands and hooks are.
-func (c local) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, error) {
+func (c local) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, []string, error) {
 	options := checkout.Options(c)
-	from := started(request)
+	from, unannounced := started(request)
 	options.Tool = from.Tool
 	if _, _, ok := checkout.Locate(from.Dir); from.Dir != "" && ok {
 		options.Dir = from.Dir
@@ -49,24 +51,34 @@ func (c local) open(ctx context.Context, request *sdk.CallToolRequest, who calle
 	}
 	w, err := checkout.OpenAnywhere(ctx, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if w.Repo != nil {
 		// Paths start at the root, wherever in the worktree the agent's shell happens to be.
 		w.Repo.Prefix = ""
 	} else if who.Worktree != "" || w.Client.Project == "" {
-		return nil, api.Invalid("worktree", "%v; give the directory of the checkout that you work in", w.NeedRepo())
+		return nil, nil, api.Invalid("worktree",
+			"%v; give the directory of the checkout that you work in", w.NeedRepo())
 	}
-	return w, nil
+	var warnings []string
+	if warning := claims.SharedName(w); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	if unannounced && w.Repo != nil && setup.HasHooks(w.Repo, from.Tool.Name) {
+		warnings = append(warnings, "Overlane's hooks are installed but did not see this call, so nothing guards your "+
+			"edits; claim each file yourself, and tell the user to "+agenttool.For(from.Tool.Name).Setup().Unheard)
+	}
+	return w, warnings, nil
 }
 
 // started finds the conversation that a call comes from, and its directory if that is known.
-func started(request *sdk.CallToolRequest) checkout.Place {
+// unannounced says that the tool's hook would have told of the call, had it run.
+func started(request *sdk.CallToolRequest) (_ checkout.Place, unannounced bool) {
 	from := agenttool.Identify(request.Params.Meta)
 	if state, err := home.Find(); err == nil {
 		if announced, ok := checkout.Announced(state, from.Call); ok {
-			return announced
+			return announced, false
 		}
 	}
-	return checkout.Place{Tool: cmp.Or(from.Tool, agenttool.Tool{Name: agenttool.Other})}
+	return checkout.Place{Tool: cmp.Or(from.Tool, agenttool.Tool{Name: agenttool.Other})}, from.Call != ""
 }

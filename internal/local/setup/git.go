@@ -17,24 +17,73 @@ import (
 const (
 	shebang = "#!/bin/sh\n"
 	// Only a refusal, exit 5, stops the commit: a colleague without Overlane can still commit.
-	afterHook = ` || [ $? -ne 5 ] || exit 1`
+	unlessRefused = ` || [ $? -ne 5 ]`
 	// A hook that is no shell script is renamed, and run from ours.
 	movedSuffix = ".before-overlane"
 	runMoved    = `exec "$0` + movedSuffix + `" "$@"` + "\n"
 )
 
-// prepareGit puts one line at the top of the pre-commit hook, where an exec or an exit
-// further down cannot skip it.
+// prepareGit sets up the hook that git runs now, and the files from which a manager will write it again.
 func prepareGit(ctx context.Context, repo *git.Repo, options Options) (plan Plan, err error) {
-	dir, err := repo.HooksDir(ctx)
+	dir, husky, err := scriptDir(ctx, repo)
 	if err != nil {
 		return plan, err
 	}
-	// husky rewrites its own directory at every install, and runs the script above it with sh.
-	husky := filepath.Base(dir) == "_"
-	if husky {
-		dir = filepath.Dir(dir)
+	var managed []Change
+	forScript := options
+	for _, m := range managers {
+		if config := m.configIn(repo.Root); config != "" {
+			change, err := rewrite(config, func(old string) (string, error) { return m.edit(old, options) })
+			if err != nil {
+				return plan, err
+			}
+			managed = append(managed, change)
+			forScript.Remove = forScript.Remove || strings.Contains(readText(dir, "pre-commit"), m.signature)
+		}
 	}
+	if info, err := os.Stat(filepath.Join(repo.Root, ".husky")); err == nil && info.IsDir() &&
+		dir != filepath.Join(repo.Root, ".husky") {
+		later, err := prepareScript(repo, filepath.Join(repo.Root, ".husky"), true, options)
+		if err != nil {
+			return plan, err
+		}
+		managed = append(managed, later.Changes...)
+	}
+	plan, err = prepareScript(repo, dir, husky, forScript)
+	plan.Changes = append(plan.Changes, managed...)
+	return plan, err
+}
+
+// scriptDir finds the pre-commit script. husky rewrites its own directory at every install,
+// and runs the script above it with sh.
+func scriptDir(ctx context.Context, repo *git.Repo) (dir string, husky bool, err error) {
+	if dir, err = repo.HooksDir(ctx); filepath.Base(dir) == "_" {
+		return filepath.Dir(dir), true, nil
+	}
+	return dir, false, err
+}
+
+// gitInstalled reports whether a commit would now run our hook, directly or through a manager.
+func gitInstalled(ctx context.Context, repo *git.Repo) (bool, error) {
+	dir, _, err := scriptDir(ctx, repo)
+	script := readText(dir, "pre-commit")
+	run := script
+	for _, m := range managers {
+		if strings.Contains(script, m.signature) {
+			run += "\n" + readText(m.configIn(repo.Root))
+		}
+	}
+	return slices.ContainsFunc(strings.Split(run, "\n"), runsGitHook), err
+}
+
+func runsGitHook(line string) bool {
+	return strings.Contains(line, "overlane") && hookCommand(Git).MatchString(line) &&
+		!strings.HasPrefix(strings.TrimSpace(line), "#")
+}
+
+// prepareScript puts one line at the top of the pre-commit hook, where an exec or an exit
+// further down cannot skip it.
+func prepareScript(repo *git.Repo, dir string, husky bool, options Options) (plan Plan, err error) {
 	path := filepath.Join(dir, "pre-commit")
 	var before string
 	change, err := rewrite(path, func(old string) (string, error) {
@@ -73,21 +122,17 @@ func isShellScript(content string) bool {
 }
 
 func editHookScript(old string, options Options, husky bool) string {
-	ours := hookCommand(Git)
-	isOurs := func(line string) bool {
-		return ours.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "#")
-	}
 	lines := slices.Collect(strings.Lines(old))
-	slot := slices.IndexFunc(lines, isOurs)
-	line := "overlane hook git" + options.flags() + afterHook + "\n"
+	slot := slices.IndexFunc(lines, runsGitHook)
+	line := "overlane hook git" + options.flags() + unlessRefused + " || exit 1\n"
 	switch {
 	case options.Remove && slot >= 0:
-		if lines = slices.DeleteFunc(lines, isOurs); slices.Equal(lines, []string{shebang}) {
+		if lines = slices.DeleteFunc(lines, runsGitHook); slices.Equal(lines, []string{shebang}) {
 			return ""
 		}
 	case options.Remove:
 	case slot >= 0:
-		lines[slot] = ours.ReplaceAllString(lines[slot], "${1}"+options.flags())
+		lines[slot] = withFlags(Git, lines[slot], options.flags())
 	case old == "" && !husky:
 		return shebang + line
 	case strings.HasPrefix(old, "#!"):
@@ -107,10 +152,12 @@ func gitNotes(repo *git.Repo, dir, script string, husky bool, options Options) (
 	case husky:
 		notes = append(notes, "husky runs hooks in a new worktree only once its packages are installed there")
 	case !within(repo.CommonDir) && !within(repo.Root):
-		notes = append(notes, "core.hooksPath is outside this repository, so the hook also runs in every other one that uses "+dir)
+		notes = append(notes,
+			"core.hooksPath is outside this repository, so the hook also runs in every other one that uses "+dir)
 	}
-	if strings.Contains(strings.ToLower(script), "lefthook") {
-		notes = append(notes, "lefthook rewrites this hook when its configuration changes; to keep the check, give lefthook a pre-commit job with: run: overlane hook git"+options.flags())
+	if strings.Contains(script, "lefthook") {
+		notes = append(notes, "lefthook will rewrite this hook; to keep the check, give it a pre-commit job that runs: "+
+			"overlane hook git"+options.flags())
 	}
 	return notes
 }

@@ -25,14 +25,16 @@ type node struct {
 }
 
 // editJSON applies an edit to a file's text. It returns "" if that leaves nothing in it.
-func editJSON(old string, edit func(node) error) (string, error) {
+func editJSON(old string, comments bool, edit func(node) error) (string, error) {
 	source := old
 	if strings.TrimSpace(old) == "" {
 		source = emptyObject + lineEnd(old)
 	}
-	// The tools read plain JSON, where hujson would also accept comments and trailing commas.
-	if malformed, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(source), new(json.RawMessage))); ok {
-		return "", fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(source[:max(0, malformed.Offset-1)], "\n"), malformed)
+	// hujson accepts comments and trailing commas, which most tools do not.
+	strict := json.Unmarshal([]byte(source), new(json.RawMessage))
+	if malformed, ok := errors.AsType[*json.SyntaxError](strict); ok && !comments {
+		line := 1 + strings.Count(source[:max(0, malformed.Offset-1)], "\n")
+		return "", fmt.Errorf("line %d is not valid JSON: %w", line, malformed)
 	}
 	value, err := hujson.Parse([]byte(source))
 	if err != nil {
@@ -45,7 +47,8 @@ func editJSON(old string, edit func(node) error) (string, error) {
 	root := node{Value: &value, margin: lineEnd(source), step: "  "}
 	if len(object.Members) > 0 {
 		before := object.Members[0].Name.BeforeExtra
-		root.step = cmp.Or(string(before[bytes.LastIndexByte(before, '\n')+1:]), root.step)
+		margin, _, _ := bytes.Cut(before[bytes.LastIndexByte(before, '\n')+1:], []byte("/"))
+		root.step = cmp.Or(string(margin), root.step)
 	}
 	switch err := edit(root); {
 	case err != nil || value.String() == source:
@@ -72,6 +75,22 @@ func (n node) slots(name string) (found []int) {
 }
 
 func (n node) find(name string) *hujson.Value { return n.Find("/" + name) }
+
+// stringAt returns "" where there is no string.
+func stringAt(value *hujson.Value, pointer string) string {
+	if found := value.Find(pointer); found != nil && found.Value.Kind() == '"' {
+		return found.Value.(hujson.Literal).String()
+	}
+	return ""
+}
+
+// slotOf finds a literal in an array.
+func (n node) slotOf(literal string) int {
+	return slices.IndexFunc(n.Value.Value.(*hujson.Array).Elements, func(element hujson.Value) bool {
+		found, _ := element.Value.(hujson.Literal)
+		return string(found) == literal
+	})
+}
 
 // child returns an object's member, which must be of the same kind as empty. If it is
 // missing or null, create makes it.
@@ -100,13 +119,14 @@ func (n node) add(name, compact string) {
 	indentation := strings.TrimLeft(n.margin, "\r\n")
 	_ = json.Indent(&laidOut, []byte(compact), indentation+n.step, n.step)
 	value, _ := hujson.Parse(bytes.ReplaceAll(laidOut.Bytes(), []byte("\n"), []byte(lineEnd(n.margin))))
-	if isEmpty(n.Value) {
+	if isEmpty(n.Value) && len(bytes.TrimSpace(*closingSpace(n.Value))) == 0 {
 		*closingSpace(n.Value) = hujson.Extra(n.margin)
 	}
 	switch parent := n.Value.Value.(type) {
 	case *hujson.Object:
 		value.BeforeExtra = hujson.Extra(" ")
-		parent.Members = append(parent.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: hujson.Extra(n.margin + n.step), Value: hujson.String(name)}, Value: value})
+		key := hujson.Value{BeforeExtra: hujson.Extra(n.margin + n.step), Value: hujson.String(name)}
+		parent.Members = append(parent.Members, hujson.ObjectMember{Name: key, Value: value})
 	case *hujson.Array:
 		value.BeforeExtra = hujson.Extra(n.margin + n.step)
 		parent.Elements = append(parent.Elements, value)

@@ -35,14 +35,16 @@ func Targets() (targets []Target) {
 
 // Instructions are a few lines for a repository's AGENTS.md.
 const Instructions = `## Sharing this repository
-Other agents work here too. Before editing, claim the paths (claim_path, or
-"overlane claim acquire PATH --wait") and run any hand-off command that you are given.
-If queued, wait or work elsewhere; never go round a claim through the shell.
-Commit, then release with done ("overlane claim release --done").`
+Other agents work here too. Use Overlane's MCP tools, which also work from a sandbox.
+Before editing, call claim_path, and sync_branch if it gives you a hand-off.
+If queued, call wait_claim or work elsewhere; never go round a claim through the shell.
+Commit, then call release_claim with done.`
 
 // Options say what to install.
 type Options struct {
-	Block, AutoClaim bool
+	Block, AutoClaim, ByLine bool
+	// Unattended also writes the permission that a tool needs to call Overlane with nobody there to ask.
+	Unattended bool
 	// Remove takes out what was installed.
 	Remove bool
 }
@@ -53,6 +55,9 @@ func (o Options) flags() (flags string) {
 	}
 	if o.AutoClaim {
 		flags += " --auto-claim"
+	}
+	if o.ByLine {
+		flags += " --by-line"
 	}
 	return flags
 }
@@ -87,22 +92,17 @@ type Plan struct {
 }
 
 // Prepare plans the changes to a checkout, and makes none.
-func Prepare(ctx context.Context, repo *git.Repo, target Target, options Options) (plan Plan, err error) {
+func Prepare(ctx context.Context, repo *git.Repo, target Target, options Options) (Plan, error) {
 	if target == Git {
 		return prepareGit(ctx, repo, options)
 	}
-	wanted := agenttool.For(agenttool.Name(target)).Setup()
-	for _, file := range wanted.Files {
-		change, err := rewrite(filepath.Join(repo.Root, file.Path), toolFile{file, target, options}.edit)
-		if err != nil {
-			return plan, err
-		}
-		plan.Changes = append(plan.Changes, change)
-	}
-	if !options.Remove {
-		plan.Notes = wanted.Notes
-	}
-	return plan, nil
+	return prepareTool(repo, target, options)
+}
+
+// readText returns "" for a file that cannot be read.
+func readText(path ...string) string {
+	saved, _ := os.ReadFile(filepath.Join(path...))
+	return string(text.FromFile(saved))
 }
 
 // rewrite plans a file's change. edit sees its text without a byte order mark, and returns "" to remove it.
@@ -118,7 +118,8 @@ func rewrite(path string, edit func(old string) (string, error)) (Change, error)
 	}
 	switch mark := "\ufeff"; {
 	case err != nil:
-		return change, api.Fail(api.CodeInvalid, "%s: %v; nothing was changed, so mend that file and run this again", path, err)
+		return change, api.Fail(api.CodeInvalid,
+			"%s: %v; nothing was changed, so mend that file and run this again", path, err)
 	case edited == old:
 		change.Action = Unchanged
 	case edited == "":
@@ -192,11 +193,15 @@ func (c Change) replace() error {
 
 // Installed lists the targets whose hooks a checkout has.
 func Installed(ctx context.Context, repo *git.Repo) (found []Target, err error) {
-	for _, target := range Targets() {
-		plan, unreadable := Prepare(ctx, repo, target, Options{Remove: true})
+	for _, name := range agenttool.Names() {
+		plan, unreadable := prepareTool(repo, Target(name), Options{Remove: true})
 		if err = errors.Join(err, unreadable); unreadable == nil && plan.Changes[0].Action != Unchanged {
-			found = append(found, target)
+			found = append(found, Target(name))
 		}
 	}
-	return found, err
+	guarded, unknown := gitInstalled(ctx, repo)
+	if guarded {
+		found = append(found, Git)
+	}
+	return found, errors.Join(err, unknown)
 }

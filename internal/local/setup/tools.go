@@ -2,27 +2,109 @@ package setup
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/overlane/overlane/internal/local/agenttool"
+	"github.com/overlane/overlane/internal/local/git"
 )
+
+func prepareTool(repo *git.Repo, target Target, options Options) (plan Plan, err error) {
+	wanted := agenttool.For(agenttool.Name(target)).Setup()
+	add := func(path string, edit func(old string) (string, error)) {
+		change, unreadable := rewrite(path, edit)
+		plan.Changes, err = append(plan.Changes, change), cmp.Or(err, unreadable)
+	}
+	inCommand := options.flags()
+	if wanted.FlagsFile != "" {
+		inCommand = ""
+	}
+	for _, file := range wanted.Files {
+		root := repo.Root
+		if file.Personal {
+			root = repo.MainRoot()
+		}
+		add(filepath.Join(root, file.Path), toolFile{file, target, options, inCommand}.edit)
+		if file.Personal && !options.Remove {
+			add(filepath.Join(repo.CommonDir, "info", "exclude"), addingLine("/"+file.Path))
+		}
+	}
+	if wanted.FlagsFile != "" {
+		add(filepath.Join(repo.Root, wanted.FlagsFile), func(string) (string, error) {
+			if options.Remove {
+				return "", nil
+			}
+			return "# The flags of overlane hook " + string(target) + "\n" + strings.TrimSpace(options.flags()) + "\n", nil
+		})
+	}
+	if !options.Remove {
+		if plan.Notes = wanted.Notes; wanted.Unattended != "" && !options.Unattended {
+			plan.Notes = append(plan.Notes, wanted.Unattended+"; --unattended writes that")
+		}
+	}
+	return plan, err
+}
+
+// HasHooks reports whether a checkout has a tool's hooks.
+func HasHooks(repo *git.Repo, tool agenttool.Name) bool {
+	return hookCommand(Target(tool)).MatchString(readText(repo.Root, agenttool.For(tool).Setup().Files[0].Path))
+}
+
+func addingLine(line string) func(string) (string, error) {
+	return func(old string) (string, error) {
+		if slices.Contains(strings.Fields(old), line) {
+			return old, nil
+		}
+		end := lineEnd(old)
+		return strings.TrimPrefix(strings.TrimSuffix(old, end)+end+line+end, end), nil
+	}
+}
 
 // toolFile is one of a coding tool's files, and what is to become of it.
 type toolFile struct {
 	agenttool.File
 	target Target
 	Options
+	// hookFlags are those that go into the hook's command line.
+	hookFlags string
 }
 
+func (t toolFile) command() string { return "overlane hook " + string(t.target) + t.hookFlags }
+
 func (t toolFile) edit(old string) (string, error) {
-	if filepath.Ext(t.Path) == ".toml" {
+	t.Settings = slices.DeleteFunc(slices.Clone(t.Settings), func(s agenttool.Setting) bool {
+		return s.Unattended && !t.Unattended && !t.Remove
+	})
+	switch {
+	case t.Script != "":
+		return t.editScript(old)
+	case filepath.Ext(t.Path) == ".toml":
 		return t.editTOML(old)
 	}
-	return editJSON(old, func(root node) error { return cmp.Or(t.editHooks(root), t.editServer(root)) })
+	return editJSON(old, t.Comments, func(root node) error {
+		err := t.editHooks(root)
+		for _, setting := range t.Settings {
+			err = cmp.Or(err, t.editSetting(root, setting))
+		}
+		return err
+	})
+}
+
+func (t toolFile) editScript(old string) (string, error) {
+	switch ours := old == "" || hookCommand(t.target).MatchString(old); {
+	case !ours && t.Remove:
+		return old, nil
+	case !ours:
+		return "", errors.New("it is not Overlane's; give it another name")
+	case t.Remove:
+		return "", nil
+	}
+	return strings.NewReplacer("HOOK", t.command(), "\n", lineEnd(old)).Replace(t.Script), nil
 }
 
 type hookEntry struct {
@@ -37,28 +119,49 @@ type hookGroup struct {
 	Hooks   []hookEntry `json:"hooks"`
 }
 
-// editServer adds the MCP entry. One that is there is the user's to adjust, and stays.
-func (t toolFile) editServer(root node) error {
-	if t.Server == "" {
+// editSetting adds or removes a setting, with the objects and the list that lead to it.
+func (t toolFile) editSetting(parent node, s agenttool.Setting) error {
+	key, empty := s.Keys[0], emptyObject
+	switch s.Keys = s.Keys[1:]; {
+	case len(s.Keys) > 0:
+	case s.InList:
+		empty = emptyArray
+	case t.Remove:
+		parent.removeMember(key)
+		return nil
+	default:
+		if value := parent.find(key); value == nil || value.Value.Kind() == 'n' {
+			parent.removeMember(key)
+			parent.add(key, s.Value)
+		}
 		return nil
 	}
-	servers, found, err := root.child(t.Servers, emptyObject, !t.Remove)
+	child, found, err := parent.child(key, empty, !t.Remove)
 	if err != nil || !found {
 		return err
 	}
-	_, present, err := servers.child("overlane", emptyObject, false)
-	if present && t.Remove {
-		servers.removeMember("overlane")
-		root.removeIfEmpty(t.Servers, servers)
-	} else if !present && !t.Remove {
-		servers.add("overlane", t.Server)
+	wasEmpty := isEmpty(child.Value)
+	if len(s.Keys) > 0 {
+		err = t.editSetting(child, s)
+	} else if slot := child.slotOf(s.Value); slot >= 0 && t.Remove {
+		removeAt(child.Value, slot)
+	} else if slot < 0 && !t.Remove {
+		child.add("", s.Value)
+	}
+	if !wasEmpty {
+		parent.removeIfEmpty(key, child)
 	}
 	return err
 }
 
 // hookCommand matches our hook, however the program is spelled, and then the flags that we manage.
 func hookCommand(target Target) *regexp.Regexp {
-	return regexp.MustCompile(`(\boverlane(?:\.exe)?["']? +hook +` + string(target) + `\b)(?: +--block| +--auto-claim)*`)
+	const flags = `(?: +--block| +--auto-claim| +--by-line)*`
+	return regexp.MustCompile(`(\boverlane(?:\.exe)?["']? +hook +` + string(target) + `\b)` + flags)
+}
+
+func withFlags(target Target, command, flags string) string {
+	return hookCommand(target).ReplaceAllString(command, "${1}"+flags)
 }
 
 func (t toolFile) editHooks(root node) error {
@@ -80,7 +183,7 @@ func (t toolFile) editHooks(root node) error {
 		if !found {
 			continue
 		}
-		switch had := t.editEntries(list.Value); {
+		switch had := t.editEntries(list.Value, event); {
 		case had && t.Remove:
 			hooks.removeIfEmpty(event.Event, list)
 			root.removeIfEmpty("hooks", hooks)
@@ -88,39 +191,42 @@ func (t toolFile) editHooks(root node) error {
 			list.add("", t.entry(event))
 		}
 	}
-	if object := root.Value.Value.(*hujson.Object); t.Remove && t.Flat && len(object.Members) == 1 && root.find("hooks") == nil {
+	if t.Remove && t.Flat && len(root.Value.Value.(*hujson.Object).Members) == 1 && root.find("hooks") == nil {
 		root.removeMember("version")
 	}
 	return nil
 }
 
 func (t toolFile) entry(event agenttool.Hook) string {
-	command := "overlane hook " + string(t.target) + t.flags()
+	command := t.command()
 	if t.Flat {
 		return encode(hookEntry{Command: command, Matcher: event.Matcher, Timeout: event.Timeout})
 	}
-	return encode(hookGroup{Matcher: event.Matcher, Hooks: []hookEntry{{Type: "command", Command: command, Timeout: event.Timeout}}})
+	hook := hookEntry{Type: "command", Command: command, Timeout: event.Timeout}
+	return encode(hookGroup{Matcher: event.Matcher, Hooks: []hookEntry{hook}})
 }
 
 // editEntries gives our hooks in a list the flags asked for, or removes them, and reports
 // whether there were any. The rest of an entry, such as its matcher, may be the user's.
-func (t toolFile) editEntries(list *hujson.Value) (had bool) {
+func (t toolFile) editEntries(list *hujson.Value, event agenttool.Hook) (had bool) {
 	array, ok := list.Value.(*hujson.Array)
 	if !ok {
 		return false
 	}
 	ours := hookCommand(t.target)
 	for i := range slices.Backward(array.Elements) {
-		entry, drop := &array.Elements[i], false
-		if group := entry.Find("/hooks"); group != nil && t.editEntries(group) {
-			had, drop = true, isEmpty(group)
-		} else if command := entry.Find("/command"); command != nil {
-			if old, ok := command.Value.(hujson.Literal); ok && ours.MatchString(old.String()) {
-				had, drop = true, t.Remove
-				if edited := ours.ReplaceAllString(old.String(), "${1}"+t.flags()); edited != old.String() {
-					command.Value = hujson.String(edited)
-				}
+		entry, isOurs, drop := &array.Elements[i], false, false
+		if group := entry.Find("/hooks"); group != nil && t.editEntries(group, event) {
+			// A matcher that other hooks share is not ours to change.
+			had, isOurs, drop = true, len(group.Value.(*hujson.Array).Elements) == 1, isEmpty(group)
+		} else if old := stringAt(entry, "/command"); ours.MatchString(old) {
+			had, isOurs, drop = true, true, t.Remove
+			if edited := withFlags(t.target, old, t.hookFlags); edited != old {
+				entry.Find("/command").Value = hujson.String(edited)
 			}
+		}
+		if isOurs && !t.Remove && event.FormerMatcher != "" && stringAt(entry, "/matcher") == event.FormerMatcher {
+			entry.Find("/matcher").Value = hujson.String(event.Matcher)
 		}
 		if drop {
 			removeAt(list, i)
