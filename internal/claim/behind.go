@@ -12,7 +12,7 @@ func (b *Board) QueueBehind(c *Claim) map[*Claim]bool {
 	ahead.Add(c, c.Scope)
 	blocked := func(queued *Claim) bool {
 		for other := range ahead.Candidates(queued.Scope) {
-			if other.blocks(queued) {
+			if b.blocks(other, queued) {
 				return true
 			}
 		}

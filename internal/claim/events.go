@@ -3,10 +3,12 @@ package claim
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // Event is an entry for the activity log. It does not repeat its claim's scope, which
@@ -59,7 +61,8 @@ func (b *Board) refuse(holder Holder, asked scope.Set, err error, now time.Time)
 		if first.State == api.StateQueued {
 			verb = "was queued for"
 		}
-		detail = fmt.Sprintf("%s %s %s in %s", first.Holder, verb, first.Example, first.Claim)
+		first.Asked = api.LineRange{} // It would be worded for the asker.
+		detail = fmt.Sprintf("%s %s %s in %s", first.Holder, verb, text.Place(first), first.Claim)
 		if failure.Cause.Code == api.CodeDeadlock {
 			detail += ", and waiting for it would have been a deadlock"
 		}
@@ -86,5 +89,31 @@ func (b *Board) lastEvent() *Event { return &b.changes.Events[len(b.changes.Even
 // inLog names a claim in another's event.
 func (c *Claim) inLog() string { return string(c.ID) + " of " + c.Holder.Actor.String() }
 
-// ScopeInLog is a scope as the activity log keeps it.
-func ScopeInLog(scopes []api.Scope) []api.Scope { return scopes }
+// mostRangesInLog keeps a claim that is widened edit by edit from filling the log with the square of its ranges.
+const mostRangesInLog = 200
+
+// ScopeInLog is a scope as the activity log keeps it: without the versions of its lines and, if
+// those are many, with one range for each file, from its first line to its last.
+func ScopeInLog(scopes []api.Scope) []api.Scope {
+	ranges := 0
+	for _, s := range scopes {
+		if s.Lines != nil {
+			ranges += len(s.Ranges)
+		}
+	}
+	kept := slices.Clone(scopes)
+	for i, s := range scopes {
+		if s.Lines == nil {
+			continue
+		}
+		kept[i].Lines = &api.Lines{Ranges: s.Ranges}
+		if ranges > mostRangesInLog {
+			span := s.Ranges[0]
+			for _, r := range s.Ranges {
+				span = api.LineRange{From: min(span.From, r.From), To: max(span.To, r.To)}
+			}
+			kept[i].Ranges = []api.LineRange{span}
+		}
+	}
+	return kept
+}

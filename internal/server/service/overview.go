@@ -42,6 +42,8 @@ func (t Tally) Of(state api.State) int {
 type Overview struct {
 	Snapshot
 	Policy api.Policy
+	// PolicyByPath says that some rule sets another overlap policy.
+	PolicyByPath bool
 	// All counts the project's claims, and Matching those that pass the filter.
 	All, Matching Tally
 	State         api.State
@@ -75,7 +77,9 @@ func (s Claims) Overview(ctx context.Context, a Access, f OverviewFilter) (Overv
 	}
 	f.Agent, f.Task = strings.ToLower(f.Agent), strings.ToLower(f.Task)
 	return locked(ctx, s.core, a, needs{}, func(t *transaction) (Overview, error) {
-		o := Overview{Snapshot: t.snapshot(), Policy: t.board.Settings().Policy}
+		settings := t.board.Settings()
+		o := Overview{Snapshot: t.snapshot(), Policy: settings.Policy}
+		o.PolicyByPath = !settings.AllowsAll() && !settings.AllowsNone()
 		o.All.Active, o.All.Queued = t.board.Size()
 		matching, queued := f.pick(t.board, onPath)
 		o.Matching = Tally{Active: len(matching), Queued: len(queued)}

@@ -62,6 +62,7 @@ func costliest(waits []*claim.Claim, since, now time.Time) []PathCost {
 		until := cmp.Or(c.GrantedAt, c.EndedAt, now)
 		waited := max(0, min(until.Sub(c.RequestedAt), until.Sub(since)))
 		for _, s := range c.Scope.Scopes() {
+			s.Lines = nil // Waits for different lines add up to the cost of their file.
 			byScope[s] = PathCost{Scope: s, Waited: byScope[s].Waited + waited, Waits: byScope[s].Waits + 1}
 		}
 	}

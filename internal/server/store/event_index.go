@@ -28,8 +28,8 @@ var indexSQL = `WITH e AS (SELECT seq / $4 AS block, * FROM (` + logSQL + `) e)
 	INSERT INTO event_index
 	SELECT $1, field, value, block FROM e, LATERAL (VALUES ('kind', kind), ('claim', claim), ('task', task),
 		('principal', principal), ('principal', holder)) v(field, value) WHERE value <> ''
-	UNION SELECT $1, s.kind, s.pattern, block FROM (SELECT DISTINCT block, scope::text FROM e) e,
-		json_to_recordset(scope::json) s(kind text, pattern text)
+	UNION SELECT $1, s.kind, s.pattern, block FROM (SELECT DISTINCT ON (block, scope_key) block, scope FROM e) e,
+		json_to_recordset(scope) s(kind text, pattern text)
 	UNION SELECT $1, 'block', '', generate_series(($2 + 1) / $4, $3 / $4 - 1)
 	ORDER BY 2, 3, 4 ON CONFLICT DO NOTHING`
 

@@ -11,21 +11,23 @@ import (
 	"github.com/overlane/overlane/internal/claim"
 )
 
-// scopeAfter is the scope that the claim c had just after an event, given as SQL.
-func scopeAfter(event string) string {
-	return `coalesce((SELECT scope_before FROM events later WHERE later.project_id = c.project_id
-		AND later.claim_seq = c.seq AND later.seq > ` + event + ` AND scope_before IS NOT NULL
-		ORDER BY later.seq LIMIT 1), c.scope)`
+// nextScopeChange joins the claim c to its first change of scope after an event, which is given as SQL.
+func nextScopeChange(event string) string {
+	return ` LEFT JOIN LATERAL (SELECT seq, scope_before FROM events WHERE project_id = $1 AND claim_seq = c.seq
+		AND seq > ` + event + ` AND scope_before IS NOT NULL ORDER BY seq LIMIT 1) change ON true `
 }
 
-// logSQL is the events of the project $1 with $2 < seq < $3, each with what its claim or refusal was then.
+// logSQL is the events of the project $1 with $2 < seq < $3, each with what its claim or refusal was
+// then. A scope can be large, and events with one scope_key have the same, so it need be read only once.
 var logSQL = `SELECT e.seq, e.at, e.kind, e.principal, e.agent, e.detail, coalesce(c.id, '') AS claim,
 		coalesce(c.principal, CASE WHEN e.refused IS NULL THEN '' ELSE e.principal END) AS holder,
 		coalesce(c.agent, CASE WHEN e.refused IS NULL THEN '' ELSE e.agent END) AS holder_agent,
 		coalesce(c.task, e.refused->>'task', '') AS task,
-		coalesce(` + scopeAfter(`e.seq`) + `, e.refused->'scope', '[]') AS scope
-	FROM events e LEFT JOIN LATERAL (SELECT * FROM all_claims WHERE project_id = $1 AND seq = e.claim_seq LIMIT 1) c ON true
-	WHERE e.project_id = $1 AND e.seq > $2 AND e.seq < $3`
+		coalesce(change.scope_before, c.scope, e.refused->'scope', '[]') AS scope,
+		coalesce(change.seq, -c.seq, e.seq) AS scope_key
+	FROM events e
+		LEFT JOIN LATERAL (SELECT * FROM all_claims WHERE project_id = $1 AND seq = e.claim_seq LIMIT 1) c ON true` +
+	nextScopeChange(`e.seq`) + `WHERE e.project_id = $1 AND e.seq > $2 AND e.seq < $3`
 
 // EventRange bounds a page of events: those with After < seq < Before.
 type EventRange struct {
@@ -41,17 +43,22 @@ func (q Queries) Events(ctx context.Context, project ProjectID, r EventRange, f 
 	if r.NewestFirst {
 		order = `DESC`
 	}
-	return collect(ctx, q, scanEvent, `SELECT * FROM (`+logSQL+`) e
-		WHERE $4 IN ('', kind) AND $5 IN ('', claim) AND $6 IN ('', task) AND $7 IN ('', principal, holder)
-		ORDER BY seq `+order+` LIMIT $8`, project, r.After, r.Before, f.Kind, f.Claim, f.Task, f.Principal, r.Limit)
-}
-
-func scanEvent(row pgx.CollectableRow) (api.Event, error) {
-	var e api.Event
-	err := row.Scan(&e.Seq, &e.At, &e.Kind, &e.Actor.Principal, &e.Actor.Agent, &e.Detail,
-		&e.Claim, &e.Holder.Principal, &e.Holder.Agent, &e.Task, &e.Scope)
-	e.At, e.Scope = e.At.UTC(), claim.ScopeInLog(e.Scope)
-	return e, err
+	scopes := map[int64][]api.Scope{}
+	return collect(ctx, q, func(row pgx.CollectableRow) (e api.Event, err error) {
+		var scopeKey int64
+		err = row.Scan(&e.Seq, &e.At, &e.Kind, &e.Actor.Principal, &e.Actor.Agent, &e.Detail,
+			&e.Claim, &e.Holder.Principal, &e.Holder.Agent, &e.Task, &scopeKey, &e.Scope)
+		if e.Scope != nil {
+			scopes[scopeKey] = claim.ScopeInLog(e.Scope)
+		}
+		e.At, e.Scope = e.At.UTC(), scopes[scopeKey]
+		return e, err
+	}, `SELECT seq, at, kind, principal, agent, detail, claim, holder, holder_agent, task, scope_key,
+			CASE row_number() OVER (PARTITION BY scope_key ORDER BY seq `+order+`) WHEN 1 THEN scope END
+		FROM (SELECT * FROM (`+logSQL+`) e
+			WHERE $4 IN ('', kind) AND $5 IN ('', claim) AND $6 IN ('', task) AND $7 IN ('', principal, holder)
+			ORDER BY seq `+order+` LIMIT $8) page
+		ORDER BY seq `+order, project, r.After, r.Before, f.Kind, f.Claim, f.Task, f.Principal, r.Limit)
 }
 
 // EventsBefore returns the number of the last event, up to last, that happened before a time.

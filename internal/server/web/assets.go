@@ -24,7 +24,8 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"count": text.Count, "list": text.List, "printable": text.Escape, "scope": text.Scope, "scopes": text.Scopes,
 		"shell": api.ShellWord, "span": text.Span, "static": staticAddress, "projectPath": projectPath,
-		"initial": initial, "when": when, "leaseOf": leaseOf, "paths": pathsOf,
+		"initial": initial, "lineRange": text.Range, "ranges": text.Ranges,
+		"when": when, "leaseOf": leaseOf, "paths": pathsOf, "allPaths": allPathsOf,
 	}).ParseFS(assets, "templates/layout.html", "templates/parts.html"))
 	pages := map[string]*template.Template{}
 	files, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
@@ -68,8 +69,13 @@ func initial(name string) string {
 type paths struct {
 	Shown []api.Scope
 	More  int
+	// MostRanges is how many ranges of lines each file shows.
+	MostRanges int
 }
 
 func pathsOf(scopes []api.Scope, most int) paths {
-	return paths{Shown: scopes[:min(len(scopes), most)], More: max(0, len(scopes)-most)}
+	return paths{Shown: scopes[:min(len(scopes), most)], More: max(0, len(scopes)-most), MostRanges: 4}
 }
+
+// allPathsOf is for the one page that has room for a whole scope.
+func allPathsOf(scopes []api.Scope) paths { return paths{Shown: scopes, MostRanges: api.MaxLineRanges} }

@@ -49,15 +49,15 @@ func (f *form) about(field, subject string) {
 }
 
 // checkAgainst refuses to replace a stored value that the page did not show: in a field that was
-// changed, or with all in any. The form then starts from what is stored, so saving again goes through.
-func (f *form) checkAgainst(stored url.Values, all bool) (err error) {
+// changed, or in one named as replaced. The form then starts from what is stored, so saving again goes through.
+func (f *form) checkAgainst(stored url.Values, replaced ...string) (err error) {
 	if !f.values.Has(shownField) {
 		return nil
 	}
 	shown := f.shown()
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
 		value := stored.Get(name)
-		if value != shown.Get(name) && value != f.Value(name) && (all || f.changed(name)) {
+		if value != shown.Get(name) && value != f.Value(name) && (f.changed(name) || slices.Contains(replaced, name)) {
 			err = f.unreadable(name, "this is %s now, which the page did not show; save again to replace it",
 				cmp.Or(value, "not set"))
 		}

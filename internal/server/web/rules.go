@@ -14,7 +14,9 @@ type rulesPage struct {
 	frame
 	Policy api.Policy
 	// Rules also answers the question about a path, if one was asked.
-	Rules    api.RuleList
+	Rules api.RuleList
+	// Overlap is the policy on that path.
+	Overlap  api.OverlapPolicy
 	Defaults api.Limits
 	Presets  []preset
 	// Editing is set when the form starts from a stored rule.
@@ -60,6 +62,11 @@ func showRules(v *visit) error {
 	if page.Rules, err = v.Service.Settings.Rules(v.r.Context(), v.Access, about); err != nil {
 		return err
 	}
+	rules, err := policy.NewRules(page.Rules.Rules)
+	if err != nil {
+		return err
+	}
+	page.Overlap = cmp.Or(rules.OverlapAt(about.Path), page.Policy.Overlap)
 	for _, name := range policy.Presets() {
 		limits, err := policy.PresetLimits(name)
 		if err != nil {
@@ -92,6 +99,7 @@ func ruleFields(list api.RuleList, path string) url.Values {
 	return url.Values{
 		"path": {rule.Path}, "lease": unlessZero(rule.Lease), "hold_limit": unlessZero(rule.HoldLimit),
 		"per_agent": unlessZero(rule.PerAgent), "per_person": unlessZero(rule.PerPerson),
+		"overlap": {string(rule.Overlap)},
 	}
 }
 
@@ -116,7 +124,7 @@ func setPolicy(v *visit) error {
 		err = f.duration("queue_timeout", &change.QueueTimeout)
 	}
 	if err == nil {
-		err = f.checkAgainst(policyFields(stored), false)
+		err = f.checkAgainst(policyFields(stored))
 	}
 	if err == nil {
 		_, err = v.Service.Settings.SetPolicy(v.r.Context(), v.Access, change)
@@ -137,7 +145,11 @@ func setRule(v *visit) error {
 	if err == nil {
 		fields := ruleFields(stored, change.Path)
 		f.values.Set("path", fields.Get("path"))
-		err = f.checkAgainst(fields, change.Preset != "")
+		var replacedByPreset []string
+		if change.Preset != "" {
+			replacedByPreset = []string{"lease", "hold_limit", "per_agent", "per_person"}
+		}
+		err = f.checkAgainst(fields, replacedByPreset...)
 	}
 	// A stored rule that is saved as it was shown stays as it is.
 	untouched := f.Shown() != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(f.shown())), f.changed) && change.Preset == ""
@@ -159,12 +171,19 @@ func readRuleChange(f *form) (change api.RuleChange, err error) {
 		readLimit(f, &change, api.LimitHoldLimit, f.duration, &change.HoldLimit),
 		readLimit(f, &change, api.LimitPerAgent, f.count, &change.PerAgent),
 		readLimit(f, &change, api.LimitPerPerson, f.count, &change.PerPerson),
+		readLimit(f, &change, api.LimitOverlap, f.overlap, &change.Overlap),
 	)
 	return change, err
 }
 
+// overlap reads a field that the service checks.
+func (f *form) overlap(name string, into *api.OverlapPolicy) error {
+	*into = api.OverlapPolicy(f.Value(name))
+	return nil
+}
+
 // readLimit takes a field that was emptied to follow the next wider rule again.
-func readLimit[T api.Duration | int](
+func readLimit[T api.Duration | int | api.OverlapPolicy](
 	f *form, change *api.RuleChange, name api.LimitName, read func(string, *T) error, into *T,
 ) error {
 	switch typed := f.Value(string(name)); {

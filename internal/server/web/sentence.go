@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -56,23 +57,32 @@ func sentenceOf(e api.Event) sentence {
 		return say(e.Actor, "changed the modules", ": ")
 	case api.EventProject:
 		return say(e.Actor, "changed the project", ": ")
+	case api.EventChecked, api.EventVoided:
+		return say(e.Actor, string(e.Kind), " ")
 	case api.EventToken:
 		return say(e.Actor, e.Detail, "")
 	default:
 	}
-	switch {
-	case e.Claim == "":
+	if e.Claim == "" {
 		return say(e.Actor, string(e.Kind), ": ")
-	case e.Kind == api.EventWidened:
-		return say(e.Holder, "widened its claim "+e.Detail+", and so held", "")
-	case e.Kind == api.EventNarrowed:
-		return say(e.Holder, "was left with", ": ")
-	case e.Kind == api.EventDone:
-		return say(e.Holder, "finished its work on", "")
-	case e.Kind == api.EventReleased && e.Actor == e.Holder:
-		return say(e.Holder, "released", ": ")
-	case e.Kind == api.EventReleased || e.Kind == api.EventExpired || e.Kind == api.EventBroken:
-		return say(e.Holder, "lost", ": ")
 	}
-	return say(e.Actor, string(e.Kind)+" the work of "+e.Holder.String()+" on", ": ")
+	switch e.Kind {
+	case api.EventWidened:
+		return say(e.Holder, "widened its claim "+e.Detail+", and so held", "")
+	case api.EventNarrowed:
+		return say(e.Holder, "was left with", ": ")
+	case api.EventMoved:
+		return say(e.Holder, "updated its claim on", ": ")
+	case api.EventDone:
+		return say(e.Holder, "finished its work on", "")
+	case api.EventReleased, api.EventExpired, api.EventBroken:
+		if e.Kind == api.EventReleased && strings.HasPrefix(e.Detail, "its holder") {
+			return say(e.Holder, "released", "")
+		}
+		return say(e.Holder, "lost", ": ")
+	case api.EventUnlanded:
+		return say(e.Actor, "found that the base has lost the work of "+e.Holder.String()+" on", ": ")
+	default:
+		return say(e.Actor, string(e.Kind)+" the work of "+e.Holder.String()+" on", ": ")
+	}
 }

@@ -74,7 +74,7 @@ func (v *visit) checkModuleIsShown(f *form) error {
 	}
 	stored := codeMap.Modules[slot]
 	f.about("name", stored.Name)
-	return f.checkAgainst(url.Values{"name": {stored.Name}, "scope": {text.Scopes(stored.Scope, len(stored.Scope))}}, false)
+	return f.checkAgainst(url.Values{"name": {stored.Name}, "scope": {text.Scopes(stored.Scope, len(stored.Scope))}})
 }
 
 func readScopes(f *form) (scopes []api.Scope, err error) {
