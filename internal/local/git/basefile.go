@@ -3,8 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,39 +16,26 @@ type BaseFile struct {
 	Content  []byte
 }
 
-// keptBaseFile is an answer, with the refs that it rests on and how they stood.
-type keptBaseFile struct {
-	BaseFile
-	Refs  []string
-	Stamp string
-}
-
 // BaseFile reads a file at the root of the default branch, the remote's or else the local one. It is
 // for what must be known before a server can name the base. Every command may ask, so the answer is
 // kept, and git is started only once those branches have moved.
 func (r *Repo) BaseFile(ctx context.Context, name string) (BaseFile, error) {
-	path := filepath.Join(r.CommonDir, "overlane", "base"+name+".json")
-	var kept keptBaseFile
-	if data, _ := os.ReadFile(path); json.Unmarshal(data, &kept) == nil && kept.Stamp == r.stamp(kept.Refs) {
-		return kept.BaseFile, nil
-	}
-	branches, err := r.likelyDefaults(ctx)
-	if err != nil {
-		return BaseFile{}, err
-	}
-	kept = keptBaseFile{}
-	for _, branch := range branches {
-		kept.Refs = append(kept.Refs, r.likelyRemoteRefs()+branch, localRefs+branch)
-	}
-	kept.Stamp = r.stamp(kept.Refs)
-	if kept.BaseFile, err = r.readFromFirst(ctx, kept.Refs, name); err != nil {
-		return BaseFile{}, err
-	}
-	// Where nothing can be written, git is asked every time.
-	if data, err := json.Marshal(kept); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = os.WriteFile(path, data, 0o600)
-	}
-	return kept.BaseFile, nil
+	remote := r.likelyRemoteRefs()
+	state := filepath.Join(r.CommonDir, "overlane")
+	_ = os.Mkdir(state, 0o700) // Usually it is there.
+	return remember(filepath.Join(state, "base-file.json"), r.CommonDir+remote+name,
+		func() (BaseFile, []string, error) {
+			branches, err := r.likelyDefaults(ctx)
+			if err != nil {
+				return BaseFile{}, nil, err
+			}
+			var refs []string
+			for _, branch := range branches {
+				refs = append(refs, remote+branch, localRefs+branch)
+			}
+			file, err := r.readFromFirst(ctx, refs, name)
+			return file, refFiles(r.CommonDir, append(refs, remote+"HEAD", "HEAD")...), err
+		})
 }
 
 // likelyRemoteRefs is the prefix of the branches of the remote that the default branch comes from.
@@ -106,17 +91,4 @@ func (r *Repo) readFromFirst(ctx context.Context, refs []string, name string) (B
 		}
 	}
 	return BaseFile{}, nil
-}
-
-// stamp changes whenever one of the refs, or the choice of them, may have, however git stores refs.
-func (r *Repo) stamp(refs []string) string {
-	var stamp strings.Builder
-	for _, name := range slices.Concat(refs, []string{r.likelyRemoteRefs() + "HEAD", "HEAD", "reftable/tables.list"}) {
-		content, _ := os.ReadFile(filepath.Join(r.CommonDir, name))
-		fmt.Fprintf(&stamp, "%s %s\n", name, content)
-	}
-	if packed, err := os.Stat(filepath.Join(r.CommonDir, "packed-refs")); err == nil {
-		fmt.Fprint(&stamp, packed.ModTime().UnixNano(), packed.Size())
-	}
-	return stamp.String()
 }

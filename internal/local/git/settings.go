@@ -1,7 +1,11 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,19 +14,47 @@ import (
 const settingKeys = `^(core\.bare|overlane\..*|remote\..*\.url|branch\..*\.(remote|merge|gh-merge-base)|url\..*\.insteadof)$`
 
 // configEntry is one entry of git's configuration.
-type configEntry struct{ key, value string }
+type configEntry struct{ Key, Value string }
 
 // settings are in the order in which git read them.
 type settings []configEntry
 
-func readSettings(ctx context.Context, git runner) (settings, error) {
-	out, err := git.lookup(ctx, "config", "-z", "--get-regexp", settingKeys)
-	var read settings
-	for _, entry := range records(out, '\x00') {
-		key, value, _ := strings.Cut(entry, "\n")
-		read = append(read, configEntry{key, value})
+// readSettings also returns the files that hold the configuration, or would if they existed.
+func readSettings(ctx context.Context, git runner) (read settings, files []string, err error) {
+	out, err := git.lookup(ctx, "config", "-z", "--list", "--show-origin")
+	userHome := os.Getenv("HOME")
+	files = []string{
+		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
+		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(userHome, ".gitconfig")),
+		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(userHome, ".config")), "git", "config"),
 	}
-	return read, err
+	wanted := regexp.MustCompile(settingKeys)
+	// Each entry is "file:PATH" NUL KEY LF VALUE NUL.
+	for entry := range slices.Chunk(records(out, '\x00'), 2) {
+		key, value, _ := strings.Cut(entry[len(entry)-1], "\n")
+		if wanted.MatchString(key) {
+			read = append(read, configEntry{key, value})
+		}
+		file, inFile := strings.CutPrefix(entry[0], "file:")
+		if file = absoluteFrom(git.dir, file); inFile {
+			files = append(files, file)
+		}
+		if strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path") {
+			if below, inHome := strings.CutPrefix(value, "~/"); inHome {
+				value = filepath.Join(userHome, below)
+			}
+			files = append(files, absoluteFrom(filepath.Dir(file), value))
+		}
+	}
+	return read, files, err
+}
+
+// holdCredentials reports whether a URL may have a password or a token in it, which must not be copied to a file.
+func (all settings) holdCredentials() bool {
+	return slices.ContainsFunc(all, func(s configEntry) bool {
+		both := s.Key + s.Value
+		return strings.Contains(both, "http") && strings.ContainsAny(both, "@?")
+	})
 }
 
 // Setting returns what git's configuration held at Open for core.bare, overlane.*, remote.*.url or
@@ -31,8 +63,8 @@ func readSettings(ctx context.Context, git runner) (settings, error) {
 // the first, which git fetches from.
 func (r *Repo) Setting(key string) (value string) {
 	for _, s := range r.settings {
-		if s.key == key && (value == "" || !strings.HasPrefix(key, "remote.")) {
-			value = s.value
+		if s.Key == key && (value == "" || !strings.HasPrefix(key, "remote.")) {
+			value = s.Value
 		}
 	}
 	return value
@@ -51,7 +83,7 @@ func (r *Repo) Remotes() []string {
 
 // subsection returns NAME of a key section.NAME.variable.
 func (s configEntry) subsection(section string) (string, bool) {
-	rest, ok := strings.CutPrefix(s.key, section+".")
+	rest, ok := strings.CutPrefix(s.Key, section+".")
 	if !ok {
 		return "", false
 	}
@@ -62,8 +94,8 @@ func (s configEntry) subsection(section string) (string, bool) {
 func (all settings) rewrite(url string) string {
 	rewritten, longest := url, -1
 	for _, s := range all {
-		if base, ok := s.subsection("url"); ok && len(s.value) > longest && strings.HasPrefix(url, s.value) {
-			rewritten, longest = base+url[len(s.value):], len(s.value)
+		if base, ok := s.subsection("url"); ok && len(s.Value) > longest && strings.HasPrefix(url, s.Value) {
+			rewritten, longest = base+url[len(s.Value):], len(s.Value)
 		}
 	}
 	return rewritten
