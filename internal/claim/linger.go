@@ -19,14 +19,42 @@ func (b *Board) Unlanded() []*Claim {
 	return claims
 }
 
-// Land records for good that a lingering claim's work is in the base. The claim stays,
-// because a new holder's branch may still lack that commit.
+// OnBranches returns the claims on the board that have a branch, in arrival order.
+func (b *Board) OnBranches() []*Claim {
+	return slices.DeleteFunc(slices.Clone(b.arrivals), func(c *Claim) bool { return c.Position.Branch == "" })
+}
+
+// Land records that a lingering claim's work is in the base. The claim stays, because a new holder's
+// branch may still lack that commit, and because the base may yet lose it.
 func (b *Board) Land(c *Claim, head, in api.Commit, by api.Actor, now time.Time) {
-	if !c.Lingers || c.LandedIn != "" {
+	if !c.Lingers || c.LandedIn == in {
 		return
 	}
 	c.Position.Head, c.LandedIn = head, in
 	b.record(c, api.EventLanded, by, c.Position.Branch+" in "+in.Short(), now)
+}
+
+// Finish ends as done an active claim whose branch its own principal has landed.
+func (b *Board) Finish(c *Claim, by api.Actor, now time.Time) {
+	if c.State == api.StateActive && c.Holder.Principal == by.Principal {
+		b.end(c, api.StateDone, by, "its branch has landed", now)
+	}
+}
+
+// Unland takes back a landing whose commit the base no longer has.
+func (b *Board) Unland(c *Claim, in api.Commit, by api.Actor, now time.Time) {
+	if c.LandedIn == in {
+		c.LandedIn = ""
+		b.record(c, api.EventUnlanded, by, "the base no longer has "+in.Short(), now)
+	}
+}
+
+// SetBase gives a claim that named a base the one that was named since.
+func (b *Board) SetBase(c *Claim, base string, by api.Actor, now time.Time) {
+	if c.Position.Base != "" && c.Position.Base != base {
+		c.Position.Base = base
+		b.record(c, api.EventMoved, by, c.Position.Branch+" is to land on "+base, now)
+	}
 }
 
 // CloseBranch gives up on the work that ended claims left on a branch.
@@ -58,7 +86,8 @@ func (b *Board) handoffTo(c *Claim) []api.Handoff {
 	for i, e := range earlier {
 		handoff[i] = api.Handoff{
 			Claim: e.ID, Branch: e.Position.Branch, Head: e.Position.Head, Start: e.Start, LandedIn: e.LandedIn,
-			Holder: e.Holder.Actor, Task: e.Holder.Task, State: e.State, Uncommitted: e.Position.Uncommitted,
+			Holder: e.Holder.Actor, Task: e.Holder.Task, State: e.State,
+			Unfinished: e.State == api.StateExpired, Uncommitted: e.Position.Uncommitted,
 		}
 	}
 	return handoff

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 )
@@ -26,8 +27,8 @@ func (e Evidence) Add(checks ...api.Check) {
 	}
 }
 
-// Standing is the check that counts for a pair.
-type Standing struct {
+// Finding is the check that counts for a pair.
+type Finding struct {
 	api.Check
 	// Disputed marks a conflict that another principal found clean.
 	Disputed bool
@@ -35,7 +36,7 @@ type Standing struct {
 
 // On returns the check that counts for a pair. Only each principal's last verdict
 // counts, a conflict outweighs a clean, and a failure never replaces a verdict.
-func (e Evidence) On(p Pair) (Standing, bool) {
+func (e Evidence) On(p Pair) (Finding, bool) {
 	checks := slices.Clone(e[[2]api.Commit{p.A.Commit, p.B.Commit}])
 	for _, reversed := range e[[2]api.Commit{p.B.Commit, p.A.Commit}] {
 		if !reversed.OrderMatters {
@@ -68,9 +69,9 @@ func (e Evidence) On(p Pair) (Standing, bool) {
 			check.Reason = fmt.Sprintf("%s found it clean, but the conflict stands until %s checks again or an owner voids check %d",
 				clean.ReportedBy, check.ReportedBy, check.ID)
 		}
-		return Standing{Check: check, Disputed: disputed}, true
+		return Finding{Check: check, Disputed: disputed}, true
 	}
-	return Standing{}, false
+	return Finding{}, false
 }
 
 // Pending returns the pairs that a principal should check: those without a verdict, and
@@ -85,10 +86,21 @@ func (e Evidence) Pending(pairs []Pair, principal string) []Pair {
 // inherited reports whether a conflict between the subject and another branch is all the
 // other's doing: the subject never changed the files, and the base conflicts in them too.
 func (e Evidence) inherited(conflict api.Check, subject, other, base api.Side) bool {
-	if len(conflict.Files) == 0 || conflict.FileCount > len(conflict.Files) || !slices.Contains(conflict.UntouchedBy, subject.Commit) {
-		return false
+	withBase, _ := e.On(Pair{base, other})
+	return slices.Contains(conflict.UntouchedBy, subject.Commit) && withBase.Result == api.ResultConflict &&
+		within(conflict, withBase.Check)
+}
+
+// Touches reports whether changes reach one of a conflict's files, under either name of any that were renamed.
+func Touches(changed, files []string, renamed [][2]string) bool {
+	files = slices.Clone(files)
+	for _, names := range renamed {
+		if slices.Contains(files, names[0]) || slices.Contains(files, names[1]) {
+			files = append(files, names[:]...)
+		}
 	}
-	withBase, found := e.On(Pair{base, other})
-	return found && withBase.Result == api.ResultConflict &&
-		!slices.ContainsFunc(conflict.Files, func(file string) bool { return !slices.Contains(withBase.Files, file) })
+	// A conflict may name a directory.
+	return slices.ContainsFunc(files, func(file string) bool {
+		return slices.ContainsFunc(changed, func(name string) bool { return name == file || strings.HasPrefix(name, file+"/") })
+	})
 }

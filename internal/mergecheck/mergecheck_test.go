@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/mergecheck"
 )
 
@@ -15,7 +16,7 @@ func viewOf(names ...string) mergecheck.View {
 	view := mergecheck.View{Base: mergecheck.Branch{Side: side("main"), Rev: "origin/main"}}
 	for _, name := range names {
 		claims := []api.BranchClaim{{ID: api.ClaimID("clm_" + name), State: api.StateActive}}
-		view.Add(api.Branch{Name: name, Claims: claims}, side(name).Commit, name)
+		view.Open = append(view.Open, mergecheck.Branch{Side: side(name), Claims: claims})
 	}
 	return view
 }
@@ -75,15 +76,15 @@ func TestReadinessOfB(t *testing.T) {
 	}{
 		"ready":        {lines: []string{"main b clean p", "a b clean p"}},
 		"every reason": {[]string{"main b failed p"}, "check_failed unchecked", "--fetch", 0},
-		"the base":     {[]string{"main b conflict p f"}, "conflict unchecked", "git rebase origin/main b", 0},
+		"the base":     {[]string{"main b conflict p f"}, "conflict unchecked", "overlane claim sync", 0},
 		"the later one moves": {
-			[]string{"main b clean p", "a b conflict p f"}, "conflict", "(git rebase a b) or releases its claim (overlane claim release --claim clm_b)", 0,
+			[]string{"main b clean p", "a b conflict p f"}, "conflict", "overlane claim sync", 0,
 		},
 		"inherited":                  {[]string{"main b clean p", "a b conflict p f -b", "main a conflict p f g"}, "", "", 1},
 		"b changed the file":         {[]string{"main b clean p", "a b conflict p f", "main a conflict p f"}, "conflict", "", 0},
 		"the base conflicts in less": {[]string{"main b clean p", "a b conflict p f g -b", "main a conflict p f"}, "conflict", "", 0},
 	} {
-		got := mergecheck.Readiness(mergecheck.Question{Subject: side("b")}, viewOf("a", "b"), evidenceOf(c.lines...))
+		got := branch.Judge(mergecheck.Question{Subject: side("b")}, viewOf("a", "b"), evidenceOf(c.lines...), branch.Caller{Here: true, CanFetch: true})
 		var codes []string
 		for _, reason := range got.Reasons {
 			codes = append(codes, string(reason.Code))

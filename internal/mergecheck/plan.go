@@ -1,7 +1,6 @@
 package mergecheck
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/overlane/overlane/api"
@@ -13,31 +12,36 @@ type Attempt struct {
 	Merged api.Commit // when clean
 	Files  []string
 	Reason string
+	// Parent is set, and nothing was merged, when a branch that it is stacked on has not landed.
+	Parent string
 }
 
-// Trial is what planning needs from a repository.
-type Trial interface {
-	// Merge merges head into onto, in memory.
+// Merger is what planning needs from a repository.
+type Merger interface {
+	// Merge merges a branch's own work into onto, in memory.
 	Merge(onto, head api.Commit) (Attempt, error)
-	// Changed lists the files that head changed since it left the base.
+	// Changed lists the files that head's own commits changed.
 	Changed(head api.Commit) ([]string, error)
 }
 
 // Plan lands the open branches one after another. Pairwise evidence only chooses the
 // order: a conflict can need two other branches to appear, so each step is a real merge.
-func Plan(view View, evidence Evidence, trial Trial) (api.Plan, error) {
+func Plan(view View, evidence Evidence, merger Merger) (api.Plan, error) {
 	plan := api.Plan{Base: view.Base.Side, Order: []api.Side{}, Blocked: []api.Blocked{}, Warnings: append([]string{}, view.Warnings...)}
-	rivals := rivalsOf(view, evidence)
-	tip, waiting := view.Base.Commit, landingOrder(view, rivals)
+	conflicts := conflictsOf(view, evidence)
+	tip, waiting := view.Base.Commit, landingOrder(view, conflicts)
 	var attempts []Attempt
-	// A branch may land only after the one it is stacked on, so go round until none does.
+	// One branch may resolve what another conflicts with, so go round until none lands.
 	for landed := -1; landed < len(plan.Order); {
 		landed, attempts = len(plan.Order), nil
 		var left []api.Side
 		for _, b := range waiting {
-			attempt, err := trial.Merge(tip, b.Commit)
-			if err != nil {
-				return plan, err
+			attempt := Attempt{Result: api.ResultConflict, Parent: firstOf(view.Describe(b).Parents, left)}
+			if attempt.Parent == "" {
+				var err error
+				if attempt, err = merger.Merge(tip, b.Commit); err != nil {
+					return plan, err
+				}
 			}
 			if attempt.Result == api.ResultClean {
 				tip, plan.Order = attempt.Merged, append(plan.Order, b)
@@ -49,46 +53,62 @@ func Plan(view View, evidence Evidence, trial Trial) (api.Plan, error) {
 	}
 
 	for i, b := range waiting {
-		blocked := api.Blocked{Branch: b, Result: attempts[i].Result, RebaseOn: []string{}, Files: append([]string{}, attempts[i].Files...), Reason: attempts[i].Reason}
-		if blocked.Result == api.ResultConflict {
+		a := attempts[i]
+		blocked := api.Blocked{
+			Branch: b, Result: a.Result, RebaseOn: []string{}, Files: append([]string{}, a.Files...), Reason: a.Reason, Parent: a.Parent,
+		}
+		if blocked.Result == api.ResultConflict && a.Parent == "" {
 			var err error
-			if blocked.RebaseOn, err = culprits(blocked, plan, rivals[b.Ref], trial); err != nil {
+			if blocked.RebaseOn, err = culprits(blocked, plan, conflicts[b.Ref], merger); err != nil {
 				return plan, err
 			}
 		}
 		plan.Blocked = append(plan.Blocked, blocked)
 	}
-	if len(plan.Order) > 0 {
-		first, _ := view.Find(plan.Order[0].Ref)
-		plan.Next = fmt.Sprintf("git merge %s  # on %s", api.ShellWord(first.Rev), view.Base.Ref)
-	}
 	return plan, nil
 }
 
-// rivalsOf maps each branch to those that it conflicts with, the base included.
-func rivalsOf(view View, evidence Evidence) map[string][]string {
-	rivals := map[string][]string{}
-	for _, p := range view.Pairs() {
-		if check, _ := evidence.On(p); check.Result == api.ResultConflict {
-			rivals[p.A.Ref] = append(rivals[p.A.Ref], p.B.Ref)
-			rivals[p.B.Ref] = append(rivals[p.B.Ref], p.A.Ref)
+// firstOf returns the first of the names that is among the sides, or "".
+func firstOf(names []string, sides []api.Side) string {
+	for _, name := range names {
+		if slices.ContainsFunc(sides, func(side api.Side) bool { return side.Ref == name }) {
+			return name
 		}
 	}
-	return rivals
+	return ""
 }
 
-// landingOrder puts first a large set of branches that do not conflict in pairs, found
-// by always taking the one that shuts out the fewest. Ties go to the earliest claimed.
-func landingOrder(view View, rivals map[string][]string) []api.Side {
+// conflictsOf maps each branch to those that it conflicts with, the base included. A stack's conflicts within
+// itself are left out, and so are a stale branch's with the base: its own work may well be clean.
+func conflictsOf(view View, evidence Evidence) map[string][]string {
+	conflicts := map[string][]string{}
+	if len(evidence) == 0 {
+		return conflicts
+	}
+	for _, p := range view.Pairs() {
+		if check, _ := evidence.On(p); check.Result == api.ResultConflict {
+			if later := view.Describe(p.B); !slices.Contains(later.Parents, p.A.Ref) && (later.Stale == "" || p.A != view.Base.Side) {
+				conflicts[p.A.Ref] = append(conflicts[p.A.Ref], p.B.Ref)
+				conflicts[p.B.Ref] = append(conflicts[p.B.Ref], p.A.Ref)
+			}
+		}
+	}
+	return conflicts
+}
+
+// landingOrder puts first a large set of branches that do not conflict in pairs, found by always taking the one
+// that shuts out the fewest. Ties go to the earliest. A branch with nothing of its own is left out.
+func landingOrder(view View, conflicts map[string][]string) []api.Side {
 	possible, chosen := map[string]bool{}, map[string]bool{}
 	for _, b := range view.Open {
-		possible[b.Ref] = !slices.Contains(rivals[b.Ref], view.Base.Ref)
+		possible[b.Ref] = !b.Empty && !slices.Contains(conflicts[b.Ref], view.Base.Ref)
+		chosen[b.Ref] = b.Empty
 	}
-	for {
+	for len(conflicts) > 0 {
 		best, fewest := "", len(view.Open)
 		for _, b := range view.Open {
-			shutOut := len(slices.DeleteFunc(slices.Clone(rivals[b.Ref]), func(r string) bool { return !possible[r] }))
-			if possible[b.Ref] && shutOut < fewest {
+			shutOut := len(slices.DeleteFunc(slices.Clone(conflicts[b.Ref]), func(other string) bool { return !possible[other] }))
+			if possible[b.Ref] && shutOut < fewest && !slices.ContainsFunc(b.Parents, func(parent string) bool { return !chosen[parent] }) {
 				best, fewest = b.Ref, shutOut
 			}
 		}
@@ -96,15 +116,17 @@ func landingOrder(view View, rivals map[string][]string) []api.Side {
 			break
 		}
 		chosen[best], possible[best] = true, false
-		for _, rival := range rivals[best] {
-			possible[rival] = false
+		for _, other := range conflicts[best] {
+			possible[other] = false
 		}
 	}
 	var first, rest []api.Side
 	for _, b := range view.Open {
-		if chosen[b.Ref] {
+		switch {
+		case b.Empty:
+		case chosen[b.Ref]:
 			first = append(first, b.Side)
-		} else {
+		default:
 			rest = append(rest, b.Side)
 		}
 	}
@@ -112,14 +134,14 @@ func landingOrder(view View, rivals map[string][]string) []api.Side {
 }
 
 // culprits names whom a blocked branch must rebase on: the base if it conflicts with
-// that, else its rivals that land, else those whose changes add up to the conflict.
-func culprits(blocked api.Blocked, plan api.Plan, rivals []string, trial Trial) ([]string, error) {
-	if slices.Contains(rivals, plan.Base.Ref) {
+// that, else its conflicts that land, else those whose changes add up to the conflict.
+func culprits(blocked api.Blocked, plan api.Plan, conflicts []string, merger Merger) ([]string, error) {
+	if slices.Contains(conflicts, plan.Base.Ref) {
 		return []string{plan.Base.Ref}, nil
 	}
 	var pairwise, touching, all []string
 	for _, landed := range plan.Order {
-		if all = append(all, landed.Ref); slices.Contains(rivals, landed.Ref) {
+		if all = append(all, landed.Ref); slices.Contains(conflicts, landed.Ref) {
 			pairwise = append(pairwise, landed.Ref)
 		}
 	}
@@ -127,7 +149,7 @@ func culprits(blocked api.Blocked, plan api.Plan, rivals []string, trial Trial) 
 		return pairwise, nil
 	}
 	for _, landed := range plan.Order {
-		changed, err := trial.Changed(landed.Commit)
+		changed, err := merger.Changed(landed.Commit)
 		if err != nil {
 			return nil, err
 		}

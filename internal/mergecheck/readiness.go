@@ -15,103 +15,168 @@ type Question struct {
 	Subject api.Side
 	// Claim is the claim that was asked about; nil when a branch was.
 	Claim *api.Claim
-	Now   time.Time
+	// Queued is the subject's queued claims that the view does not list.
+	Queued []api.ClaimID
+	// LandedIn is set when the work asked about is in the base.
+	LandedIn api.Commit
+	Now      time.Time
 }
 
-// verdict gathers every reason, and for each kind the first way out.
-type verdict struct {
+// judgement gathers every reason why a branch is not ready. A new reason is a method here.
+type judgement struct {
 	api.Readiness
-	waysOut map[api.ReasonCode]string
+	*prospects
+	subject Branch
 }
 
-func (v *verdict) refuse(reason api.Reason, wayOut string) {
-	v.Reasons = append(v.Reasons, reason)
-	if v.waysOut[reason.Code] == "" {
-		v.waysOut[reason.Code] = wayOut
-	}
+func (j *judgement) refuse(reason api.Reason, format string, args ...any) {
+	reason.Message = fmt.Sprintf(format, args...)
+	j.Reasons = append(j.Reasons, reason)
 }
 
-// Readiness judges a branch by the evidence at the current heads.
+func (j *judgement) warn(format string, args ...any) {
+	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Readiness judges a branch by the evidence at the current heads. It gives no advice.
 func Readiness(q Question, view View, evidence Evidence) api.Readiness {
-	v := verdict{waysOut: map[api.ReasonCode]string{}, Readiness: api.Readiness{
-		Branch: q.Subject, Covers: []api.Side{}, Reasons: []api.Reason{}, Warnings: append([]string{}, view.Warnings...),
-	}}
-	if q.Claim != nil {
-		v.judgeClaim(*q.Claim, q.Now)
+	j := judgement{prospects: newProspects(view, evidence), subject: view.Describe(q.Subject)}
+	j.Readiness = api.Readiness{
+		Branch: q.Subject, LandedIn: q.LandedIn, Covers: []api.Side{}, Reasons: []api.Reason{},
+		StackedOn: append([]string{}, j.subject.Parents...), Warnings: append([]string{}, view.Warnings...),
 	}
-	checkAgain := "overlane claim conflicts --branch " + api.ShellWord(q.Subject.Ref)
+	j.judgeClaims(q)
 	switch {
-	case q.Claim != nil && q.Claim.LandedIn != "":
-		v.Warnings = append(v.Warnings, fmt.Sprintf("%s has already landed, in %s", q.Subject.Ref, q.Claim.LandedIn.Short()))
+	case q.LandedIn != "":
+		j.warn("%s has already landed, in %s", q.Subject.Ref, q.LandedIn.Short())
 	case q.Subject.Ref == view.Base.Ref:
-		v.Warnings = append(v.Warnings, fmt.Sprintf("%s is the base branch, which is in no pair", q.Subject.Ref))
+		j.warn("%s is the base branch, which is in no pair", q.Subject.Ref)
 	default:
 		for _, pair := range view.PairsOf(q.Subject) {
-			v.judgePair(pair, view, evidence, checkAgain)
+			j.judgePair(pair)
 		}
+		j.judgeStack()
+		j.judgeVerification()
 	}
 	if view.Behind != "" {
-		v.refuse(api.Reason{Code: api.ReasonBehind, Message: view.Behind}, checkAgain+" --fetch")
+		j.refuse(api.Reason{Code: api.ReasonBehind}, "%s", view.Behind)
 	}
-
-	v.Ready = len(v.Reasons) == 0
-	for _, code := range []api.ReasonCode{
-		api.ReasonConflict, api.ReasonEnded, api.ReasonBehind, api.ReasonCheckFailed, api.ReasonUnchecked, api.ReasonQueued,
-	} {
-		if v.Next = v.waysOut[code]; v.Next != "" {
-			break
-		}
-	}
-	return v.Readiness
+	j.Ready = len(j.Reasons) == 0
+	return j.Readiness
 }
 
-func (v *verdict) judgeClaim(c api.Claim, now time.Time) {
-	switch c.State {
-	case api.StateQueued:
-		message := fmt.Sprintf("%s is queued behind %s", c.ID, text.Count(len(c.BlockedBy), "claim"))
-		v.refuse(api.Reason{Code: api.ReasonQueued, Message: message}, "overlane claim wait --claim "+string(c.ID))
-	case api.StateReleased, api.StateExpired, api.StateBroken:
-		v.refuse(api.Reason{Code: api.ReasonEnded, Message: text.Ended(c, nil, now)}, "overlane claim readiness --branch "+api.ShellWord(v.Branch.Ref))
-	case api.StateActive, api.StateDone:
+func (j *judgement) judgeClaims(q Question) {
+	queued := slices.Concat(j.subject.Queued, q.Queued)
+	if c := q.Claim; c != nil && c.State == api.StateQueued {
+		queued = append(queued, c.ID)
+	} else if c != nil && c.State != api.StateActive && c.State != api.StateDone {
+		j.refuse(api.Reason{Code: api.ReasonEnded}, "%s", text.Ended(*c, nil, q.Now))
+	}
+	slices.Sort(queued)
+	for _, id := range slices.Compact(queued) {
+		j.refuse(api.Reason{Code: api.ReasonQueued}, "%s is queued", id)
 	}
 }
 
-func (v *verdict) judgePair(pair Pair, view View, evidence Evidence, checkAgain string) {
-	subject, other := v.Branch, pair.Other(v.Branch)
-	v.Covers = append(v.Covers, other)
-	check, found := evidence.On(pair)
+// blocks reports whether the other side of a pair can make the subject not ready.
+func (j *judgement) blocks(pair Pair, conflicts bool) bool {
+	switch {
+	case pair.A == j.view.Base.Side || cmp.Or(j.view.Peers, api.PeersAll) == api.PeersAll:
+		return true
+	case j.view.Peers == api.PeersNone || pair.B != j.Branch:
+		return false
+	}
+	return !conflicts || slices.Contains(j.subject.Parents, pair.A.Ref) || j.canLandNamed(pair.A.Ref)
+}
+
+func (j *judgement) judgePair(pair Pair) {
+	other := pair.Other(j.Branch)
+	j.Covers = append(j.Covers, other)
+	finding, found := j.evidence.On(pair)
+	reason, message := api.Reason{With: other.Ref}, ""
 	switch {
 	case !found:
-		message := fmt.Sprintf("%s has not been checked against %s", text.Side(subject), text.Side(other))
-		v.refuse(api.Reason{Code: api.ReasonUnchecked, Message: message, With: other.Ref}, checkAgain)
-	case check.Result == api.ResultClean:
-	case check.Result == api.ResultFailed:
-		message := fmt.Sprintf("the check against %s failed: %s", other.Ref, check.Reason)
-		v.refuse(api.Reason{Code: api.ReasonCheckFailed, Message: message, With: other.Ref}, checkAgain+" --fetch")
-	case other.Ref != view.Base.Ref && evidence.inherited(check.Check, subject, other, view.Base.Side):
-		v.Warnings = append(v.Warnings, fmt.Sprintf("inherited conflict with %s in %s: %s never changed that, and %s has the same conflict with %s",
-			other.Ref, text.List(check.Files, 3), subject.Ref, other.Ref, view.Base.Ref))
-	default:
-		message := fmt.Sprintf("%s conflicts with %s in %s", subject.Ref, other.Ref, text.List(check.Files, 5))
-		if check.Disputed {
-			message += " (" + check.Reason + ")"
+		reason.Code = api.ReasonUnchecked
+		message = fmt.Sprintf("%s has not been checked against %s", text.Side(j.Branch), text.Side(other))
+	case finding.Result == api.ResultFailed:
+		reason.Code, message = api.ReasonCheckFailed, fmt.Sprintf("the check against %s failed: %s", other.Ref, finding.Reason)
+	case finding.Result == api.ResultClean:
+		if finding.Reason != "" {
+			j.warn("the merge with %s %s", other.Ref, finding.Reason)
 		}
-		v.refuse(api.Reason{Code: api.ReasonConflict, Message: message, With: other.Ref, Files: check.Files}, view.WayOut(pair))
+		return
+	case other != j.view.Base.Side && j.evidence.inherited(finding.Check, j.Branch, other, j.view.Base.Side):
+		j.warn("inherited conflict with %s in %s: %s never changed that, and %s has the same conflict with %s",
+			other.Ref, text.List(finding.Files, 3), j.Branch.Ref, other.Ref, j.view.Base.Ref)
+		return
+	default:
+		reason.Code, reason.Files = api.ReasonConflict, finding.Files
+		message = fmt.Sprintf("%s conflicts with %s in %s", j.Branch.Ref, other.Ref, text.List(finding.Files, 5))
+		if finding.Reason != "" {
+			message += " (" + finding.Reason + ")"
+		}
+		if parent := j.parentsFault(j.subject, other, finding.Check); parent != "" {
+			reason.Code = api.ReasonParent
+			message = fmt.Sprintf("%s is stacked on %s, which has to settle its conflict with %s first", j.Branch.Ref, parent, other.Ref)
+		} else {
+			message += "; " + j.whoMoves(pair)
+		}
+	}
+	if j.blocks(pair, finding.Result == api.ResultConflict) {
+		j.refuse(reason, "%s", message)
+	} else {
+		j.warn("%s", message)
 	}
 }
 
-// WayOut says who has to move for a conflicting pair to land. Both branches are
-// blocked, so without it each would wait for the other.
-func (v View) WayOut(p Pair) string {
-	later := api.ShellWord(p.B.Ref)
-	if p.A.Ref == v.Base.Ref {
-		return fmt.Sprintf("git rebase %s %s", api.ShellWord(v.Base.Rev), later)
+// WhoMoves says which side of a conflict has to sync. Without that each would wait for the other.
+func WhoMoves(pair Pair, view View, evidence Evidence) string {
+	return newProspects(view, evidence).whoMoves(pair)
+}
+
+func (p *prospects) whoMoves(pair Pair) string {
+	later := pair.B.Ref
+	switch {
+	case pair.A == p.view.Base.Side:
+		return fmt.Sprintf("%s has to sync onto %s", later, text.Side(pair.A))
+	case slices.Contains(p.view.Describe(pair.B).Parents, pair.A.Ref):
+		return fmt.Sprintf("%s is stacked on %s, so it syncs onto %s", later, pair.A.Ref, text.Side(pair.A))
+	case !p.canLandNamed(pair.A.Ref):
+		return fmt.Sprintf("%s came first but cannot land as it is, so it has to move before %s does", pair.A.Ref, later)
 	}
-	earlier, _ := v.Find(p.A.Ref)
-	way := fmt.Sprintf("%s came later, so it rebases onto %s (git rebase %s %s)", p.B.Ref, p.A.Ref, api.ShellWord(cmp.Or(earlier.Rev, p.A.Ref)), later)
-	if b, open := v.Find(p.B.Ref); open {
-		slot := max(0, slices.IndexFunc(b.Claims, func(c api.BranchClaim) bool { return c.State == api.StateActive }))
-		way += fmt.Sprintf(" or releases its claim (overlane claim release --claim %s)", b.Claims[slot].ID)
+	return fmt.Sprintf("%s came later, so it rebases onto %s when it syncs", later, text.Side(pair.A))
+}
+
+func (j *judgement) judgeStack() {
+	if parents := j.subject.Parents; len(parents) > 0 {
+		j.warn("%s is stacked on %s, which must land first", j.Branch.Ref, text.List(parents, 5))
 	}
-	return way
+	if j.subject.Stale != "" {
+		j.refuse(api.Reason{Code: api.ReasonStale}, "%s holds %s; a sync leaves them behind", j.Branch.Ref, j.subject.Stale)
+	}
+	for _, name := range j.subject.Parents {
+		parent, _ := j.view.Find(name)
+		_, conflicts := j.conflict(Pair{j.view.Base.Side, parent.Side})
+		waiting := slices.ContainsFunc(j.Reasons, func(r api.Reason) bool { return r.Code == api.ReasonParent })
+		if parent.Failed != nil {
+			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which failed verify", j.Branch.Ref, name)
+		} else if conflicts && j.subject.Stale != "" && !waiting {
+			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which has to sync first", j.Branch.Ref, name)
+		}
+	}
+}
+
+func (j *judgement) judgeVerification() {
+	if v := j.subject.Failed; v != nil {
+		j.refuse(api.Reason{Code: api.ReasonVerifyFailed, Output: v.Output}, "%s", DescribeFailure(*v))
+	}
+}
+
+// DescribeFailure says what failed, and on top of what.
+func DescribeFailure(v api.Verification) string {
+	onto := text.Side(v.Base)
+	if len(v.With) > 0 {
+		onto += " with " + text.List(v.With, 5)
+	}
+	return fmt.Sprintf("%s failed verify on %s: %.200q", text.Side(v.Branch), onto, v.Command)
 }

@@ -1,7 +1,8 @@
+// Package mergecheck says which evidence stands for a pair of branches, whether a branch is ready, in what
+// order to land them, and what to verify next. It is pure.
 package mergecheck
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/overlane/overlane/api"
@@ -10,28 +11,58 @@ import (
 // Branch is a branch at the head that counts.
 type Branch struct {
 	api.Side
-	// Rev is how a git command names that head, such as origin/main.
+	// Rev is how a git command in the caller's clone names that head, such as origin/main.
 	Rev    string
 	Claims []api.BranchClaim
+	Queued []api.ClaimID
+	// Parents names the open branches that it is stacked on, directly or not, the lowest first.
+	Parents []string
+	// Empty says that it has no commits of its own to land.
+	Empty bool
+	// Stale, if set, says what it holds that has to be left behind.
+	Stale string
+	// Failed is the verify run that it failed at this head.
+	Failed *api.Verification
 }
 
-// View is the base and the open branches, as one caller sees them.
+// Progress is how far a branch's claims have got.
+type Progress int
+
+// A branch is Unfinished when its last claim expired.
+const (
+	Unclaimed Progress = iota
+	AtWork
+	Unfinished
+	Done
+)
+
+// Progress reads the branch's claims.
+func (b Branch) Progress() Progress {
+	switch {
+	case len(b.Queued) > 0 || slices.ContainsFunc(b.Claims, func(c api.BranchClaim) bool { return c.State == api.StateActive }):
+		return AtWork
+	case len(b.Claims) == 0:
+		return Unclaimed
+	case b.Claims[len(b.Claims)-1].State == api.StateExpired:
+		return Unfinished
+	}
+	return Done
+}
+
+// Unfinished reports whether its last claim expired.
+func (b Branch) Unfinished() bool { return b.Progress() == Unfinished }
+
+// View is one base and its open branches, as one caller sees them.
 type View struct {
 	Base Branch
-	Open []Branch // the earliest claimed first
+	// Open has parents before their children, and otherwise the earliest opened first.
+	Open []Branch
+	// Unopened is the branch that was asked about, if it is not open.
+	Unopened Branch
+	Peers    api.Peers
 	// Behind says why the caller's base is not the newest one known, if it is not.
 	Behind   string
 	Warnings []string
-}
-
-// Add counts a branch at a head, if it is open there. With no head to count, it only warns.
-func (v *View) Add(b api.Branch, head api.Commit, rev string) {
-	switch {
-	case head != "" && OpenAt(b, head):
-		v.Open = append(v.Open, Branch{Side: api.Side{Ref: b.Name, Commit: head}, Rev: rev, Claims: b.Claims})
-	case head == "" && b.Head != "" && OpenAt(b, b.Head):
-		v.Warnings = append(v.Warnings, fmt.Sprintf("%s is open but has not been pushed, or origin no longer has it, so it is in no pair", b.Name))
-	}
 }
 
 // Find returns the open branch of a name.
@@ -43,11 +74,22 @@ func (v View) Find(name string) (Branch, bool) {
 	return v.Open[slot], true
 }
 
+// Describe returns what is known of a subject, open or not.
+func (v View) Describe(subject api.Side) Branch {
+	if b, open := v.Find(subject.Ref); open {
+		return b
+	}
+	if v.Unopened.Side == subject {
+		return v.Unopened
+	}
+	return Branch{Side: subject}
+}
+
 func (v View) slot(name string) int {
 	return slices.IndexFunc(v.Open, func(b Branch) bool { return b.Ref == name })
 }
 
-// Pair is two sides to merge. A is the base, or the branch claimed earlier.
+// Pair is two sides to merge. A is the base, or the earlier branch.
 type Pair struct{ A, B api.Side }
 
 // Other returns the side that is not the given one.
@@ -58,8 +100,8 @@ func (p Pair) Other(side api.Side) api.Side {
 	return p.A
 }
 
-// InClaimOrder puts the base, or else the branch claimed earlier, first.
-func (v View) InClaimOrder(p Pair) Pair {
+// InOrder puts the base, or else the earlier branch, first.
+func (v View) InOrder(p Pair) Pair {
 	a, b := v.slot(p.A.Ref), v.slot(p.B.Ref)
 	if p.A.Ref != v.Base.Ref && (p.B.Ref == v.Base.Ref || b >= 0 && (a < 0 || b < a)) {
 		return Pair{p.B, p.A}
@@ -82,7 +124,7 @@ func (v View) Pairs() []Pair {
 }
 
 // PairsOf pairs any branch with the base and each other open one. A branch that is not
-// open counts as claimed last; the base is in no pair.
+// open counts as opened last; the base is in no pair.
 func (v View) PairsOf(subject api.Side) []Pair {
 	if subject.Ref == v.Base.Ref {
 		return nil
@@ -108,8 +150,11 @@ func (v View) Lookup() api.CheckLookup {
 	return api.CheckLookup{Commits: commits, With: commits}
 }
 
-// LookupFor asks for the evidence that judging one branch takes: its own pairs, and the
-// others' with the base, which tell an inherited conflict.
-func (v View) LookupFor(subject api.Side) api.CheckLookup {
-	return api.CheckLookup{Commits: v.Lookup().Commits, With: []api.Commit{subject.Commit, v.Base.Commit}}
+// LookupFor asks for the evidence on the pairs of some branches.
+func (v View) LookupFor(subjects ...api.Side) api.CheckLookup {
+	lookup := api.CheckLookup{Commits: v.Lookup().Commits}
+	for _, subject := range subjects {
+		lookup.With = append(lookup.With, subject.Commit)
+	}
+	return lookup
 }

@@ -25,7 +25,7 @@ func positionOf(ctx context.Context, w *checkout.Workspace, branch string) (api.
 	}
 	p := api.Position{Branch: cmp.Or(branch, w.Repo.Branch), Head: w.Repo.Head}
 	// The usual case on the local server needs no further git process.
-	if p.Branch != w.Repo.Branch || !w.Local && w.Repo.Origin != "" && p.Branch != "" {
+	if p.Branch != w.Repo.Branch || !w.Local && w.Repo.PushRemote() != "" && p.Branch != "" {
 		refs, err := w.Repo.Refs(ctx)
 		if err != nil {
 			return p, err
@@ -34,16 +34,16 @@ func positionOf(ctx context.Context, w *checkout.Workspace, branch string) (api.
 		if p.Pushed == "" && pushedUnderAnotherName(refs, p.Head) {
 			p.Pushed = p.Head
 		}
+		if p.Pushed != "" && !w.Local {
+			p.Remote = w.Repo.RemoteURL(w.Repo.PushRemote())
+		}
 		// A CI job names the branch that it has checked out by commit.
 		if p.Head == "" && w.Repo.Branch == "" {
 			p.Head = w.Repo.Head
 		}
 	}
 	// With no remote there is nowhere to push: the repository is what everybody shares.
-	if !w.Local && w.Repo.Origin == "" && p.Branch != "" {
-		if elsewhere, err := w.Repo.HasRemotes(ctx); err != nil || elsewhere {
-			return p, err
-		}
+	if !w.Local && len(w.Repo.Remotes()) == 0 && p.Branch != "" {
 		p.Pushed = p.Head
 	}
 	return p, nil
@@ -81,6 +81,8 @@ func positionFor(ctx context.Context, w *checkout.Workspace, c api.Claim, automa
 // positionAsked completes the branch and the base that an acquire names.
 func positionAsked(ctx context.Context, w *checkout.Workspace, asked api.Position) (api.Position, error) {
 	p, err := positionOf(ctx, w, asked.Branch)
-	p.Base = asked.Base
+	if err == nil {
+		p.Base, err = merges.BaseToRecord(ctx, w.Repo, asked.Base)
+	}
 	return p, err
 }

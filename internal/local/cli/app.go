@@ -51,7 +51,9 @@ func Run(ctx context.Context, args []string, env Environment) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.started {
+	if a.started {
+		err = blameSandbox(cmd, err)
+	} else if err != nil {
 		// Parsing may have stopped before it reached --json.
 		own := args[:slices.Index(append(slices.Clip(args), "--"), "--")]
 		a.json = slices.Contains(own, "--json") || slices.Contains(own, "--json=true")

@@ -14,7 +14,7 @@ import (
 )
 
 func fetchFlag(cmd *cobra.Command, target *bool) {
-	cmd.Flags().BoolVar(target, "fetch", false, "first fetch the base and the branches from origin, and complete a shallow clone")
+	cmd.Flags().BoolVar(target, "fetch", false, "first fetch the base and the branches from the remote, and complete a shallow clone")
 }
 
 func (a mergeCommands) conflictsCommand() *cobra.Command {
@@ -46,16 +46,20 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 			case all:
 				result, err = merges.CheckAll(ctx, w, options)
 			case worktrees:
-				result, err = merges.CheckWorktrees(ctx, w, options.Progress)
+				result, err = merges.CheckWorktrees(ctx, w, options)
 			default:
 				result, err = merges.CheckBranch(ctx, w, branch, options)
 			}
 			a.err.clearStatus()
+			if !worktrees {
+				result.Warnings = withNews(ctx, w, result.Warnings, err)
+			}
 			var codes []exitCode
 			for _, c := range result.Checks {
 				codes = append(codes, exitForResult(c.Result))
 			}
 			if err == nil && format == formatGitHub {
+				a.reword(&result)
 				err = a.annotateConflicts(result)
 			}
 			return exitWith(worst(codes...), show(a.app, result, err, a.printConflicts))
@@ -67,6 +71,8 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 	flags.BoolVar(&all, "all", false, "every open pair that has no current result")
 	flags.StringVar(&branch, "branch", "", "this branch against the base and every open branch")
 	flags.BoolVar(&worktrees, "worktrees", false, "all local worktrees with their uncommitted work; not recorded")
+	flags.BoolVar(&options.Diff, "diff", false, "show the conflicting lines of both sides")
+	baseFlag(cmd, &options.Base)
 	fetchFlag(cmd, &options.Fetch)
 	formatFlag(cmd, &format)
 	cmd.MarkFlagsRequiredTogether("a", "b")

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/text"
@@ -67,6 +68,14 @@ func (a mergeCommands) printConflicts(r api.Conflicts) {
 		a.printOneCheck(r.Checks[0])
 	default:
 		a.printFindings(r.Base, sortFindings(r))
+	}
+	for _, c := range r.Checks {
+		if c.Diff != "" {
+			a.out.line("%s", bold(c.A.Ref+" with "+c.B.Ref))
+			for line := range strings.SplitSeq(c.Diff, "\n") {
+				a.out.line("  %s", outputLine(line))
+			}
+		}
 	}
 	a.warn(r.Warnings)
 	a.next(r.Next)

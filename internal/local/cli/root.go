@@ -12,19 +12,20 @@ import (
 )
 
 const rootHelp = `Overlane lets people, CI jobs and coding agents who share a git repository claim the
-paths that they will change, queue behind each other, and learn before merging
-whether their branches collide. With no server named, it starts one of your own.
+paths or lines that they will change, build on each other's work, and land it once it
+passes. With no server named, it starts one of your own.
 
 Exit codes:
   0  done, granted, clean, ready      4  not signed in, not allowed, not the holder
-  1  could not do it                  5  refused, or a merge conflict
+  1  could not do it                  5  refused, a conflict, or verify failed
   2  bad input                        6  not yet: queued, or not ready
   3  no such claim, or it has ended`
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("overlane", "Claim paths, queue fairly and catch merge conflicts early", `  overlane claim acquire src/billing/ --wait
-  overlane claim conflicts --all
-  overlane claim release --done`)
+	root := group("overlane", "Claim what you will change, and land every branch without breaking the base", `  overlane claim acquire --lines src/app.py:120-160 --wait
+  overlane claim sync
+  overlane claim release --done
+  overlane claim land --all --verify 'make test' --watch`)
 	root.Long = rootHelp
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	root.SetIn(a.In)
@@ -52,10 +53,12 @@ func (a *app) rootCommand() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	claim, agent, settings, server := claimCommands{a}, agentCommands{a}, settingsCommands{a}, serverCommands{a}
-	section("work", "Daily work:", a.claimCommand(), claim.activityCommand(), server.uiCommand())
+	section("work", "Daily work:", a.claimCommand(), claim.statusCommand(), claim.activityCommand(), server.uiCommand())
 	section("agents", "Coding agents:", agent.setupCommand(), agent.mcpCommand(), agent.hookCommand())
-	section("settings", "Project settings:", settings.policyCommand(), settings.ruleCommand(), settings.moduleCommand(), settings.projectCommand())
-	section("servers", "Servers and access:", server.serveCommand(), server.serverCommand(), server.tokenCommand(), server.loginCommand(), server.logoutCommand(), server.whoamiCommand())
+	section("settings", "Project settings:",
+		settings.policyCommand(), settings.ruleCommand(), settings.moduleCommand(), settings.projectCommand())
+	section("servers", "Servers and access:", server.serveCommand(), server.serverCommand(), server.tokenCommand(),
+		server.loginCommand(), server.logoutCommand(), server.whoamiCommand())
 	version := server.versionCommand()
 	root.AddCommand(server.doctorCommand(), version)
 	// Cobra's own --version would read the build at every start, and ignore --json.
@@ -71,11 +74,13 @@ func (a *app) rootCommand() *cobra.Command {
 
 func (a *app) claimCommand() *cobra.Command {
 	claim, merge := claimCommands{a}, mergeCommands{a}
-	return group("claim", "Claim paths and check branches", `  overlane claim acquire --task task-12 --path apps/api/src/billing/
+	return group("claim", "Claim paths, and check, sync and land branches", `  overlane claim acquire --task task-12 --path apps/api/src/billing/
   overlane claim list
   overlane claim readiness`,
-		claim.acquireCommand(), claim.listCommand(), claim.showCommand(), claim.waitCommand(), claim.checkCommand(), claim.renewCommand(), claim.releaseCommand(), claim.runCommand(),
-		merge.conflictsCommand(), merge.readinessCommand(), merge.planCommand(), claim.breakCommand(), claim.closeCommand(), claim.voidCommand())
+		claim.acquireCommand(), claim.listCommand(), claim.showCommand(), claim.waitCommand(), claim.checkCommand(),
+		claim.renewCommand(), claim.releaseCommand(), claim.runCommand(),
+		merge.syncCommand(), merge.conflictsCommand(), merge.readinessCommand(), merge.planCommand(), merge.landCommand(),
+		merge.openCommand(), merge.pruneCommand(), claim.breakCommand(), claim.closeCommand(), claim.voidCommand())
 }
 
 // group makes a command that only holds others. Left to cobra, a misspelt subcommand

@@ -55,3 +55,18 @@ func (c Client) Checks(ctx context.Context, lookup api.CheckLookup) (api.CheckLi
 func (c Client) VoidCheck(ctx context.Context, id int64) (api.Check, error) {
 	return call[api.Check](ctx, c, request{method: http.MethodPost, path: c.inProject("/checks/" + number(id) + "/void")})
 }
+
+// OpenBranch opens a branch that need not have a claim.
+func (c Client) OpenBranch(ctx context.Context, r api.OpenRequest) (api.Opened, error) {
+	return call[api.Opened](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/open"), body: r})
+}
+
+// FormerBranches finds the branches, no longer open, that had one of some commits as a head.
+func (c Client) FormerBranches(ctx context.Context, lookup api.BranchLookup) (api.BranchList, error) {
+	return call[api.BranchList](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/lookup"), body: lookup})
+}
+
+// Readiness has the server judge an open branch at the heads last reported.
+func (c Client) Readiness(ctx context.Context, branch string) (api.Readiness, error) {
+	return call[api.Readiness](ctx, c, request{method: http.MethodGet, path: c.inProject("/readiness"), query: query("branch", branch)})
+}

@@ -21,10 +21,13 @@ type Pair struct{ A, B api.Commit }
 type Verdict struct {
 	Result api.Result
 	Files  []string // every conflicted path, as raw bytes, sorted
-	Reason string   // when failed: the cause and the remedy
+	Reason string   // when failed: the cause and the remedy; otherwise what attributes had to do with it
 	// OrderMatters says that the sides' attributes differ, so the verdict need not hold for (B, A).
 	OrderMatters bool
 	Tree         string // the merged tree, which lives as long as the Merger
+
+	// withAttributes runs git where the attributes that applied are; it is set if they name a way to merge.
+	withAttributes *runner
 }
 
 // maxBatch bounds a process's memory, which merge-tree leaks, and the steps of progress.
@@ -33,12 +36,13 @@ const maxBatch = 128
 // job is a pair that is ready to merge, and the place for its verdict.
 type job struct {
 	Pair
-	verdict      *Verdict
-	orderMatters bool
+	verdict        *Verdict
+	orderMatters   bool
+	withAttributes *runner
 }
 
 func (j job) settle(v Verdict) {
-	v.OrderMatters = j.orderMatters
+	v.OrderMatters, v.withAttributes = j.orderMatters, j.withAttributes
 	*j.verdict = v
 }
 
@@ -52,7 +56,11 @@ type group struct {
 // cannot be merged has a failed verdict and does not disturb the others. progress, if not nil, is
 // told how many pairs are done, by one goroutine at a time.
 func (m *Merger) Check(ctx context.Context, pairs []Pair, progress func(done int)) ([]Verdict, error) {
-	return m.check(ctx, pairs, func(l layout) layout { return l }, progress)
+	verdicts, err := m.check(ctx, pairs, layout.whole, progress)
+	if err == nil {
+		err = m.noteAttributes(ctx, pairs, verdicts)
+	}
+	return verdicts, err
 }
 
 func (m *Merger) check(ctx context.Context, pairs []Pair, adjust func(layout) layout, progress func(int)) ([]Verdict, error) {
@@ -119,11 +127,10 @@ type side struct {
 func (m *Merger) prepare(ctx context.Context, pairs []Pair, adjust func(layout) layout, verdicts []Verdict) (map[string]*group, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	objects, err := m.git.readObjects(ctx)
+	objects, err := m.reader(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer objects.close()
 
 	groups := map[string]*group{}
 	sides := map[api.Commit]side{}
@@ -152,7 +159,11 @@ func (m *Merger) prepare(ctx context.Context, pairs []Pair, adjust func(layout) 
 			}
 			groups[a.key] = &group{git: git}
 		}
-		groups[a.key].jobs = append(groups[a.key].jobs, job{p, &verdicts[i], a.merging != b.merging})
+		j := job{Pair: p, verdict: &verdicts[i], orderMatters: a.merging != b.merging}
+		if strings.Contains(a.merging, "merge=") {
+			j.withAttributes = &groups[a.key].git
+		}
+		groups[a.key].jobs = append(groups[a.key].jobs, j)
 	}
 	return groups, ctx.Err()
 }

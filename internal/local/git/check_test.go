@@ -153,14 +153,14 @@ func TestBranchesThatMergeCleanlyConflictOnceTheBaseMoves(t *testing.T) {
 	later := r.Branch("later", "main", files{"f": text("f", "main", 9)})
 	m := merger(t, r)
 
-	both, verdict, err := m.Merge(t.Context(), Pair{a, b})
+	both, verdict, err := m.Merge(t.Context(), Joining{Pair: Pair{a, b}})
 	equal(t, "error", err, nil)
 	equal(t, "a with b", verdict.Result, api.ResultClean)
 	got := must(m.Check(t.Context(), []Pair{{base, b}, {later, b}, {later, a}, {both, b}}, nil))
 	equal(t, "results", []api.Result{got[0].Result, got[1].Result, got[2].Result, got[3].Result},
 		[]api.Result{api.ResultClean, api.ResultConflict, api.ResultClean, api.ResultClean})
 
-	none, verdict, err := m.Merge(t.Context(), Pair{both, later})
+	none, verdict, err := m.Merge(t.Context(), Joining{Pair: Pair{both, later}})
 	equal(t, "error", err, nil)
 	equal(t, "commit of a conflict", none, "")
 	equal(t, "files", verdict.Files, []string{"f"})

@@ -1,8 +1,9 @@
 package git
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,22 +14,23 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-// FetchRequest names what a merge check needs from origin.
+// FetchRequest names what a merge check needs from a remote.
 type FetchRequest struct {
-	Branches []string     // "pull/12" means refs/pull/12/head
+	Remote   string       // origin, if empty
+	Branches []string     // "pull/12" and "merge-requests/12" mean the head of that request
 	Commits  []api.Commit // best effort: a commit that was never pushed is no error
 }
 
-// Fetch updates origin's tracking refs for the branches, by force, completes a shallow history and
+// Fetch updates the remote's tracking refs for the branches, by force, completes a shallow history and
 // brings into a partial clone the files that merging them needs. It never prompts and changes no
-// local branch. It returns the branches that origin lacks.
+// local branch. It returns the branches that the remote lacks.
 func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, err error) {
-	if r.Origin == "" {
-		return nil, errors.New("there is no remote named origin to fetch from; add it with `git remote add origin URL`")
+	git := fetcher{r.unprompted(), cmp.Or(req.Remote, "origin")}
+	if r.firstRemote(git.remote) == "" {
+		return nil, fmt.Errorf("there is no remote named %s to fetch from; add it with `git remote add %[1]s URL`", git.remote)
 	}
-	git := r.unprompted()
 
-	found, missing, err := git.advertised(ctx, sortedSet(slices.Clone(req.Branches)))
+	found, missing, err := git.advertised(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -46,20 +48,35 @@ func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, e
 	return missing, nil
 }
 
-// sourceRef is origin's own name for a branch or a pull request.
+// fetcher runs git against one remote.
+type fetcher struct {
+	runner
+	remote string
+}
+
+func (g fetcher) tracking(branch string) string { return remoteRefs + g.remote + "/" + branch }
+
+// IsRequest reports whether a name stands for the head of a pull or merge request, and not for a branch.
+func IsRequest(name string) bool {
+	kind, number, _ := strings.Cut(name, "/")
+	return (kind == "pull" || kind == "merge-requests") && number != "" && strings.Trim(number, "0123456789") == ""
+}
+
+// sourceRef is the remote's own name for a branch or a request.
 func sourceRef(branch string) string {
-	if number, ok := strings.CutPrefix(branch, "pull/"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
-		return "refs/pull/" + number + "/head"
+	if IsRequest(branch) {
+		return "refs/" + branch + "/head"
 	}
 	return localRefs + branch
 }
 
-// advertised splits branches into those that origin has and the rest. One unknown ref would fail a
+// advertised splits branches into those that the remote has and the rest. One unknown ref would fail a
 // whole fetch.
-func (g runner) advertised(ctx context.Context, branches []string) (found, missing []string, err error) {
-	args := []string{"ls-remote", "--heads", "origin"}
+func (g fetcher) advertised(ctx context.Context, req FetchRequest) (found, missing []string, err error) {
+	branches := slices.Clone(req.Branches)
+	args := []string{"ls-remote", "--heads", "--", g.remote}
 	if slices.ContainsFunc(branches, func(b string) bool { return sourceRef(b) != localRefs+b }) {
-		args = []string{"ls-remote", "origin", localRefs + "*", "refs/pull/*/head"}
+		args = []string{"ls-remote", "--", g.remote, localRefs + "*", "refs/pull/*/head", "refs/merge-requests/*/head"}
 	}
 	out, err := g.text(ctx, args...)
 	if err != nil {
@@ -67,10 +84,14 @@ func (g runner) advertised(ctx context.Context, branches []string) (found, missi
 	}
 	has := map[string]bool{}
 	for _, line := range records(out, '\n') {
-		_, ref, _ := strings.Cut(line, "\t")
+		id, ref, _ := strings.Cut(line, "\t")
+		// This shows that a branch was pushed under another name.
+		if name, isBranch := strings.CutPrefix(ref, localRefs); isBranch && slices.Contains(req.Commits, api.Commit(id)) {
+			branches = append(branches, name)
+		}
 		has[ref] = true
 	}
-	for _, branch := range branches {
+	for _, branch := range sortedSet(branches) {
 		if has[sourceRef(branch)] && ValidBranch(branch) == nil {
 			found = append(found, branch)
 		} else {
@@ -82,21 +103,21 @@ func (g runner) advertised(ctx context.Context, branches []string) (found, missi
 
 // fetch gets exactly what is wanted. The empty --refmap sets aside the configured refspecs, which
 // in a mirror write to local branches.
-func (g runner) fetch(ctx context.Context, wanted []string, options ...string) error {
+func (g fetcher) fetch(ctx context.Context, wanted []string, options ...string) error {
 	_, err := g.feed(ctx, lines(wanted), slices.Concat([]string{
 		"fetch", "--quiet", "--stdin", "--refmap=", "--no-tags", "--no-prune", "--no-recurse-submodules",
 		"--no-write-fetch-head", "--no-auto-gc",
-	}, options, []string{"origin"})...)
+	}, options, []string{"--", g.remote})...)
 	return err
 }
 
-func (r *Repo) fetchBranches(ctx context.Context, git runner, branches []string) error {
-	if err := r.dropRefsInTheWay(ctx, branches); err != nil {
+func (r *Repo) fetchBranches(ctx context.Context, git fetcher, branches []string) error {
+	if err := r.dropRefsInTheWay(ctx, git, branches); err != nil {
 		return err
 	}
 	var refspecs []string
 	for _, branch := range branches {
-		refspecs = append(refspecs, "+"+sourceRef(branch)+":"+originRefs+branch)
+		refspecs = append(refspecs, "+"+sourceRef(branch)+":"+git.tracking(branch))
 	}
 	shallow, err := r.Shallow(ctx)
 	switch {
@@ -113,16 +134,16 @@ func (r *Repo) fetchBranches(ctx context.Context, git runner, branches []string)
 }
 
 // dropRefsInTheWay deletes the tracking ref of "fix" when "fix/login" is to be fetched, and the
-// reverse. git cannot hold both, so origin no longer has the other.
-func (r *Repo) dropRefsInTheWay(ctx context.Context, branches []string) error {
-	refs, err := r.Refs(ctx)
+// reverse. git cannot hold both, so the remote no longer has the other.
+func (r *Repo) dropRefsInTheWay(ctx context.Context, git fetcher, branches []string) error {
+	refs, err := r.RefsByRemote(ctx)
 	if err != nil {
 		return err
 	}
 	var deletions []string
-	for old := range refs.Remote {
+	for old := range refs[git.remote].Remote {
 		if slices.ContainsFunc(branches, func(b string) bool { return strings.HasPrefix(b, old+"/") || strings.HasPrefix(old, b+"/") }) {
-			deletions = append(deletions, "delete "+originRefs+old)
+			deletions = append(deletions, "delete "+git.tracking(old))
 		}
 	}
 	if len(deletions) > 0 {
@@ -131,7 +152,7 @@ func (r *Repo) dropRefsInTheWay(ctx context.Context, branches []string) error {
 	return err
 }
 
-func (r *Repo) fetchCommits(ctx context.Context, git runner, commits []api.Commit) error {
+func (r *Repo) fetchCommits(ctx context.Context, git fetcher, commits []api.Commit) error {
 	present, err := r.Present(ctx, commits)
 	if err != nil {
 		return err
@@ -143,7 +164,7 @@ func (r *Repo) fetchCommits(ctx context.Context, git runner, commits []api.Commi
 		}
 	}
 	if len(wanted) > 0 && git.fetch(ctx, wanted) != nil && len(wanted) > 1 {
-		// One commit that origin lacks fails them all. A check of that commit will say so.
+		// One commit that the remote lacks fails them all. A check of that commit will say so.
 		for _, id := range wanted {
 			_ = git.fetch(ctx, []string{id})
 		}
@@ -160,8 +181,8 @@ func (r *Repo) partial() bool {
 // fetchContents gets what a merge of any two requested tips may read: every version of the files
 // changed since their common ancestor, and the attribute files. The rest of a large repository
 // stays on the server. git fetches missing trees by itself on the way.
-func (r *Repo) fetchContents(ctx context.Context, git runner, req FetchRequest) error {
-	tips, err := r.requestedTips(ctx, req)
+func (r *Repo) fetchContents(ctx context.Context, git fetcher, req FetchRequest) error {
+	tips, err := r.requestedTips(ctx, git.remote, req)
 	if err != nil || len(tips) == 0 {
 		return err
 	}
@@ -199,7 +220,7 @@ func (r *Repo) fetchContents(ctx context.Context, git runner, req FetchRequest) 
 	return r.fetchBlobs(ctx, git, wanted)
 }
 
-func (r *Repo) fetchBlobs(ctx context.Context, git runner, wanted map[string]bool) error {
+func (r *Repo) fetchBlobs(ctx context.Context, git fetcher, wanted map[string]bool) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -214,35 +235,23 @@ func (r *Repo) fetchBlobs(ctx context.Context, git runner, wanted map[string]boo
 	if len(wanted) == 0 {
 		return nil
 	}
-	// With negotiation, origin would assume that we have the files of the commits that we have.
+	// With negotiation, the remote would assume that we have the files of the commits that we have.
 	_, err = git.feed(ctx, lines(slices.Sorted(maps.Keys(wanted))), "-c", "fetch.negotiationAlgorithm=noop",
 		"fetch", "--quiet", "--stdin", "--filter=blob:none", "--no-tags", "--no-recurse-submodules",
-		"--no-write-fetch-head", "--no-auto-gc", "origin")
+		"--no-write-fetch-head", "--no-auto-gc", "--", git.remote)
 	return err
 }
 
 // requestedTips returns the commits here that a request stands for, HEAD among them.
-func (r *Repo) requestedTips(ctx context.Context, req FetchRequest) ([]api.Commit, error) {
-	refs, err := r.Refs(ctx)
+func (r *Repo) requestedTips(ctx context.Context, remote string, req FetchRequest) ([]api.Commit, error) {
+	refs, err := r.RefsByRemote(ctx)
 	if err != nil {
 		return nil, err
 	}
 	tips := append(slices.Clone(req.Commits), r.Head)
 	for _, branch := range req.Branches {
-		tips = append(tips, refs.Local[branch], refs.Remote[branch])
+		tips = append(tips, refs[remote].Local[branch], refs[remote].Remote[branch])
 	}
 	present, err := r.Present(ctx, tips)
 	return slices.DeleteFunc(sortedSet(tips), func(c api.Commit) bool { return !present[c] }), err
-}
-
-// commonAncestor returns one commit below every merge base of the tips, or "" when there is none.
-func (g runner) commonAncestor(ctx context.Context, tips []api.Commit) (api.Commit, error) {
-	for len(tips) > 1 {
-		out, err := g.lookup(ctx, append([]string{"merge-base", "--octopus", "--all"}, records(lines(tips), '\n')...)...)
-		if err != nil || out == "" {
-			return "", err
-		}
-		tips = sortedSet(commitList(out))
-	}
-	return tips[0], nil
 }

@@ -68,6 +68,9 @@ func checkPair(t *testing.T, r *gittest.Repo, p Pair) Verdict {
 			t.Fatal(err)
 		}
 	}
+	if err := m.noteAttributes(t.Context(), []Pair{p, p}, batch); err != nil {
+		t.Fatal(err)
+	}
 	equal(t, "verdicts in a batch", batch, []Verdict{alone, alone})
 	return alone
 }

@@ -205,7 +205,7 @@ func TestOldGitFailsEveryPair(t *testing.T) {
 	m.version = must(parseVersion("git version 2.37.1 (Apple Git-137.1)"))
 	wantFailed(t, must(m.Check(t.Context(), []Pair{p}, nil))[0], "git 2.37.1 is too old", "2.38")
 	for head, want := range map[api.Commit]bool{r.Rev("main"): true, p.B: false} {
-		_, landed, err := m.Landed(t.Context(), head, p.A)
+		_, landed, err := findLanding(t, m, head, p.A)
 		equal(t, "landed", landed, want)
 		equal(t, "error", err, nil)
 	}

@@ -1,154 +1,145 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 )
 
-// landingBatch is how many commits are tried together. A landing is usually among the first.
+// landingBatch is how many commits are tried together for one head. A landing is usually among the first.
 const landingBatch = 16
 
-// Landed reports whether head's work is in into, by a merge, a fast-forward, a squash or a rebase,
-// and returns an early commit of into that holds it. Whatever cannot be proven here, for want of a
-// commit or of history, has not landed.
-func (m *Merger) Landed(ctx context.Context, head, into api.Commit) (in api.Commit, landed bool, err error) {
-	if !m.version.atLeast(minorWithWriteTree) {
-		// Without merges, only ancestry proves anything.
-		reachable, err := m.repo.Reachable(ctx, into, []api.Commit{head})
-		if err != nil || !reachable[head] {
-			return "", false, err
+// search is the looking for one copy.
+type search struct {
+	branch.Copy
+	bases []api.Commit
+	// history is the commits of Into that Head lacks, and candidates those of them that are left to try.
+	history, candidates []api.Commit
+}
+
+// FindCopies finds out, for each head, whether its work was squashed or rebased into another commit's history.
+// It passes over the commits that ruledOut has for a head. Whatever cannot be proven here is no copy. All heads
+// share each git process, and most need no merge at all.
+func (m *Merger) FindCopies(
+	ctx context.Context, graph *branch.Graph, asked []branch.Copy, ruledOut map[api.Commit]api.Commit,
+) (map[branch.Copy]branch.Copied, error) {
+	answers := make(map[branch.Copy]branch.Copied, len(asked))
+	var searches []*search
+	var spans []Span
+	for _, c := range asked {
+		s := &search{Copy: c, bases: graph.MergeBases(c.Head, c.Into), history: graph.Since(c.Into, c.Head)}
+		if len(s.bases) == 0 || len(s.history) == 0 {
+			continue
 		}
-		return head, true, nil
+		searches = append(searches, s)
+		for _, base := range s.bases {
+			spans = append(spans, Span{base, c.Head})
+		}
+		for _, id := range s.history {
+			spans = append(spans, lastStep(graph, id))
+		}
 	}
-	present, err := m.git.present(ctx, []api.Commit{head, into})
-	if err != nil || !present[head] || !present[into] {
-		return "", false, err
-	}
-	bases, err := m.git.mergeBases(ctx, head, into)
-	switch {
-	case err != nil || len(bases) == 0 || bases[0] == into && head != into:
-		return "", false, err
-	case bases[0] == head:
-		return head, true, nil
-	}
-	candidates, err := m.landingCandidates(ctx, bases, head, into)
-	if err != nil {
+	changes, err := m.repo.Changes(ctx, spans)
+	if err != nil && m.repo.partial() {
 		// A treeless clone cannot list changes without fetching, and so proves nothing.
-		if m.repo.partial() {
-			err = ctx.Err()
+		for _, s := range searches {
+			answers[s.Copy] = branch.Copied{Unknown: true}
 		}
-		return "", false, err
+		return answers, ctx.Err()
 	}
-	for batch := range slices.Chunk(candidates, landingBatch) {
-		holders, err := m.holders(ctx, batch, head)
-		if err != nil {
-			return "", false, err
-		}
-		for _, c := range holders {
-			// Against an older base, a head that undoes later work would look like no change at all.
-			own, err := m.git.mergeBases(ctx, head, c)
-			if err != nil {
-				return "", false, err
-			}
-			if slices.Equal(sortedSet(own), sortedSet(bases)) {
-				return c, true, nil
-			}
-		}
+	for _, s := range searches {
+		answers[s.Copy] = branch.Copied{Like: s.findCandidates(graph, changes)}
+		s.candidates = slices.DeleteFunc(s.candidates, func(id api.Commit) bool { return graph.Contains(ruledOut[s.Head], id) })
 	}
-	return "", false, nil
+	for err == nil {
+		searches = slices.DeleteFunc(searches, func(s *search) bool { return len(s.candidates) == 0 || answers[s.Copy].In != "" })
+		if len(searches) == 0 {
+			break
+		}
+		err = m.tryCandidates(ctx, graph, searches, answers)
+	}
+	return answers, err
 }
 
-// landingCandidates returns, oldest first, the commits of into at which head's work may have become
-// whole: those that change one of its files once all of them have been changed. Usually some file
-// never was, and nothing needs merging. A head that changes nothing has no work to find.
-func (m *Merger) landingCandidates(ctx context.Context, bases []api.Commit, head, into api.Commit) ([]logEntry, error) {
-	// With several bases, a file is head's own work only if it differs from them all.
-	differs := map[string]int{}
-	for _, base := range bases {
-		changed, err := m.git.paths(ctx, nameList("diff-tree", "-r", string(base), string(head))...)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range changed {
-			differs[name]++
-		}
-	}
-	untouched := map[string]bool{}
-	for name, count := range differs {
-		if count == len(bases) {
-			untouched[name] = true
+// lastStep is the way to a commit from its first parent.
+func lastStep(graph *branch.Graph, id api.Commit) Span {
+	return Span{cmp.Or(graph.Commit(id).Parents...), id}
+}
+
+// findCandidates keeps, oldest first, the commits at which the work may have become whole: those that change one
+// of its files once all of them have been changed. Usually some file never was, and nothing needs merging. A head
+// that changes nothing has no work to find. It returns the first commit that changed all the files by itself.
+func (s *search) findCandidates(graph *branch.Graph, changes map[Span][]string) (like api.Commit) {
+	// With several bases, a file is the head's own work only if it differs from them all.
+	differs, own := map[string]int{}, map[string]bool{}
+	for _, base := range s.bases {
+		for _, name := range changes[Span{base, s.Head}] {
+			if differs[name]++; differs[name] == len(s.bases) {
+				own[name] = true
+			}
 		}
 	}
-	if len(untouched) == 0 {
-		return nil, nil
-	}
-	history, err := m.git.log(ctx, "first-parent", []api.Commit{into, "^" + head})
-	if err != nil {
-		return nil, err
-	}
-	var candidates []logEntry
-	for _, entry := range history {
+	untouched := maps.Clone(own)
+	for _, id := range s.history {
 		// The tip stands for a landing in files that were renamed before it.
-		relevant := entry.commit == into
-		for _, name := range entry.paths {
+		relevant, ownChanged := id == s.Into, 0
+		for _, name := range changes[lastStep(graph, id)] {
 			relevant = relevant || differs[name] > 0
-			delete(untouched, name)
+			if delete(untouched, name); own[name] {
+				ownChanged++
+			}
 		}
-		if relevant && len(untouched) == 0 {
-			candidates = append(candidates, entry)
+		if len(own) == 0 || !relevant || len(untouched) > 0 {
+			continue
+		}
+		if s.candidates = append(s.candidates, id); ownChanged == len(own) && graph.Commit(id).Lands == "" {
+			like = cmp.Or(like, id)
 		}
 	}
-	return candidates, nil
+	return like
 }
 
-// holders returns the candidates that hold head's work, by either of two proofs:
+// tryCandidates takes the next few candidates of each search. One holds the work by either of two proofs:
 //
-//   - merging head into the commit changes nothing. Attributes are off for this, since merge=union
+//   - merging the head into it changes nothing. Attributes are off for this, since merge=union
 //     can swallow a change, or repeat one;
-//   - the commit is just what merging head into its parent gives, which is a squash.
-func (m *Merger) holders(ctx context.Context, candidates []logEntry, head api.Commit) ([]api.Commit, error) {
+//   - it is just what merging the head into its parent gives, which is a squash.
+func (m *Merger) tryCandidates(
+	ctx context.Context, graph *branch.Graph, searches []*search, answers map[branch.Copy]branch.Copied,
+) error {
+	var tried []*search
 	var intoCommit, intoParent []Pair
-	for _, c := range candidates {
-		intoCommit = append(intoCommit, Pair{c.commit, head})
-		if c.mayBeSquash() {
-			intoParent = append(intoParent, Pair{c.parents[0], head})
+	for _, s := range searches {
+		count := min(len(s.candidates), landingBatch)
+		for _, id := range s.candidates[:count] {
+			tried, intoCommit = append(tried, s), append(intoCommit, Pair{id, s.Head})
+			intoParent = append(intoParent, Pair{cmp.Or(lastStep(graph, id).From, id), s.Head})
 		}
+		s.candidates = s.candidates[count:]
 	}
 	again, err := m.check(ctx, intoCommit, layout.withoutAttributes, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	squashes, err := m.Check(ctx, intoParent, nil)
+	squashes, err := m.check(ctx, intoParent, layout.whole, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	objects, err := m.git.readObjects(ctx)
-	if err != nil {
-		return nil, err
+	for i, s := range tried {
+		c, answer := graph.Commit(intoCommit[i].A), answers[s.Copy]
+		squash := len(c.Parents) == 1 && graph.Commit(c.Parents[0]).Tree != c.Tree && squashes[i].gives(c.Tree)
+		// Against an older base, a head that undoes later work would look like no change at all.
+		if answer.In == "" && (squash || again[i].gives(c.Tree)) && slices.Equal(graph.MergeBases(s.Head, c.ID), s.bases) {
+			answer.In = c.ID
+		}
+		answer.Unknown = answer.In == "" && (answer.Unknown || again[i].Result == api.ResultFailed)
+		answers[s.Copy] = answer
 	}
-	defer objects.close()
-
-	var holders []api.Commit
-	for i, c := range candidates {
-		tree, err := objects.treeOf(c.commit)
-		if err != nil {
-			return nil, err
-		}
-		holds := again[i].gives(tree)
-		if c.mayBeSquash() {
-			holds, squashes = holds || squashes[0].gives(tree), squashes[1:]
-		}
-		if holds {
-			holders = append(holders, c.commit)
-		}
-	}
-	return holders, nil
-}
-
-func (e logEntry) mayBeSquash() bool {
-	return len(e.parents) == 1 && len(e.paths) > 0
+	return nil
 }
 
 func (v Verdict) gives(tree string) bool {

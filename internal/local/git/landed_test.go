@@ -4,13 +4,24 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/gittest"
 )
+
+func findLanding(t *testing.T, m *Merger, head, into api.Commit) (in api.Commit, landed bool, err error) {
+	graph := must(m.repo.Graph(t.Context(), []api.Commit{head, into}))
+	if graph.Contains(into, head) {
+		return head, true, nil
+	}
+	asked := branch.Copy{Head: head, Into: into}
+	copies, err := m.FindCopies(t.Context(), graph, []branch.Copy{asked}, nil)
+	return copies[asked].In, copies[asked].In != "", err
+}
 
 // wantLanded takes "" for "not landed".
 func wantLanded(t *testing.T, r *gittest.Repo, head, into, want api.Commit) {
 	t.Helper()
-	in, landed, err := merger(t, r).Landed(t.Context(), head, into)
+	in, landed, err := findLanding(t, merger(t, r), head, into)
 	if err != nil || in != want || landed != (want != "") {
 		t.Errorf("Landed = %q, %t, %v, want %q", in, landed, err, want)
 	}

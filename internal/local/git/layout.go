@@ -148,3 +148,5 @@ func (r *Repo) submoduleGitDir(name string) string {
 	}
 	return ""
 }
+
+func (l layout) whole() layout { return l }

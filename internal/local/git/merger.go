@@ -39,6 +39,7 @@ type Merger struct {
 	git     runner
 
 	mu        sync.Mutex
+	objects   *objectReader
 	settings  map[string][]setting // by tree id
 	workTrees map[string]runner    // by layout key
 }
@@ -73,6 +74,9 @@ func (r *Repo) NewMerger(ctx context.Context) (*Merger, error) {
 
 // Close removes the temporary repository and with it every object that merging wrote.
 func (m *Merger) Close() error {
+	if m.objects != nil {
+		m.objects.close()
+	}
 	return os.RemoveAll(m.dir)
 }
 
@@ -121,17 +125,41 @@ func writeFiles(dir string, files map[string]string) error {
 	return nil
 }
 
-// Merge checks a pair and, when it is clean, returns the merge as a temporary commit that later
-// calls on m accept.
-func (m *Merger) Merge(ctx context.Context, p Pair) (api.Commit, Verdict, error) {
-	verdicts, err := m.Check(ctx, []Pair{p}, nil)
+// Joining is a merge to be committed.
+type Joining struct {
+	Pair
+	// Without is commits of B that, with their ancestors, are to have no effect.
+	Without []api.Commit
+	// Result describes the commit. Its tree is filled in, and so are its parents if it names none.
+	Result NewCommit
+	// As makes it; it is a temporary commit if this is nil.
+	As Committer
+}
+
+// Merge returns a clean merge as a commit that later calls on m accept.
+func (m *Merger) Merge(ctx context.Context, j Joining) (api.Commit, Verdict, error) {
+	if j.As == nil {
+		j.As = m.Temporary
+	}
+	standIn := j.As
+	if j.Result.Parents != nil {
+		standIn = m.Temporary
+	}
+	into, err := LeaveBehind(ctx, j.A, j.Without, standIn)
+	if err != nil {
+		return "", Verdict{}, err
+	}
+	verdicts, err := m.check(ctx, []Pair{{into, j.B}}, layout.whole, nil)
 	if err != nil {
 		return "", Verdict{}, err
 	}
 	if verdicts[0].Result != api.ResultClean {
 		return "", verdicts[0], nil
 	}
-	merged, err := m.commit(ctx, verdicts[0].Tree, p.A, p.B)
+	if j.Result.Tree = verdicts[0].Tree; j.Result.Parents == nil {
+		j.Result.Parents = []api.Commit{into, j.B}
+	}
+	merged, err := j.As(ctx, j.Result)
 	return merged, verdicts[0], err
 }
 
@@ -173,7 +201,7 @@ func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return "", err
 	}
-	return m.commit(ctx, tree, wellFormed(append(commitList(string(merging)), r.Head))...)
+	return m.Temporary(ctx, NewCommit{Tree: tree, Parents: wellFormed(append(commitList(string(merging)), r.Head))})
 }
 
 func (m *Merger) openWorktree(ctx context.Context, w Worktree) (*Repo, error) {
@@ -187,11 +215,10 @@ func (m *Merger) openWorktree(ctx context.Context, w Worktree) (*Repo, error) {
 	return r, err
 }
 
-func (m *Merger) commit(ctx context.Context, tree string, parents ...api.Commit) (api.Commit, error) {
-	args := []string{"commit-tree", "-m", "Temporary commit", tree}
-	for _, parent := range parents {
-		args = append(args, "-p", string(parent))
+// reader starts the one process that reads objects for as long as the Merger lives. The caller holds m.mu.
+func (m *Merger) reader(ctx context.Context) (objects *objectReader, err error) {
+	if m.objects == nil {
+		m.objects, err = m.git.readObjects(context.WithoutCancel(ctx))
 	}
-	id, err := m.git.text(ctx, args...)
-	return api.Commit(id), err
+	return m.objects, err
 }

@@ -11,53 +11,62 @@ import (
 
 const (
 	localRefs  = "refs/heads/"
-	originRefs = "refs/remotes/origin/"
+	remoteRefs = "refs/remotes/"
 )
 
-// Refs holds the tip of every branch by its name.
+// Refs holds the tip of every branch by its name, here and on one remote.
 type Refs struct {
 	Local   map[string]api.Commit
-	Remote  map[string]api.Commit // origin's branches, and fetched pull requests as "pull/12"
-	Default string                // the branch that origin/HEAD names, or ""
+	Remote  map[string]api.Commit // the remote's branches, and fetched pull requests as "pull/12"
+	Default string                // the branch that the remote's HEAD names, or ""
 }
 
-// Refs reads all branches at once.
+// Refs reads all branches at once, with those of the PushRemote.
 func (r *Repo) Refs(ctx context.Context) (Refs, error) {
-	out, err := r.git.text(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", localRefs, originRefs)
-	if err != nil {
-		return Refs{}, err
-	}
-	refs := Refs{Local: map[string]api.Commit{}, Remote: map[string]api.Commit{}}
-	for _, line := range records(out, '\n') {
-		id, names, _ := strings.Cut(line, " ")
-		ref, target, _ := strings.Cut(names, " ")
-		switch {
-		case ref == originRefs+"HEAD":
-			refs.Default = strings.TrimPrefix(target, originRefs)
-		case strings.HasPrefix(ref, originRefs):
-			refs.Remote[ref[len(originRefs):]] = api.Commit(id)
-		default:
-			refs.Local[strings.TrimPrefix(ref, localRefs)] = api.Commit(id)
-		}
-	}
-	return refs, nil
+	byRemote, err := r.RefsByRemote(ctx)
+	return byRemote[r.PushRemote()], err
 }
 
-// Renames maps each name that a local branch once had to its present one. The latest rename wins.
-func (r *Repo) Renames(ctx context.Context) map[string]string {
-	const renamed = "renamed " + localRefs
-	// Each line is like "refs/heads/NOW@{2} Branch: renamed refs/heads/OLD to refs/heads/NEW".
-	out, _ := r.git.text(ctx, "log", "--walk-reflogs", "--branches", "--no-show-signature", "--format=%gD %gs",
-		"--fixed-strings", "--grep-reflog="+renamed)
-	renames := map[string]string{}
-	for _, line := range slices.Backward(records(out, '\n')) {
-		now, entry, _ := strings.Cut(strings.TrimPrefix(line, localRefs), "@{")
-		_, names, _ := strings.Cut(entry, renamed)
-		if old, _, ok := strings.Cut(names, " to "); ok {
-			renames[old] = now
+// RefsByRemote reads all branches at once, for each remote and for none, which is "".
+func (r *Repo) RefsByRemote(ctx context.Context) (map[string]Refs, error) {
+	out, err := r.git.text(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", localRefs, remoteRefs)
+	local, byRemote := map[string]api.Commit{}, map[string]Refs{}
+	for _, remote := range append(r.Remotes(), "") {
+		refs, prefix := Refs{Local: local, Remote: map[string]api.Commit{}}, remoteRefs+remote+"/"
+		for _, line := range records(out, '\n') {
+			id, names, _ := strings.Cut(line, " ")
+			ref, target, _ := strings.Cut(names, " ")
+			switch {
+			case remote == "" && strings.HasPrefix(ref, localRefs):
+				local[ref[len(localRefs):]] = api.Commit(id)
+			case ref == prefix+"HEAD":
+				refs.Default = strings.TrimPrefix(target, prefix)
+			case strings.HasPrefix(ref, prefix):
+				refs.Remote[ref[len(prefix):]] = api.Commit(id)
+			}
 		}
+		byRemote[remote] = refs
 	}
-	return renames
+	return byRemote, err
+}
+
+// BareHead returns the branch of a bare repository's own HEAD, also from one of its worktrees, or "".
+func (r *Repo) BareHead(ctx context.Context) string {
+	if r.Setting("core.bare") != "true" {
+		return ""
+	}
+	ref, _ := r.git.with("GIT_DIR="+r.CommonDir).lookup(ctx, "symbolic-ref", "-q", "HEAD")
+	return strings.TrimPrefix(ref, localRefs)
+}
+
+// Tags returns the names of the tags. It is a hint, so it is empty when git cannot say.
+func (r *Repo) Tags(ctx context.Context) map[string]bool {
+	out, _ := r.git.text(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags/")
+	tags := map[string]bool{}
+	for _, name := range records(out, '\n') {
+		tags[name] = true
+	}
+	return tags
 }
 
 // Resolve returns the commit that ref names: a local branch, else origin's branch, else any
@@ -69,7 +78,7 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (api.Commit, error) {
 	}
 	spellings := []string{ref + "^{commit}"}
 	if ValidBranch(ref) == nil && !isObjectID(ref) {
-		spellings = []string{localRefs + spellings[0], originRefs + spellings[0], spellings[0]}
+		spellings = []string{localRefs + spellings[0], remoteRefs + r.PushRemote() + "/" + spellings[0], spellings[0]}
 	}
 	// On standard input no name can be taken for an option. Some bad revisions, such as the upstream
 	// of a branch that has none, make git exit instead of answering "missing".

@@ -125,18 +125,17 @@ func (o outcome) complaint() string {
 	return fmt.Sprintf("exit status %d", o.status)
 }
 
-// userEnv is the caller's environment without the variables that tie git to one repository, which
-// git exports to its hooks. Messages are in English because some are recognised.
-func userEnv() []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		switch name, _, _ := strings.Cut(entry, "="); name {
-		case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_CONFIG",
-			"GIT_OBJECT_DIRECTORY", "GIT_IMPLICIT_WORK_TREE", "GIT_SHALLOW_FILE":
-			return true
-		}
-		return false
-	})
-	return append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0")
+// userEnv is the caller's environment, with messages in English because some are recognised.
+func userEnv() []string { return append(OutsideEnv(), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0") }
+
+// tiesToRepository picks the variables that git exports to its hooks.
+func tiesToRepository(entry string) bool {
+	switch name, _, _ := strings.Cut(entry, "="); name {
+	case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_CONFIG",
+		"GIT_OBJECT_DIRECTORY", "GIT_IMPLICIT_WORK_TREE", "GIT_SHALLOW_FILE":
+		return true
+	}
+	return false
 }
 
 // records splits output whose every record ends in the terminator.
@@ -160,4 +159,9 @@ func lines[S ~string](items []S) string {
 func sortedSet[S ~string](items []S) []S {
 	slices.Sort(items)
 	return slices.Compact(items)
+}
+
+// OutsideEnv is the environment without the variables that tie git to this repository.
+func OutsideEnv() []string {
+	return slices.DeleteFunc(os.Environ(), tiesToRepository)
 }

@@ -67,3 +67,6 @@ func (m *Merger) baseIsProven(ctx context.Context, boundary map[api.Commit]bool,
 	}
 	return !slices.ContainsFunc(commitList(between), func(c api.Commit) bool { return boundary[c] }), nil
 }
+
+// IsShallow is Shallow without a git process.
+func (r *Repo) IsShallow() bool { return exists(r.shallowFile()) }

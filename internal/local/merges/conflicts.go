@@ -1,147 +1,210 @@
 package merges
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // CheckOptions apply to every kind of merge check.
 type CheckOptions struct {
-	Fetch    bool
+	Base  string
+	Fetch bool
+	// Diff adds the conflicting lines to each conflict.
+	Diff     bool
 	Progress Progress
 }
 
 // CheckPair merges two refs and records the result.
 func CheckPair(ctx context.Context, w *checkout.Workspace, a, b string, options CheckOptions) (api.Conflicts, error) {
-	return withSurvey(ctx, w, options.Fetch, []string{a, b}, func(s *survey) (result api.Conflicts, err error) {
+	q := question{base: options.Base, fetch: options.Fetch, sides: []string{a, b}}
+	return with(ctx, w, q, func(g *gathered) (result api.Conflicts, err error) {
 		var pair mergecheck.Pair
-		if pair.A, err = s.side(ctx, a); err != nil {
+		if pair.A, err = resolve(ctx, w.Repo, g.Clone, a); err != nil {
 			return result, err
 		}
-		if pair.B, err = s.side(ctx, b); err != nil {
+		if pair.B, err = resolve(ctx, w.Repo, g.Clone, b); err != nil {
 			return result, err
 		}
-		ran, err := s.run(ctx, []mergecheck.Pair{pair}, nil)
+		ran, err := g.run(ctx, []mergecheck.Pair{pair}, true, nil)
 		if err != nil {
 			return result, err
 		}
-		check := ran[pair]
-		result = api.Conflicts{Checks: []api.Check{check}, Base: s.view.Base.Ref, Ran: 1, Warnings: []string{}}
-		switch check.Result {
-		case api.ResultFailed:
-			result.Next = s.fetchAgain(fmt.Sprintf("--a %s --b %s", api.ShellWord(a), api.ShellWord(b)))
-		case api.ResultConflict:
-			result.Next = s.view.WayOut(s.view.InClaimOrder(pair))
-		case api.ResultClean:
-			evidence, err := s.evidence(ctx, api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
-			if standing, _ := evidence.On(pair); standing.Disputed {
-				result.Warnings = append(result.Warnings, standing.Reason)
+		view, evidence := g.View(g.BaseName()), mergecheck.Evidence{}
+		result = api.Conflicts{Checks: []api.Check{ran[pair]}, Base: view.Base.Ref, Ran: 1, Warnings: []string{}}
+		result.Advise(g.nextAfter(result.Checks, api.Run(api.DoConflicts, "--a", a, "--b", b), api.Action{}))
+		if ran[pair].Result == api.ResultClean {
+			err = g.lookUp(ctx, evidence, api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
+			if finding, _ := evidence.On(pair); finding.Disputed {
+				result.Warnings = append(result.Warnings, finding.Reason)
 			}
-			return result, err
 		}
-		return result, nil
+		return result, cmp.Or(err, g.finishChecks(ctx, &result, options))
 	})
 }
 
-// CheckBranch merges one branch, the one checked out if ref is empty, with the base and
-// every open branch. It trusts no earlier clean verdict.
+// CheckBranch merges one branch, the one checked out if ref is empty, with its base and
+// every open branch of that base. It trusts no earlier clean verdict.
 func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options CheckOptions) (api.Conflicts, error) {
-	if ref == "" {
-		ref = "HEAD"
-	}
-	return withSurvey(ctx, w, options.Fetch, []string{ref}, func(s *survey) (api.Conflicts, error) {
-		subject, err := s.subject(ctx, ref)
-		if err != nil {
-			return api.Conflicts{}, err
+	q := question{ref: cmp.Or(ref, checkedOut), base: options.Base, fetch: options.Fetch}
+	return with(ctx, w, q, func(g *gathered) (api.Conflicts, error) {
+		view, err := g.view()
+		result := newConflicts(view)
+		if g.Subject == nil {
+			result.Warnings = append(result.Warnings, view.Base.Ref+" is the base branch, which is in no pair; --all checks the open branches against it")
+			return result, nil
+		} else if err != nil {
+			return result, err
 		}
-		pairs := s.view.PairsOf(subject)
-		if len(pairs) == 0 {
-			s.warn("%s is the base branch, which is in no pair; --all checks the open branches against it", subject.Ref)
-		}
-		result, evidence, err := s.checkPairs(ctx, pairs, s.view.LookupFor(subject), true, options.Progress)
+		evidence, ran, err := g.evidenceFor(ctx, g.Subject.Side, view, checkAfresh, options.Progress)
 		if err != nil {
 			return result, err
 		}
-		// Readiness can tell that a conflict is inherited only from the other's check with the base.
-		var rivals []mergecheck.Pair
-		for _, c := range result.Checks {
-			if c.Result == api.ResultConflict && slices.Contains(c.UntouchedBy, subject.Commit) {
-				rivals = append(rivals, mergecheck.Pair{A: s.view.Base.Side, B: mergecheck.Pair{A: c.A, B: c.B}.Other(subject)})
+		result.Checks = findings(view.PairsOf(g.Subject.Side), evidence, ran)
+		result.Ran = len(result.Checks)
+		again := g.flags(api.DoConflicts)
+		if result.Advise(g.nextAfter(result.Checks, again, g.flags(api.DoReadiness))); !hasResult(result.Checks, api.ResultFailed) {
+			// With many at work some head has always moved by the time that readiness is asked, so this says its advice.
+			verdict, err := g.judge(ctx, mergecheck.Question{}, view, evidence)
+			if err != nil {
+				return result, err
+			} else if verdict.Action != nil {
+				result.Advise(*verdict.Action)
 			}
 		}
-		_, err = s.run(ctx, evidence.Pending(rivals, s.known.Principal), nil)
-		result.Next = s.nextAfter(result.Checks, "--branch "+api.ShellWord(subject.Ref), "overlane claim readiness --branch "+api.ShellWord(subject.Ref))
-		return result, err
+		return result, g.finishChecks(ctx, &result, options)
 	})
 }
 
 // CheckAll checks the open pairs that have no current verdict, and reports on all of them.
 func CheckAll(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api.Conflicts, error) {
-	return withSurvey(ctx, w, options.Fetch, nil, func(s *survey) (api.Conflicts, error) {
-		result, _, err := s.checkPairs(ctx, s.view.Pairs(), s.view.Lookup(), false, options.Progress)
-		if len(result.Checks) > 0 {
-			result.Next = s.nextAfter(result.Checks, "--all", "overlane claim plan")
+	return with(ctx, w, question{base: options.Base, fetch: options.Fetch}, func(g *gathered) (api.Conflicts, error) {
+		bases := g.BaseNames()
+		if options.Base != "" {
+			bases = []string{g.BaseName()}
 		}
-		return result, err
+		first, _ := g.viewOf(bases[0])
+		result := newConflicts(first)
+		for _, base := range bases {
+			view, err := g.viewOf(base)
+			if err != nil && len(bases) > 1 {
+				result.Warnings = append(result.Warnings, err.Error())
+				continue
+			} else if err != nil {
+				return result, err
+			}
+			evidence := mergecheck.Evidence{}
+			if err := g.lookUp(ctx, evidence, view.Lookup()); err != nil {
+				return result, err
+			}
+			ran, err := g.run(ctx, evidence.Pending(view.Pairs(), g.Known.Principal), true, options.Progress)
+			if err != nil {
+				return result, err
+			}
+			evidence.Add(slices.Collect(maps.Values(ran))...)
+			result.Checks, result.Ran = append(result.Checks, findings(view.Pairs(), evidence, ran)...), result.Ran+len(ran)
+		}
+		if len(result.Checks) > 0 {
+			again := api.Action{Verb: api.DoConflicts, All: true, Base: g.Asked.Base}
+			result.Advise(g.nextAfter(result.Checks, again, api.Action{Verb: api.DoPlan, Base: g.Asked.Base}))
+		}
+		return result, g.finishChecks(ctx, &result, options)
 	})
 }
 
-// checkPairs gives each pair the check that stands for it, or this run's failure.
-func (s *survey) checkPairs(ctx context.Context, pairs []mergecheck.Pair, lookup api.CheckLookup, afresh bool, progress Progress) (api.Conflicts, mergecheck.Evidence, error) {
-	if s.view.Behind != "" {
-		s.warn("%s", s.view.Behind)
+func newConflicts(view mergecheck.View) api.Conflicts {
+	return api.Conflicts{Checks: []api.Check{}, Base: view.Base.Ref, Warnings: warningsOf(view)}
+}
+
+// warningsOf is for a reply that has no reasons, among which a clone that is behind would be.
+func warningsOf(view mergecheck.View) []string {
+	warnings := append([]string{}, view.Warnings...)
+	if view.Behind != "" {
+		warnings = append(warnings, view.Behind)
 	}
-	result := api.Conflicts{Checks: []api.Check{}, Base: s.view.Base.Ref, Warnings: append([]string{}, s.view.Warnings...)}
-	if len(pairs) == 0 {
-		return result, nil, nil
-	}
-	if err := s.needBase(); err != nil {
-		return result, nil, err
-	}
-	evidence, err := s.evidence(ctx, lookup)
-	if err != nil {
-		return result, nil, err
-	}
-	pending := pairs
-	if !afresh {
-		pending = evidence.Pending(pairs, s.known.Principal)
-	}
-	ran, err := s.run(ctx, pending, progress)
-	if err != nil {
-		return result, nil, err
-	}
-	for _, p := range pending {
-		evidence.Add(ran[p])
-	}
-	for _, p := range pairs {
-		standing, _ := evidence.On(p)
-		if ran[p].Result == api.ResultFailed && standing.Result != api.ResultConflict {
-			standing.Check = ran[p]
+	return warnings
+}
+
+// findings gives each pair the check that stands for it, or this run's failure.
+func findings(pairs []mergecheck.Pair, evidence mergecheck.Evidence, ran map[mergecheck.Pair]api.Check) []api.Check {
+	checks := make([]api.Check, len(pairs))
+	for i, p := range pairs {
+		finding, _ := evidence.On(p)
+		if checks[i] = finding.Check; ran[p].Result == api.ResultFailed && finding.Result != api.ResultConflict {
+			checks[i] = ran[p]
 		}
-		result.Checks = append(result.Checks, standing.Check)
 	}
-	result.Ran = len(ran)
-	return result, evidence, nil
+	return checks
 }
 
-func (s *survey) nextAfter(checks []api.Check, flags, whenClean string) string {
-	if slot := slices.IndexFunc(checks, func(c api.Check) bool { return c.Result == api.ResultConflict }); slot >= 0 {
-		return s.view.WayOut(mergecheck.Pair{A: checks[slot].A, B: checks[slot].B})
-	}
-	if slices.ContainsFunc(checks, func(c api.Check) bool { return c.Result == api.ResultFailed }) {
-		return s.fetchAgain(flags)
-	}
-	return whenClean
+func hasResult(checks []api.Check, result api.Result) bool {
+	return slices.ContainsFunc(checks, func(c api.Check) bool { return c.Result == result })
 }
 
-func (s *survey) fetchAgain(flags string) string {
-	if s.fetched || s.Repo.Origin == "" {
-		return "overlane doctor"
+// nextAfter sends a branch that is checked out and in a conflict to readiness, which says who is to move.
+func (g *gathered) nextAfter(checks []api.Check, again, otherwise api.Action) api.Action {
+	switch {
+	case slices.ContainsFunc(checks, func(c api.Check) bool {
+		return c.Result == api.ResultConflict && g.Find(g.Branch) != nil && (c.A.Ref == g.Branch || c.B.Ref == g.Branch)
+	}) && g.Subject == nil:
+		return api.Action{Verb: api.DoReadiness, Base: g.Asked.Base}
+	case !hasResult(checks, api.ResultFailed):
+		return otherwise
+	case !g.canFetch():
+		return api.Run(api.DoDoctor)
 	}
-	return "overlane claim conflicts " + flags + " --fetch"
+	again.Fetch = true
+	return again
+}
+
+func (g *gathered) finishChecks(ctx context.Context, result *api.Conflicts, options CheckOptions) error {
+	if !options.Diff || !hasResult(result.Checks, api.ResultConflict) {
+		return nil
+	}
+	merger, err := g.merger(ctx)
+	if err != nil {
+		return err
+	}
+	return addDiffs(ctx, merger, result.Checks)
+}
+
+// mostDiffLines keeps a generated file from burying the rest.
+const mostDiffLines = 200
+
+// addDiffs merges each conflicting pair again, since no record holds a file's content.
+func addDiffs(ctx context.Context, merger *git.Merger, checks []api.Check) error {
+	for i, c := range checks {
+		if c.Result != api.ResultConflict {
+			continue
+		}
+		verdicts, err := merger.Check(ctx, []git.Pair{{A: c.A.Commit, B: c.B.Commit}}, nil)
+		if err != nil {
+			return err
+		}
+		conflicting, err := merger.ConflictingLines(ctx, verdicts[0])
+		if err != nil {
+			return err
+		}
+		var diff []string
+		for _, name := range verdicts[0].Files {
+			lines := conflicting[name]
+			if diff = append(diff, "--- "+text.Escape(text.FileName(name))); len(lines) == 0 {
+				lines = []string{"(no lines to show: it is binary, or one side deleted or moved it)"}
+			} else if more := len(lines) - mostDiffLines; more > 0 {
+				lines = append(lines[:mostDiffLines], "(and "+text.Count(more, "more line")+")")
+			}
+			diff = append(diff, lines...)
+		}
+		names := strings.NewReplacer("< "+string(c.A.Commit), "< "+c.A.Ref, "> "+string(c.B.Commit), "> "+c.B.Ref)
+		checks[i].Diff = strings.ToValidUTF8(names.Replace(strings.Join(diff, "\n")), "\uFFFD")
+	}
+	return nil
 }

@@ -1,51 +1,310 @@
 package merges
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/verify"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/text"
 )
 
-// Plan finds an order in which to land the open branches. It records nothing, so a viewer can run it.
-func Plan(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api.Plan, error) {
-	return withSurvey(ctx, w, options.Fetch, nil, func(s *survey) (plan api.Plan, err error) {
-		if len(s.view.Open) > 0 && s.view.Base.Commit == "" {
-			if err := s.needBase(); err != nil {
-				return plan, err
+// Plan finds an order in which to land the open branches, and moves nothing. With a verify command it also finds the
+// branches that would fail, and records that. Otherwise it records nothing, so a viewer can run it.
+func Plan(ctx context.Context, w *checkout.Workspace, o LandOptions) (plan api.Plan, err error) {
+	if err := cmp.Or(w.NeedRepo(), o.check()); err != nil {
+		return plan, err
+	}
+	if o.Verify != "" {
+		unlock, err := lockLanding(ctx, w.Repo, o.Progress)
+		if err != nil {
+			return plan, err
+		}
+		defer unlock()
+	}
+	return with(ctx, w, question{base: o.Base, fetch: o.Fetch}, func(g *gathered) (api.Plan, error) {
+		view, err := g.landingView(api.DoPlan)
+		if err != nil {
+			return plan, err
+		}
+		for _, b := range view.Open {
+			if b.Failed != nil && o.Verify == "" {
+				view.Warnings = append(view.Warnings, mergecheck.DescribeFailure(*b.Failed))
 			}
-			return plan, api.Fail(api.CodeUnavailable, "%s", s.missingRef(ctx, s.view.Base.Ref)).Do(api.Action{Verb: api.DoPlan, Fetch: true})
 		}
-		if s.view.Behind != "" {
-			s.warn("%s", s.view.Behind)
+		view.Open = slices.DeleteFunc(view.Open, func(b mergecheck.Branch) bool {
+			stranger := o.Verify != "" && git.IsRequest(b.Ref) && len(b.Claims) == 0
+			if stranger {
+				view.Warnings = append(view.Warnings, b.Ref+" is left out, since verifying it would run a fork's code")
+			}
+			return stranger
+		})
+		l := &landing{gathered: g, LandOptions: o}
+		plan, err := l.try(ctx, branch.Batch{View: view})
+		if o.Verify == "" {
+			plan.Refused = nil
 		}
-		evidence, err := s.evidence(ctx, s.view.Lookup())
-		if err != nil {
-			return plan, err
+		if plan.BaseFailed == nil && slices.ContainsFunc(plan.Order, func(side api.Side) bool {
+			return g.Find(side.Ref).Progress() == mergecheck.Done
+		}) {
+			if land, _ := g.landAdvice(); land.Verb != "" && o.Verify == "" {
+				land.All = true
+				plan.Advise(land)
+			}
 		}
-		checks, err := merge(ctx, s.merger, evidence.Pending(s.view.Pairs(), s.known.Principal), options.Progress)
-		if err != nil {
-			return plan, err
-		}
-		evidence.Add(checks...)
-		return mergecheck.Plan(s.view, evidence, trial{ctx, s})
+		return plan, err
 	})
 }
 
-// trial lends a repository to the pure planner, for the length of one call.
-type trial struct {
+// landingView is the view of the base to land on. With none named, that is the one of the branch checked out.
+func (g *gathered) landingView(verb api.Verb) (mergecheck.View, error) {
+	if b := g.Find(g.Branch); g.Subject == nil && b != nil {
+		g.Asked.Base = cmp.Or(g.Asked.Base, b.Record.Base)
+	}
+	view, err := g.view()
+	if err == nil && view.Base.Commit == "" && view.Behind != "" {
+		err = api.Fail(api.CodeUnavailable, "%s", view.Behind).Do(api.Action{Verb: verb, Base: g.Asked.Base, Fetch: true})
+	}
+	for _, other := range g.BaseNames() {
+		if other != view.Base.Ref && g.Subject == nil && len(g.View(other).Open) > 0 {
+			view.Warnings = append(view.Warnings, fmt.Sprintf("the branches that land on %s are left out; --base names it", other))
+		}
+	}
+	view.Warnings = warningsOf(view)
+	return view, err
+}
+
+// landing merges branches onto a base in memory, and verifies the results.
+type landing struct {
+	*gathered
+	LandOptions
+	// as makes the commits, when they are to be kept.
+	as git.Committer
+
+	byHead   map[api.Commit]*branch.Branch
+	authors  map[api.Commit]git.Authored
+	attempts map[git.Pair]mergecheck.Attempt
+	// chain is the base and then the result after each branch of the plan's order.
+	chain []api.Commit
+}
+
+// planner lends a landing to the pure planner, for the length of one call.
+type planner struct {
 	ctx context.Context
-	*survey
+	*landing
 }
 
-func (t trial) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
-	merged, v, err := t.merger.Merge(t.ctx, git.Pair{A: onto, B: head})
-	return mergecheck.Attempt{Result: v.Result, Merged: merged, Files: fileNames(v.Files), Reason: oneLine(v.Reason)}, err
+func (p planner) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
+	pair := git.Pair{A: onto, B: head}
+	if attempt, tried := p.attempts[pair]; tried {
+		return attempt, nil
+	}
+	merger, err := p.merger(p.ctx)
+	if err != nil {
+		return mergecheck.Attempt{}, err
+	}
+	b := p.byHead[head]
+	j := git.Joining{Pair: pair, Without: b.Old, As: p.as, Result: git.NewCommit{
+		Parents: []api.Commit{onto, head}, Message: "Merge branch '" + b.Ref + "'", Lands: head,
+	}}
+	if p.Method == api.LandBySquash {
+		// Its parents are in the base by now, but not as its ancestors.
+		j.Without, j.Result = b.Others, squashOf(b, p.authors)
+		j.Result.Parents = []api.Commit{onto}
+	}
+	merged, v, err := merger.Merge(p.ctx, j)
+	p.attempts[pair] = mergecheck.Attempt{Result: v.Result, Merged: merged, Files: fileNames(v.Files), Reason: oneLine(v.Reason)}
+	return p.attempts[pair], err
 }
 
-func (t trial) Changed(head api.Commit) ([]string, error) {
-	changed, err := t.Repo.Changed(t.ctx, t.view.Base.Commit, head)
+func (p planner) Changed(head api.Commit) ([]string, error) {
+	changed, err := p.ownFiles(p.ctx, p.byHead[head])
 	return fileNames(changed), err
+}
+
+// squashOf describes one commit for a branch's own. The first author is its author, and the rest are named in it.
+func squashOf(b *branch.Branch, authors map[api.Commit]git.Authored) git.NewCommit {
+	c := git.NewCommit{Lands: b.Commit}
+	var messages, others []string
+	for _, id := range b.Own {
+		a, plain := authors[id]
+		if !plain {
+			continue
+		}
+		c.Author = cmp.Or(c.Author, &a)
+		if other := fmt.Sprintf("Co-authored-by: %s <%s>", a.Name, a.Email); a.Email != c.Author.Email && !slices.Contains(others, other) {
+			others = append(others, other)
+		}
+		messages = append(messages, a.Message)
+	}
+	c.Message = strings.TrimSpace(strings.Join(append(messages, strings.Join(others, "\n")), "\n\n"))
+	return c
+}
+
+// order plans the batch. Pairs are merged only for the branches that do not land in the order as it stands, since
+// all pairs would cost the square of their number.
+func (l *landing) order(ctx context.Context, view mergecheck.View) (api.Plan, error) {
+	plan, err := mergecheck.Plan(view, nil, planner{ctx, l})
+	if err != nil || len(plan.Blocked) == 0 {
+		return plan, err
+	}
+	var blocked []api.Side
+	for _, b := range plan.Blocked {
+		blocked = append(blocked, b.Branch)
+	}
+	evidence := mergecheck.Evidence{}
+	if err := l.lookUp(ctx, evidence, view.LookupFor(blocked...)); err != nil {
+		return plan, err
+	}
+	pairs := slices.DeleteFunc(view.Pairs(), func(p mergecheck.Pair) bool { return !slices.Contains(blocked, p.A) && !slices.Contains(blocked, p.B) })
+	ran, err := l.run(ctx, evidence.Pending(pairs, l.Known.Principal), false, l.Progress.Merged)
+	if err != nil {
+		return plan, err
+	}
+	evidence.Add(slices.Collect(maps.Values(ran))...)
+	return mergecheck.Plan(view, evidence, planner{ctx, l})
+}
+
+// try finds the branches of a batch that merge and pass. The plan's order is those; l.chain has their commits.
+func (l *landing) try(ctx context.Context, batch branch.Batch) (plan api.Plan, err error) {
+	l.byHead, l.attempts = map[api.Commit]*branch.Branch{}, map[git.Pair]mergecheck.Attempt{}
+	var own []api.Commit
+	for _, b := range batch.Open {
+		if !b.Empty {
+			l.byHead[b.Commit] = l.Find(b.Ref)
+			own = append(own, slices.DeleteFunc(slices.Clone(l.Find(b.Ref).Own), func(id api.Commit) bool { return !l.Graph.IsPlain(id) })...)
+		}
+	}
+	if l.Method == api.LandBySquash {
+		if l.authors, err = l.w.Repo.Authors(ctx, own); err != nil {
+			return plan, err
+		}
+	}
+	passed, runs := map[api.Commit]bool{}, 0
+	failures := map[api.Commit]string{}
+	for plan, err = l.order(ctx, batch.View); err == nil; {
+		l.chain = []api.Commit{batch.Base.Commit}
+		for _, side := range plan.Order {
+			l.chain = append(l.chain, l.attempts[git.Pair{A: l.chain[len(l.chain)-1], B: side.Commit}].Merged)
+		}
+		plan.Refused, plan.VerifyRuns = append(slices.Clip(batch.Refused), refusalsOf(plan)...), runs
+		move, at := mergecheck.NextMove(l.chain, passed)
+		switch {
+		case l.Verify == "":
+			return plan, nil
+		case move == mergecheck.Land:
+			for i := range plan.Order {
+				v := l.verification(plan, i+1, "")
+				v.Passed, v.Commit = true, l.chain[at]
+				l.Report.Verifications = append(l.Report.Verifications, v)
+			}
+			return plan, nil
+		case move == mergecheck.Verify:
+			var result verify.Result
+			result, err = l.verify(ctx, plan, at)
+			passed[l.chain[at]], failures[l.chain[at]], runs = result.Passed, result.Tail, runs+1
+		case move == mergecheck.BaseFails:
+			plan.BaseFailed, plan.Order = new(l.verification(plan, 0, failures[l.chain[0]])), []api.Side{}
+			l.chain = l.chain[:1]
+			return plan, nil
+		default:
+			failed := l.verification(plan, at, failures[l.chain[at]])
+			l.Report.Verifications = append(l.Report.Verifications, failed)
+			// The order stays as it is, so that what has passed need not run again.
+			batch.Open = inOrder(batch.View, plan)
+			batch = batch.Without(branch.RefuseFailed(failed))
+			if err = l.report(ctx); err == nil {
+				plan, err = mergecheck.Plan(batch.View, nil, planner{ctx, l})
+			}
+		}
+	}
+	return plan, err
+}
+
+func inOrder(view mergecheck.View, plan api.Plan) (branches []mergecheck.Branch) {
+	for _, side := range plan.Order {
+		branches = append(branches, view.Describe(side))
+	}
+	for _, b := range plan.Blocked {
+		branches = append(branches, view.Describe(b.Branch))
+	}
+	return branches
+}
+
+func refusalsOf(plan api.Plan) (refused []api.Refused) {
+	for _, b := range plan.Blocked {
+		r := branch.Refuse(b.Branch.Ref, api.ReasonConflict, "%s %s", b.Branch.Ref, DescribeBlocked(b))
+		if r.Files = b.Files; b.Parent != "" {
+			r.Reason = api.ReasonParent
+		}
+		refused = append(refused, r)
+	}
+	return refused
+}
+
+// DescribeBlocked says, after a branch's name, why it cannot land as it is.
+func DescribeBlocked(b api.Blocked) string {
+	switch {
+	case b.Parent != "":
+		return "is stacked on " + b.Parent + ", which cannot land"
+	case b.Result == api.ResultFailed:
+		return "could not be merged: " + b.Reason
+	}
+	return fmt.Sprintf("conflicts with %s in %s", cmp.Or(text.List(b.RebaseOn, 5), "its base"), text.List(b.Files, 3))
+}
+
+// verification is the evidence of the run on the chain's commit at a place, for the branch that made it.
+func (l *landing) verification(plan api.Plan, at int, output string) api.Verification {
+	const mostNamed = 20
+	v := api.Verification{Branch: plan.Base, Base: plan.Base, Commit: l.chain[at], Command: l.Verify, Output: output}
+	if at > 0 {
+		v.Branch = plan.Order[at-1]
+		for _, side := range plan.Order[max(0, at-1-mostNamed) : at-1] {
+			v.With = append(v.With, side.Ref)
+		}
+	}
+	return v
+}
+
+// verify runs the command on the chain's commit at a place, in the checkout that is kept for this repository.
+func (l *landing) verify(ctx context.Context, plan api.Plan, at int) (verify.Result, error) {
+	if err := l.keep(ctx, plan, at); err != nil {
+		return verify.Result{}, err
+	}
+	// Outside the repository, so that a build finds nothing of the user's own checkout in a directory above it.
+	state := l.w.Home.Path("verify", home.Digest(l.w.Repo.CommonDir, 16))
+	dir := filepath.Join(state, "checkout")
+	if err := cmp.Or(home.MakePrivate(filepath.Dir(state)), l.w.Repo.Materialise(ctx, dir, state, l.chain[at])); err != nil {
+		return verify.Result{}, fmt.Errorf("preparing %s, which is safe to delete: %w", dir, err)
+	}
+	command := verify.Command{Line: l.Verify, Dir: dir, Timeout: cmp.Or(l.Timeout, verify.DefaultTimeout)}
+	ended := func(bool) {}
+	if l.Progress.Verifying != nil {
+		command.Output, ended = l.Progress.Verifying(plan.Base, plan.Order[:at])
+	}
+	result, err := verify.Run(ctx, command)
+	ended(result.Passed)
+	return result, err
+}
+
+// keep copies the chain's commit at a place into the real repository.
+func (l *landing) keep(ctx context.Context, plan api.Plan, at int) error {
+	if at == 0 {
+		return nil
+	}
+	known := []api.Commit{l.chain[0]}
+	for _, side := range plan.Order[:at] {
+		known = append(known, side.Commit)
+	}
+	return l.sandbox.Keep(ctx, l.chain[at], known)
 }

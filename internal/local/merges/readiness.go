@@ -3,159 +3,177 @@ package merges
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/scope"
-	"github.com/overlane/overlane/internal/text"
 )
 
-// ReadinessRequest names a claim or a branch; with neither, it is the branch checked out.
+// ReadinessRequest names a claim or a branch; with neither, it is what is checked out.
 type ReadinessRequest struct {
 	Claim  api.ClaimID
 	Branch string
+	Base   string
+	Peers  api.Peers
 	Fetch  bool
+	// Wait, if not zero, is how long to go on looking while the advice is to wait. Each look checks what has moved.
+	Wait time.Duration
 }
+
+// lookAgainAfter is how soon a waiter notices what changed in git alone.
+const lookAgainAfter = 5 * time.Second
 
 // Readiness judges a branch by the recorded evidence, at the heads that the repository
 // shows. Outside a checkout it has to take the server's word for the heads.
 func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (api.Readiness, error) {
-	r, warnings, err := defaultSubject(ctx, w, r)
-	if err != nil {
-		return api.Readiness{}, err
+	for deadline := time.Now().Add(r.Wait); ; {
+		verdict, lastEvent, err := readiness(ctx, w, r)
+		if err != nil || !branch.Waits(verdict.Action) || !time.Now().Before(deadline) {
+			return verdict, err
+		}
+		if err := cmp.Or(awaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))), w.Reopen(ctx)); err != nil {
+			return verdict, err
+		}
 	}
-	q, err := question(ctx, w, r)
+}
+
+// awaitNews returns after an event that bears on the branches, or when the time is up.
+func awaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit time.Duration) error {
+	bears := []api.EventKind{
+		api.EventDone, api.EventReleased, api.EventBroken, api.EventExpired, api.EventMoved, api.EventLanded,
+		api.EventUnlanded, api.EventClosed, api.EventVerified, api.EventVoided, api.EventPolicy,
+	}
+	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
+		wait := api.Duration(max(time.Millisecond, time.Until(deadline).Round(time.Millisecond)))
+		page, err := w.Client.Activity(ctx, api.ActivityFilter{After: after, Wait: wait, Limit: api.MaxPageSize})
+		if err != nil || slices.ContainsFunc(page.Events, func(e api.Event) bool { return slices.Contains(bears, e.Kind) }) {
+			return err
+		}
+		after = page.NextAfter
+	}
+	return nil
+}
+
+func readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (verdict api.Readiness, lastEvent int64, err error) {
+	asked, err := claimAsked(ctx, w, r)
 	if err != nil {
-		return api.Readiness{}, err
+		return verdict, 0, err
+	}
+	q := question{ref: cmp.Or(r.Branch, checkedOut), base: r.Base, fetch: r.Fetch}
+	if asked != nil {
+		q.ref, q.commits = cmp.Or(asked.Branch, string(asked.Head)), []api.Commit{asked.Head, asked.LandedIn}
+		q.otherwise = asked.Head
 	}
 	if w.Repo == nil {
-		return recordedReadiness(ctx, w, q)
+		return recordedReadiness(ctx, w, q.ref, asked, r.Peers)
 	}
-	return withSurvey(ctx, w, r.Fetch, []string{q.Subject.Ref}, func(s *survey) (verdict api.Readiness, err error) {
-		if q.Claim != nil {
-			q.Claim.LandedIn = s.landingOf(ctx, *q.Claim)
-		}
-		if q.Claim == nil || q.Claim.LandedIn == "" {
-			if q.Subject, err = s.judged(ctx, q.Subject); err != nil {
-				return verdict, err
-			}
-		}
-		s.view.Warnings = append(s.view.Warnings, warnings...)
-		evidence, err := s.evidence(ctx, s.view.LookupFor(q.Subject))
-		if err != nil {
-			return verdict, err
-		}
-		if err := s.warnOfUnclaimedChanges(ctx, q.Subject); err != nil {
-			return verdict, err
-		}
-		return mergecheck.Readiness(q, s.view, evidence), nil
+	how := readOnly
+	if r.Wait > 0 {
+		how = checkMissing
+	}
+	verdict, err = with(ctx, w, q, func(g *gathered) (api.Readiness, error) {
+		lastEvent, g.peers = g.Known.LastEvent, r.Peers
+		return g.checkAndJudge(ctx, asked, how)
 	})
+	return verdict, lastEvent, err
 }
 
-// defaultSubject lets the agent's only claim stand for the checkout, unless it was recorded
-// on another branch.
-func defaultSubject(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (_ ReadinessRequest, warnings []string, err error) {
-	if r.Claim != "" || r.Branch != "" {
-		return r, nil, nil
+// claimAsked returns the claim that was named. Outside a checkout the agent's only claim stands for its work.
+func claimAsked(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (*api.Claim, error) {
+	if r.Claim == "" && (w.Repo != nil || r.Branch != "") {
+		return nil, nil
 	}
-	mine, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
-	if err != nil || len(mine.Claims) != 1 {
-		return r, nil, cmp.Or(err, w.NeedRepo())
-	}
-	only := mine.Claims[0]
-	if w.Repo != nil && w.Repo.Branch != "" && w.Repo.Branch != only.Branch {
-		return r, []string{fmt.Sprintf("your claim %s is recorded on %s, not %s; overlane claim renew moves it", only.ID, cmp.Or(only.Branch, "no branch"), w.Repo.Branch)}, nil
-	}
-	r.Claim = only.ID
-	return r, nil, nil
-}
-
-// landingOf returns where a done claim's work landed, unless its branch has new work since.
-func (s *survey) landingOf(ctx context.Context, c api.Claim) api.Commit {
-	if in := s.landed[c.Branch]; in != "" && c.State == api.StateDone {
-		return cmp.Or(c.LandedIn, in)
-	}
-	if c.LandedIn == "" {
-		return ""
-	}
-	// A branch that is gone has no new work.
-	if now, _ := s.subject(ctx, c.Branch); now.Commit != "" && !s.contains(ctx, c.Head, now.Commit) && !s.contains(ctx, s.view.Base.Commit, now.Commit) {
-		s.warn("the work of %s has landed, but %s has moved on since", c.ID, c.Branch)
-		return ""
-	}
-	return c.LandedIn
-}
-
-func question(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (mergecheck.Question, error) {
-	q := mergecheck.Question{Subject: api.Side{Ref: cmp.Or(r.Branch, "HEAD")}, Now: time.Now()}
 	if r.Claim == "" {
-		return q, nil
+		mine, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
+		if err != nil || len(mine.Claims) != 1 {
+			return nil, cmp.Or(err, w.NeedRepo())
+		}
+		r.Claim = mine.Claims[0].ID
 	}
 	result, err := w.Client.Show(ctx, r.Claim, 0)
-	q.Claim = &result.Claim
-	q.Subject = api.Side{Ref: cmp.Or(q.Claim.Branch, string(q.Claim.Head)), Commit: q.Claim.Head}
-	if err == nil && q.Subject.Ref == "" {
-		err = api.Fail(api.CodeInvalid, "%s is on no branch; renew it in its checkout, or name a branch", r.Claim).Do(api.Action{Verb: api.DoReadiness, Branch: "BRANCH"})
+	if err == nil && result.Claim.Branch == "" && result.Claim.Head == "" {
+		err = api.Fail(api.CodeInvalid, "%s is on no branch; renew it in its checkout, or name a branch with --branch", r.Claim)
 	}
-	return q, err
+	return &result.Claim, err
 }
 
-// judged finds the head to judge. A claim's recorded head stands in for a branch that is gone.
-func (s *survey) judged(ctx context.Context, asked api.Side) (api.Side, error) {
-	subject, err := s.subject(ctx, asked.Ref)
-	if subject.Commit == "" && asked.Commit != "" {
-		subject, err = asked, nil
-	}
-	if err != nil || subject.Ref == s.view.Base.Ref {
-		return subject, err
-	}
-	if subject.Commit == "" {
-		return subject, api.Fail(api.CodeFailed, "%s", s.missingRef(ctx, asked.Ref)).Do(api.Action{Verb: api.DoReadiness, Branch: asked.Ref, Fetch: true})
-	}
-	if s.view.Base.Commit == "" {
-		s.view.Behind = s.missingRef(ctx, s.view.Base.Ref)
-	}
-	return subject, s.needBase()
-}
-
-func recordedReadiness(ctx context.Context, w *checkout.Workspace, q mergecheck.Question) (api.Readiness, error) {
+func recordedReadiness(ctx context.Context, w *checkout.Workspace, name string, asked *api.Claim, peers api.Peers) (api.Readiness, int64, error) {
 	known, err := w.Client.Branches(ctx)
+	if err != nil {
+		return api.Readiness{}, 0, err
+	}
+	known.Peers = cmp.Or(peers, known.Peers)
+	verdict, found, err := branch.Recorded(known).JudgeRecorded(name, asked, func(lookup api.CheckLookup) (api.CheckList, error) {
+		return w.Client.Checks(ctx, lookup)
+	})
+	if err == nil && !found {
+		err = w.NeedRepo()
+	}
+	verdict.Warnings = append(verdict.Warnings, "outside a checkout, this is judged at the heads last reported")
+	return verdict, known.LastEvent, err
+}
+
+func (g *gathered) checkAndJudge(ctx context.Context, asked *api.Claim, how effort) (api.Readiness, error) {
+	q := mergecheck.Question{Claim: asked, LandedIn: g.LandingOf(asked)}
+	view, err := g.view()
+	switch {
+	case g.Subject == nil || q.LandedIn != "":
+		return g.judge(ctx, q, view, nil)
+	case g.Subject.Commit == "":
+		again := g.flags(api.DoReadiness)
+		again.Fetch = true
+		return api.Readiness{}, api.Fail(api.CodeFailed, "%s", missingRef(g.Clone, g.Subject.Ref)).Do(again)
+	case err != nil:
+		return api.Readiness{}, err
+	}
+	g.evidence, _, err = g.evidenceFor(ctx, g.Subject.Side, view, how, nil)
 	if err != nil {
 		return api.Readiness{}, err
 	}
-	view := mergecheck.Recorded(known)
-	if open, ok := view.Find(q.Subject.Ref); ok {
-		q.Subject = open.Side
-	} else if q.Claim == nil {
-		return api.Readiness{}, w.NeedRepo()
-	}
-	view.Warnings = append(view.Warnings, "outside a checkout, this is judged at the heads last reported")
-	found, err := w.Client.Checks(ctx, view.LookupFor(q.Subject))
-	return mergecheck.Readiness(q, view, mergecheck.NewEvidence(found.Checks)), err
+	return g.judge(ctx, q, view, g.evidence)
 }
 
-func (s *survey) warnOfUnclaimedChanges(ctx context.Context, subject api.Side) error {
-	if _, open := s.view.Find(subject.Ref); !open {
+// judge gathers the last facts that the verdict and the advice need.
+func (g *gathered) judge(ctx context.Context, q mergecheck.Question, view mergecheck.View, evidence mergecheck.Evidence) (api.Readiness, error) {
+	q.Subject, q.Now = view.Base.Side, time.Now()
+	if g.Subject != nil {
+		if err := g.dropHarmlessStaleness(ctx, view.Base.Commit); err != nil {
+			return api.Readiness{}, err
+		}
+		view, _ = g.view()
+		q.Subject, q.LandedIn = g.Subject.Side, g.LandingOf(q.Claim)
+	}
+	caller, claims, err := g.caller(ctx, &view)
+	for _, c := range claims {
+		if c.State == api.StateQueued {
+			q.Queued = append(q.Queued, c.ID)
+		}
+	}
+	view.Peers = cmp.Or(g.peers, view.Peers)
+	return branch.Judge(q, view, evidence, caller), err
+}
+
+// dropHarmlessStaleness lets a branch keep commits that have landed in another form, if a merge comes out the same.
+func (g *gathered) dropHarmlessStaleness(ctx context.Context, base api.Commit) error {
+	b := g.Subject
+	if b.Stale == "" || !b.Harmless {
 		return nil
 	}
-	claims, err := s.Client.Claims(ctx, api.ClaimFilter{Branch: subject.Ref, Lingering: true})
+	merger, err := g.merger(ctx)
 	if err != nil {
 		return err
 	}
-	// Where git cannot list the changes, the pair with the base has failed and says why.
-	changed, _ := s.Repo.Changed(ctx, s.view.Base.Commit, subject.Commit)
-	for _, c := range claims.Claims {
-		if covers, err := scope.NewSet(c.Scope); err == nil && c.State != api.StateQueued {
-			changed = slices.DeleteFunc(changed, covers.Covers)
-		}
+	without, err := git.LeaveBehind(ctx, base, b.Old, merger.Temporary)
+	if err != nil {
+		return err
 	}
-	if len(changed) > 0 {
-		s.view.Warnings = append(s.view.Warnings, fmt.Sprintf("%s changed %s outside its claims: %s",
-			subject.Ref, text.Count(len(changed), "file"), text.List(fileNames(changed), 10)))
+	verdicts, err := merger.Check(ctx, []git.Pair{{A: base, B: b.Commit}, {A: without, B: b.Commit}}, nil)
+	if err == nil && verdicts[0].Result == api.ResultClean && verdicts[1].Result == api.ResultClean && verdicts[0].Tree == verdicts[1].Tree {
+		b.Stale = ""
 	}
-	return nil
+	return err
 }

@@ -13,7 +13,7 @@ import (
 
 // CheckWorktrees merges every two local worktrees as they are on disk. The commits that
 // it makes for that do not last, so nothing is recorded and no server is asked.
-func CheckWorktrees(ctx context.Context, w *checkout.Workspace, progress Progress) (api.Conflicts, error) {
+func CheckWorktrees(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api.Conflicts, error) {
 	result := api.Conflicts{Checks: []api.Check{}, Warnings: []string{}}
 	if err := w.NeedRepo(); err != nil {
 		return result, err
@@ -48,11 +48,14 @@ func CheckWorktrees(ctx context.Context, w *checkout.Workspace, progress Progres
 		}
 		sides, heads[snapshot] = append(sides, side), worktree.Head
 	}
-	checks, err := merge(ctx, merger, pairs, progress)
+	checks, err := merge(ctx, merger, pairs, options.Progress)
+	if err == nil && options.Diff {
+		err = addDiffs(ctx, merger, checks)
+	}
 	for _, c := range checks {
 		c.A.Commit, c.B.Commit = heads[c.A.Commit], heads[c.B.Commit]
 		if result.Checks = append(result.Checks, c); c.Result == api.ResultConflict {
-			result.Next = "overlane claim list"
+			result.Advise(api.Run(api.DoList))
 		}
 	}
 	result.Ran = len(checks)

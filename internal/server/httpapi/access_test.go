@@ -65,6 +65,8 @@ func routeCases() map[string]routeCase {
 		"preview-break":       {breakers, "", ""},
 		"break-claim":         {breakers, "", `{}`},
 		"close-branch":        {breakers, "", `{"branch":"finished"}`},
+		"open-branch":         {writers, "", `{"branch":"opened"}`},
+		"look-up-branches":    {members, "", `{"commits":[]}`},
 		"void-check":          {owners, "", ""},
 		"set-policy":          {owners, "", `{"overlap":"allow"}`},
 		"set-rule":            {owners, "", `{"preset":"org"}`},

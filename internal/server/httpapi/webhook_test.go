@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/server/forge/github"
@@ -82,7 +83,7 @@ func (h hooked) pull(action, from, head string, merged bool, into string, second
 // expectOpenAt takes "" for a branch that is not open.
 func (h hooked) expectOpenAt(digit string) {
 	h.t.Helper()
-	if got, _ := mergecheck.Recorded(must(h.admin.Branches(h.t.Context()))(h.t)).Find("feat"); got.Commit != commit(digit) {
+	if got, _ := h.view().Find("feat"); got.Commit != commit(digit) {
 		h.t.Fatalf("feat is open at %q, want %q", got.Commit, commit(digit))
 	}
 }
@@ -157,4 +158,9 @@ func TestAForksBranchCountsOnlyOnceItsCommitIsClaimed(t *testing.T) {
 	h.expectOpenAt("2")
 	h.deliver("pull_request", h.pull("closed", "", "2", true, "main", 5), "feat merged")
 	h.expectOpenAt("")
+}
+
+func (h hooked) view() mergecheck.View {
+	state := branch.Recorded(must(h.admin.Branches(h.t.Context()))(h.t))
+	return state.View(state.ProjectBase)
 }

@@ -4,169 +4,200 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/branch"
+	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/server/store"
 )
 
-func (t *transaction) baseName() (string, error) {
-	if fixed := t.board.Settings().Policy.Base; fixed != "" {
-		return fixed, nil
-	}
-	return t.tx.BaseName(t.ctx)
-}
-
-// Branches returns the base and the branches that claims may keep open.
+// Branches returns the bases and the branches that are open, or have landed lately.
 func (s Merges) Branches(ctx context.Context, a Access) (api.Branches, error) {
 	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Branches, error) { return s.branches(t, a) })
 }
 
+// repository gives the base that the policy names, if it names one.
+func (t *transaction) repository() (store.Repository, error) {
+	r, err := t.tx.Repository(t.ctx)
+	r.BaseName = cmp.Or(t.board.Settings().Policy.Base, r.BaseName)
+	return r, err
+}
+
 func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
-	base, err := t.baseName()
+	repository, err := t.repository()
 	if err != nil {
 		return api.Branches{}, err
 	}
-	unlanded := t.board.Unlanded()
-	names := []string{base}
-	for _, c := range unlanded {
+	names, err := t.tx.OpenedBranches(t.ctx, t.now.Add(-claim.LingerFor))
+	if err != nil {
+		return api.Branches{}, err
+	}
+	claims, base, settings := t.board.OnBranches(), repository.BaseName, t.board.Settings().Policy
+	for _, c := range claims {
 		names = append(names, c.Position.Branch)
 	}
-	slices.Sort(names)
-	records, err := t.tx.BranchRecords(t.ctx, slices.Compact(names))
-	return api.Branches{
-		Base: api.Side{Ref: base, Commit: records[base].Pushed}, BaseFixed: t.board.Settings().Policy.Base != "",
-		Branches: mergecheck.Branches(unlanded, records, base),
-		Local:    s.options.Local, Principal: a.Principal, CanReport: a.Can(ToWrite),
-	}, err
-}
-
-// editBranch changes one record, and logs the detail if that changed anything.
-func (t *transaction) editBranch(name string, by api.Actor, kind api.EventKind, detail string, edit func(*mergecheck.Record)) error {
-	records, err := t.tx.BranchRecords(t.ctx, []string{name})
+	records, err := t.tx.BranchRecords(t.ctx, distinct(append(names, base)))
 	if err != nil {
-		return err
-	}
-	record := records[name]
-	if edit(&record); record == records[name] {
-		return nil
-	}
-	t.board.Log(kind, by, detail, t.now)
-	return t.tx.SaveBranch(t.ctx, record)
-}
-
-// Report takes in what a checkout shows: the base's tip, moved heads and landings.
-func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.Branches, error) {
-	if err := checkReport(r); err != nil {
 		return api.Branches{}, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Branches, error) {
-		var err error
-		if r.Base != nil {
-			err = t.moveBase(*r.Base, a.Actor())
+	known := api.Branches{
+		Base: api.Side{Ref: base, Commit: records[base].Pushed}, BaseFixed: settings.Base != "",
+		Remote: repository.BaseRemote, Peers: settings.Peers, AsOf: t.now, LastEvent: t.tx.Version.LastEvent,
+		Local: s.options.Local, Principal: a.Principal, CanReport: a.Can(ToWrite),
+	}
+	known.Branches, known.Others = branch.List(claims, records, base)
+	var bases []string
+	for _, b := range slices.Concat(known.Branches, known.Others) {
+		if b.Base != "" && b.Base != base {
+			bases = append(bases, b.Base)
 		}
-		for _, p := range r.Heads {
-			err = cmp.Or(err, t.moveHead(p, a.Actor()))
+	}
+	if bases = distinct(bases); len(bases) > 0 {
+		records, err = t.tx.BranchRecords(t.ctx, bases)
+	}
+	for _, name := range bases {
+		known.Bases = append(known.Bases, api.Side{Ref: name, Commit: records[name].Pushed})
+	}
+	return known, err
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// FormerBranches finds the branches that had one of some commits as a head, and what became of them.
+func (s Merges) FormerBranches(ctx context.Context, a Access, lookup api.BranchLookup) (api.BranchList, error) {
+	list := api.BranchList{Branches: []api.Branch{}}
+	if len(lookup.Commits) > api.MaxLookupCommits {
+		return list, api.Invalid("commits", "a look-up may name at most %d commits", api.MaxLookupCommits)
+	}
+	for _, id := range lookup.Commits {
+		if err := checkCommit("commits", id); err != nil {
+			return list, err
 		}
-		for _, name := range r.Gone {
-			err = cmp.Or(err, t.editBranch(name, a.Actor(), api.EventMoved, name+" is no longer on the remote", func(r *mergecheck.Record) {
-				r.Pushed, r.PushedAt = "", t.now
-			}))
+	}
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.BranchList, error) {
+		names, err := t.tx.BranchesAt(t.ctx, lookup.Commits)
+		if err != nil || len(names) == 0 {
+			return list, err
 		}
-		for _, landing := range r.Landings {
-			err = cmp.Or(err, t.land(landing, a.Actor()))
+		records, recordsErr := t.tx.BranchRecords(t.ctx, names)
+		claims, err := t.tx.LastClaimsOn(t.ctx, names)
+		byBranch := map[string][]*claim.Claim{}
+		for _, c := range claims {
+			byBranch[c.Position.Branch] = append(byBranch[c.Position.Branch], c)
 		}
-		if err != nil {
-			return api.Branches{}, err
+		for _, name := range distinct(names) {
+			list.Branches = append(list.Branches, records[name].Former(byBranch[name], t.now))
 		}
-		return s.branches(t, a)
+		return list, cmp.Or(recordsErr, err)
 	})
 }
 
-func (t *transaction) moveBase(base api.BaseReport, by api.Actor) error {
-	name, err := t.baseName()
+// branchEdits changes branch records within a transaction, and saves those that changed.
+type branchEdits struct {
+	*transaction
+	by      api.Actor
+	records map[string]branch.Record
+	changed []string
+}
+
+// editBranches runs edits on the records of the branches named.
+func (t *transaction) editBranches(by api.Actor, names []string, edits func(*branchEdits)) error {
+	records, err := t.tx.BranchRecords(t.ctx, distinct(names))
 	if err != nil {
 		return err
 	}
-	if name != base.Ref {
-		t.board.Log(api.EventMoved, by, "the base is "+base.Ref, t.now)
-		if err := t.tx.SaveBaseName(t.ctx, base.Ref); err != nil {
-			return err
-		}
+	e := &branchEdits{transaction: t, by: by, records: records}
+	edits(e)
+	var changed []branch.Record
+	for _, name := range distinct(e.changed) {
+		changed = append(changed, records[name])
 	}
-	return t.editBranch(base.Ref, by, api.EventMoved, base.Ref+" to "+base.Commit.Short(), func(r *mergecheck.Record) {
-		// The reporter compared its tip with Was; against any other it may be the older.
-		if name != base.Ref || r.Pushed == base.Was {
-			r.Pushed, r.PushedAt = base.Commit, t.now
+	return t.tx.SaveBranches(t.ctx, changed)
+}
+
+// edit changes one record, and reports whether that made a difference.
+func (e *branchEdits) edit(name string, change func(*branch.Record)) bool {
+	record := e.records[name]
+	if change(&record); reflect.DeepEqual(record, e.records[name]) {
+		return false
+	}
+	e.records[name], e.changed = record, append(e.changed, name)
+	return true
+}
+
+// logged is edit with an entry in the activity log.
+func (e *branchEdits) logged(name string, kind api.EventKind, detail string, change func(*branch.Record)) {
+	if e.edit(name, change) {
+		e.board.Log(kind, e.by, detail, e.now)
+	}
+}
+
+func (t *transaction) claimsOn(name string) []*claim.Claim {
+	return slices.DeleteFunc(t.board.OnBranches(), func(c *claim.Claim) bool { return c.Position.Branch != name })
+}
+
+// OpenBranch opens a branch that need not have a claim, and records its base.
+func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (opened api.Opened, err error) {
+	if err := cmp.Or(required("branch", r.Branch), checkPosition(r.Position), checkBranch("target", r.Target)); err != nil {
+		return opened, err
+	}
+	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Opened, error) {
+		repository, err := t.repository()
+		if err != nil {
+			return opened, err
 		}
+		if r.Branch == cmp.Or(r.Base, r.Target, repository.BaseName) {
+			return opened, api.Invalid("branch", "%s is the base, which is in no pair", r.Branch)
+		}
+		claims := t.claimsOn(r.Branch)
+		for _, c := range claims {
+			t.board.SetBase(c, cmp.Or(r.Base, c.Position.Base), a.Actor(), t.now)
+		}
+		opened.Advise(api.Action{Verb: api.DoConflicts, Branch: r.Branch})
+		err = t.editBranches(a.Actor(), []string{r.Branch}, func(e *branchEdits) {
+			e.logged(r.Branch, api.EventOpened, r.Branch+" at "+cmp.Or(r.Head, r.Pushed).Short(), func(record *branch.Record) {
+				record.Open(t.now)
+				record.Move(r.Position, t.now)
+				record.Target = cmp.Or(r.Target, record.Target)
+				if record.Closed {
+					record.LandedHead, record.LandedIn, record.Closed = "", "", false
+				}
+			})
+			claimed, others := branch.List(claims, e.records, "")
+			opened.Branch = slices.Concat(claimed, others)[0]
+		})
+		return opened, err
 	})
 }
 
-func (t *transaction) moveHead(p api.Position, by api.Actor) error {
-	return t.editBranch(p.Branch, by, api.EventMoved, p.Branch+" to "+cmp.Or(p.Head, p.Pushed).Short(), func(r *mergecheck.Record) {
-		if p.Head != "" {
-			r.Head, r.HeadAt = p.Head, t.now
-		}
-		if p.Pushed != "" {
-			r.Pushed, r.PushedAt = p.Pushed, t.now
-		}
-	})
-}
-
-func (t *transaction) land(landing api.Landing, by api.Actor) error {
-	for _, id := range landing.Claims {
-		if c := t.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
-			t.board.Land(c, landing.Head, landing.In, by, t.now)
-		}
-	}
-	detail := fmt.Sprintf("%s at %s has nothing that the base lacks", landing.Branch, landing.Head.Short())
-	return t.editBranch(landing.Branch, by, api.EventLanded, detail, func(r *mergecheck.Record) {
-		if r.LandedHead != landing.Head {
-			r.LandedHead, r.Closed = landing.Head, false
-		}
-	})
-}
-
-func checkSide(branchField, branch, commitField string, commit api.Commit) error {
-	return cmp.Or(required(branchField, branch), checkBranch(branchField, branch), required(commitField, commit), checkCommit(commitField, commit))
-}
-
-func checkReport(r api.BranchReport) error {
-	if max(len(r.Heads), len(r.Landings), len(r.Gone)) > api.MaxPageSize {
-		return api.Invalid("body", "a list of a report may name at most %d branches", api.MaxPageSize)
-	}
-	var err error
-	if r.Base != nil {
-		err = within(cmp.Or(checkSide("ref", r.Base.Ref, "commit", r.Base.Commit), checkCommit("was", r.Base.Was)), "base")
-	}
-	for i, p := range r.Heads {
-		err = cmp.Or(err, within(cmp.Or(required("branch", p.Branch), checkPosition(p)), "heads[%d]", i))
-	}
-	for _, name := range r.Gone {
-		err = cmp.Or(err, required("gone", name), checkBranch("gone", name))
-	}
-	for i, l := range r.Landings {
-		err = cmp.Or(err, within(cmp.Or(checkSide("branch", l.Branch, "head", l.Head), required("in", l.In), checkCommit("in", l.In)), "landings[%d]", i))
-	}
-	return err
-}
-
-// CloseBranch stops the ended claims of a branch from keeping it open.
-func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (api.ClaimList, error) {
+// CloseBranch gives up the work of a branch that nobody has an active claim on.
+func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (list api.ClaimList, err error) {
 	if err := cmp.Or(required("branch", r.Branch), checkBranch("branch", r.Branch)); err != nil {
-		return api.ClaimList{}, err
+		return list, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToBreak}, func(t *transaction) (api.ClaimList, error) {
-		for _, c := range t.board.Unlanded() {
-			if c.State == api.StateActive && c.Position.Branch == r.Branch {
-				return api.ClaimList{}, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder, c.ID).
+	return locked(ctx, s.core, a, needs{permission: ToBreak, alone: true}, func(t *transaction) (api.ClaimList, error) {
+		for _, c := range t.claimsOn(r.Branch) {
+			if c.State == api.StateActive {
+				return list, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder, c.ID).
 					Run("overlane claim break", "--claim", string(c.ID))
 			}
 		}
-		closed := t.board.CloseBranch(r.Branch, a.Actor(), fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), t.now)
-		if len(closed) == 0 {
-			return api.ClaimList{}, api.Fail(api.CodeNotFound, "no claim keeps the branch %q open", r.Branch).Do(api.Action{Verb: api.DoConflicts, All: true})
+		why, wasOpened := fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), false
+		list.Claims = t.board.Views(t.board.CloseBranch(r.Branch, a.Actor(), why, t.now))
+		err := t.editBranches(a.Actor(), []string{r.Branch}, func(e *branchEdits) {
+			wasOpened = !e.records[r.Branch].OpenedAt.IsZero()
+			e.logged(r.Branch, api.EventClosed, why, func(record *branch.Record) { record.OpenedAt = time.Time{} })
+		})
+		if err == nil && len(list.Claims) == 0 && !wasOpened {
+			err = api.Fail(api.CodeNotFound, "no claim keeps the branch %q open", r.Branch).
+				Do(api.Action{Verb: api.DoConflicts, All: true})
 		}
-		return api.ClaimList{Claims: t.board.Views(closed)}, nil
+		return list, err
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -102,17 +102,18 @@ func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, e
 
 // Readiness judges an open branch at the heads last reported. Only a caller with a
 // checkout can tell that one has moved since.
-func (s Merges) Readiness(ctx context.Context, a Access, branch string) (api.Readiness, error) {
+func (s Merges) Readiness(ctx context.Context, a Access, name string) (api.Readiness, error) {
 	known, err := s.Branches(ctx, a)
 	if err != nil {
 		return api.Readiness{}, err
 	}
-	view := mergecheck.Recorded(known)
-	subject, open := view.Find(branch)
-	if !open || known.Base.Commit == "" {
-		return api.Readiness{}, api.Fail(api.CodeNotFound, "the server knows no open branch %q with a head and a base to judge it by", branch).
-			Do(api.Action{Verb: api.DoConflicts, Branch: branch})
+	state := branch.Recorded(known)
+	verdict, open, err := state.JudgeRecorded(name, nil, func(lookup api.CheckLookup) (api.CheckList, error) {
+		return s.Checks(ctx, a, lookup)
+	})
+	if err == nil && (!open || state.BaseTip(state.Find(name).Base) == "") {
+		err = api.Fail(api.CodeNotFound, "the server knows no open branch %q with a head and a base to judge it by", name).
+			Do(api.Action{Verb: api.DoConflicts, Branch: name})
 	}
-	found, err := s.Checks(ctx, a, view.LookupFor(subject.Side))
-	return mergecheck.Readiness(mergecheck.Question{Subject: subject.Side}, view, mergecheck.NewEvidence(found.Checks)), err
+	return verdict, err
 }

@@ -9,16 +9,20 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/claim"
-	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/server/forge/github"
+	"github.com/overlane/overlane/internal/server/forge"
 	"github.com/overlane/overlane/internal/server/store"
+	"github.com/overlane/overlane/internal/text"
 )
 
-// Deliver applies a GitHub webhook. Its signature stands in for a token.
-func (s Merges) Deliver(ctx context.Context, project string, d github.Delivery) (api.WebhookResult, error) {
+const changesNoBranch = "ignored: it changes no branch"
+
+// Deliver applies a forge's webhook. Its signature stands in for a token.
+func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (api.WebhookResult, error) {
 	if err := checkProjectName(project); err != nil {
 		return api.WebhookResult{}, err
 	}
@@ -28,89 +32,134 @@ func (s Merges) Deliver(ctx context.Context, project string, d github.Delivery) 
 	}
 	// One answer for all three causes, so that a stranger learns nothing about projects.
 	if !d.SignedBy(p.WebhookSecret) {
-		return api.WebhookResult{}, api.Fail(api.CodeUnauthenticated, "X-Hub-Signature-256 is wrong, or this is not a GitHub project")
+		return api.WebhookResult{}, d.Refusal()
 	}
 	u, err := d.Update()
-	if err != nil || u == nil {
-		return api.WebhookResult{Outcome: "ignored: it changes no branch"}, err
-	}
-	if err := checkUpdate(*u); err != nil {
+	if err = cmp.Or(err, checkUpdate(u)); err != nil {
 		return api.WebhookResult{}, err
 	}
-	// An organisation's webhook also delivers for its other repositories.
-	if host, repository, _ := strings.Cut(project, "/"); strings.Contains(host, ".") && repository != "" && !strings.EqualFold(repository, u.Repository) {
-		return api.WebhookResult{Outcome: "ignored: it is about another repository"}, nil
-	}
-
 	a := Access{Project: project, Caller: Caller{trusted: true}}
-	a.Principal, a.Role = "github", api.RoleEditor
-	// The delivery's id is not signed, so a repeat is known by its body.
-	hash := sha256.Sum256(d.Body)
+	a.Principal, a.Role = string(d.Forge()), api.RoleEditor
+	hash := sha256.Sum256(d.Signed())
 	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.WebhookResult, error) {
-		if first, err := t.tx.FirstDelivery(t.ctx, hash[:]); err != nil || !first {
-			return api.WebhookResult{Outcome: "ignored: already delivered"}, err
-		}
-		outcome, err := t.applyUpdate(*u, a.Actor())
+		outcome, err := t.deliver(project, hash[:], u, a.Actor())
 		return api.WebhookResult{Outcome: outcome}, err
 	})
 }
 
-func checkUpdate(u github.Update) error {
-	if u.Pull < 0 || u.Pull > math.MaxInt32 {
+func checkUpdate(u forge.Update) error {
+	err := cmp.Or(checkBranch("default_branch", u.Repository.DefaultBranch), text.Line("id", u.Repository.ID, longestRef))
+	switch {
+	case err != nil || u.Change == "":
+		return err
+	case u.Pull < 0 || u.Pull > math.MaxInt32:
 		return api.Invalid("number", "is out of range")
 	}
-	return cmp.Or(checkSide("ref", u.Branch, "sha", u.Head), checkCommit("merge_commit_sha", u.MergedAs), checkBranch("default_branch", u.DefaultBranch))
+	return cmp.Or(checkSide("ref", u.Branch, "sha", u.Head), checkCommit("merge_commit_sha", u.MergedAs),
+		checkBranch("base", u.Target))
 }
 
-func (t *transaction) applyUpdate(u github.Update, by api.Actor) (outcome string, err error) {
-	base, err := t.baseName()
-	if err == nil && base == "" {
-		base, err = u.DefaultBranch, t.tx.SaveBaseName(t.ctx, u.DefaultBranch)
-	}
-	if err != nil {
-		return "", err
-	}
-	claims := slices.DeleteFunc(t.board.Unlanded(), func(c *claim.Claim) bool { return c.Position.Branch != u.Branch })
-	if u.Fork {
-		records, err := t.tx.BranchRecords(t.ctx, []string{u.Branch})
-		// Anybody can name a fork's branch after one of ours; only its commit ties it to a claim.
-		tied := records[u.Branch].Pull == u.Pull || slices.ContainsFunc(claims, func(c *claim.Claim) bool { return c.Position.Head == u.Head })
-		if err != nil || !tied || u.Branch == base {
-			return "ignored: no claim is on that fork's branch", err
-		}
-	}
-	if u.Change == github.Merged && u.MergedInto != base {
-		return "ignored: merged into a branch that is not the base", nil
-	}
+// isAbout tells a project's own repository from the others that an organisation's webhook delivers for.
+func isAbout(project string, known store.Repository, r forge.Repository) bool {
+	host, name, _ := strings.Cut(project, "/")
+	return !strings.Contains(host, ".") || name == "" || known.ForgeID != "" && known.ForgeID == r.ID ||
+		strings.EqualFold(name, r.Name) || strings.EqualFold(name, r.FormerName)
+}
 
-	kind := map[github.Change]api.EventKind{github.Pushed: api.EventMoved, github.Deleted: api.EventClosed, github.Merged: api.EventLanded}[u.Change]
-	applied := fmt.Sprintf("%s %s at %s", u.Branch, u.Change, u.Head.Short())
-	outcome = "ignored: a later change is already known"
-	err = t.editBranch(u.Branch, by, kind, applied, func(r *mergecheck.Record) {
-		if !supersedes(u, *r) {
-			return
-		}
-		outcome = applied
-		r.Pushed, r.PushedAt, r.ProviderAt, r.Pull = u.Head, t.now, u.At, cmp.Or(u.Pull, r.Pull)
-		if u.Change != github.Pushed {
-			r.LandedHead, r.Closed = u.Head, true
-		} else if r.Closed {
-			r.LandedHead, r.Closed = "", false
-		}
-	})
-	if u.Change == github.Merged {
-		for _, c := range claims {
-			if c.Position.Head == u.Head || c.EndedAt.Before(u.At) {
-				t.board.Land(c, u.Head, cmp.Or(u.MergedAs, u.Head), by, t.now)
-			}
-		}
+func (t *transaction) deliver(project string, hash []byte, u forge.Update, by api.Actor) (outcome string, err error) {
+	was, err := t.repository()
+	switch {
+	case err != nil || u.Repository.Name == "" && u.Change == "":
+		return changesNoBranch, err
+	case !isAbout(project, was, u.Repository):
+		return "ignored: it is about another repository", nil
 	}
+	if first, err := t.tx.FirstDelivery(t.ctx, hash); err != nil || !first {
+		return "ignored: already delivered", err
+	}
+	now := was
+	now.ForgeID = cmp.Or(u.Repository.ID, was.ForgeID)
+	now.BaseName = cmp.Or(t.board.Settings().Policy.Base, u.Repository.DefaultBranch, was.BaseName)
+	if now.BaseName != was.BaseName {
+		t.board.Log(api.EventMoved, by, "the base is "+now.BaseName, t.now)
+	}
+	if now != was {
+		err = t.tx.SaveRepository(t.ctx, now)
+	}
+	if err != nil || u.Change == "" {
+		return changesNoBranch, err
+	}
+	err = t.editBranches(by, []string{u.Branch, u.ForkRef}, func(e *branchEdits) { outcome = e.apply(u, now.BaseName) })
 	return outcome, err
 }
 
-// supersedes orders deliveries, which GitHub does not: by its own time, and within one
+func (e *branchEdits) apply(u forge.Update, projectBase string) (outcome string) {
+	claims := e.claimsOn(u.Branch)
+	applied := fmt.Sprintf("%s %s at %s", u.Branch, u.Change, u.Head.Short())
+	// Anybody can name a fork's branch after one of ours; only its commit ties it to a claim.
+	tied := u.Branch != projectBase && (e.records[u.Branch].Pull == u.Pull ||
+		slices.ContainsFunc(claims, func(c *claim.Claim) bool { return c.Position.Head == u.Head }))
+	if u.ForkRef != "" && !tied {
+		u.Branch, claims = u.ForkRef, nil
+		applied = fmt.Sprintf("%s, from a fork, %s at %s", u.Branch, u.Change, u.Head.Short())
+	}
+	record := e.records[u.Branch]
+	switch {
+	case u.Change == forge.Merged && u.Target != cmp.Or(record.With(claims).Base, projectBase):
+		return "ignored: merged into a branch that is not the base"
+	case u.Change == forge.Declined && record.OpenedAt.IsZero():
+		return changesNoBranch
+	case u.Change == forge.Merged:
+		for _, c := range claims {
+			if c.LandedIn == "" && (c.Position.Head == u.Head || c.EndedAt.Before(u.At)) {
+				e.board.Land(c, u.Head, cmp.Or(u.MergedAs, u.Head), e.by, e.now)
+			}
+		}
+	}
+	// A push and the opening of its pull request often share a second, and come in either order.
+	opens := u.Change == forge.Pushed && u.Pull != 0 && u.Pull != record.Pull
+	later := supersedes(u, record)
+	if !later && !opens {
+		return "ignored: a later change is already known"
+	}
+	kind := map[forge.Change]api.EventKind{forge.Pushed: api.EventMoved, forge.Merged: api.EventLanded}[u.Change]
+	e.logged(u.Branch, cmp.Or(kind, api.EventClosed), applied, func(r *branch.Record) {
+		if r.Pull = cmp.Or(u.Pull, r.Pull); u.Change == forge.Pushed && u.Pull != 0 {
+			r.Open(e.now)
+			if r.Target = u.Target; u.Target == projectBase {
+				// It then follows a rename of the base.
+				r.Target = ""
+			}
+		}
+		if later {
+			applyChange(r, u, e.now)
+		}
+	})
+	return applied
+}
+
+func applyChange(r *branch.Record, u forge.Update, now time.Time) {
+	r.Move(api.Position{Pushed: u.Head}, now)
+	r.ProviderAt = u.At
+	switch {
+	case u.Change == forge.Declined:
+		r.OpenedAt, r.Target = time.Time{}, ""
+	case u.Change == forge.Merged:
+		r.LandedHead, r.LandedIn, r.Closed = u.Head, cmp.Or(u.MergedAs, u.Head), true
+	case u.Change == forge.Deleted && r.LandedHead != u.Head:
+		r.LandedHead, r.LandedIn, r.Closed = u.Head, "", true
+	case u.Change == forge.Deleted:
+		r.Closed = true
+	case r.Closed && r.LandedIn == "":
+		r.LandedHead, r.Closed = "", false
+	default:
+		r.Closed = false
+	}
+}
+
+// supersedes orders deliveries, which a forge does not: by its own time, and within one
 // second by which tip a push replaced.
-func supersedes(u github.Update, r mergecheck.Record) bool {
+func supersedes(u forge.Update, r branch.Record) bool {
 	if !u.At.Equal(r.ProviderAt) {
 		return u.At.After(r.ProviderAt)
 	}

@@ -31,6 +31,7 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 				AND hash = ANY(ARRAY(SELECT hash FROM deliveries WHERE project_id = $1 AND received_at < $2 LIMIT $3))`,
 			`DELETE FROM branches WHERE project_id = $1 AND name = ANY(ARRAY(SELECT name FROM branches WHERE project_id = $1 AND updated_at < $2
 				AND name NOT IN (SELECT unnest(ARRAY[base_name, policy->>'base']) FROM projects WHERE id = $1)
+				AND name NOT IN (SELECT base FROM claims WHERE project_id = $1 AND base IS NOT NULL)
 				AND name NOT IN (SELECT branch FROM claims WHERE project_id = $1 AND branch IS NOT NULL) LIMIT $3))`,
 		} {
 			for more := true; more; {

@@ -1,4 +1,4 @@
-// Package github reads GitHub's push and pull_request webhooks.
+// Package github reads GitHub's webhooks.
 package github
 
 import (
@@ -9,10 +9,13 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"net/url"
+	"path"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/server/forge"
 )
 
 // MaxPayloadBytes is the size past which GitHub does not deliver.
@@ -32,38 +35,36 @@ func (d Delivery) SignedBy(secret string) bool {
 	return secret != "" && hmac.Equal([]byte(d.Signature), []byte("sha256="+hex.EncodeToString(mac.Sum(nil))))
 }
 
-// Change is what became of a branch.
-type Change string
+// Forge implements forge.Delivery.
+func (Delivery) Forge() api.Provider { return api.ProviderGitHub }
 
-// The changes that matter to a merge check.
-const (
-	Pushed  Change = "pushed"
-	Deleted Change = "deleted"
-	Merged  Change = "merged"
-)
-
-// Update is a delivery about one branch.
-type Update struct {
-	Change        Change
-	Repository    string // owner/name
-	DefaultBranch string
-	Branch        string
-	// Before is the tip that a push replaced, and Head the tip that it left, or that was
-	// deleted or merged.
-	Before, Head api.Commit
-	// At is GitHub's time for the change, in whole seconds.
-	At time.Time
-
-	Pull int
-	// Fork says that Branch is in another repository, whatever this one has of that name.
-	Fork       bool
-	MergedInto string
-	MergedAs   api.Commit
+// Refusal implements forge.Delivery.
+func (Delivery) Refusal() error {
+	return api.Fail(api.CodeUnauthenticated, "X-Hub-Signature-256 is wrong, or this is not a GitHub project")
 }
 
+// Signed implements forge.Delivery. The delivery's own id is not signed, so it cannot tell a repeat.
+func (d Delivery) Signed() []byte { return d.Body }
+
 type repository struct {
+	ID            json.Number
 	FullName      string `json:"full_name"`
 	DefaultBranch string `json:"default_branch"`
+}
+
+func (r repository) neutral() forge.Repository {
+	return forge.Repository{ID: r.ID.String(), Name: r.FullName, DefaultBranch: r.DefaultBranch}
+}
+
+// moment is a time that GitHub gives in Unix seconds in some events, and as a string in others.
+type moment struct{ time.Time }
+
+func (m *moment) UnmarshalJSON(data []byte) error {
+	if seconds, err := strconv.ParseInt(string(data), 10, 64); err == nil {
+		m.Time = time.Unix(seconds, 0)
+		return nil
+	}
+	return m.Time.UnmarshalJSON(data)
 }
 
 type pushPayload struct {
@@ -72,8 +73,7 @@ type pushPayload struct {
 	Deleted       bool
 	Repository    struct {
 		repository
-		// In a push event, unlike the others, this is in Unix seconds.
-		PushedAt int64 `json:"pushed_at"`
+		PushedAt moment `json:"pushed_at"`
 	}
 }
 
@@ -83,6 +83,7 @@ type pullPayload struct {
 	Before     api.Commit
 	Repository repository
 	Pull       struct {
+		State     string
 		Merged    bool
 		MergedAs  api.Commit `json:"merge_commit_sha"`
 		UpdatedAt time.Time  `json:"updated_at"`
@@ -93,68 +94,79 @@ type pullPayload struct {
 		}
 		Base struct{ Ref string }
 	} `json:"pull_request"`
+	Changes struct{ Base *struct{} }
 }
 
-// Update reads the delivery. It returns nil for one that changes no branch, such as a
-// ping, a tag or a new label.
-func (d Delivery) Update() (*Update, error) {
+type repositoryPayload struct {
+	Repository repository
+	Changes    struct {
+		Repository struct{ Name struct{ From string } }
+	}
+}
+
+// Update implements forge.Delivery.
+func (d Delivery) Update() (forge.Update, error) {
 	switch d.Event {
 	case "push":
-		var p pushPayload
-		if err := d.decode(&p); err != nil {
-			return nil, err
-		}
-		return p.update(), nil
+		return read[pushPayload](d)
 	case "pull_request":
-		var p pullPayload
-		if err := d.decode(&p); err != nil {
-			return nil, err
-		}
-		return p.update(), nil
+		return read[pullPayload](d)
+	case "repository", "ping":
+		return read[repositoryPayload](d)
 	}
-	return nil, nil
+	return forge.Update{}, nil
 }
 
-// decode takes both of the content types that a webhook can be set to.
-func (d Delivery) decode(into any) (err error) {
-	payload := d.Body
-	if bytes.HasPrefix(payload, []byte("payload=")) {
+// read takes both of the content types that a webhook can be set to.
+func read[Payload interface{ update() forge.Update }](d Delivery) (_ forge.Update, err error) {
+	body := d.Body
+	if bytes.HasPrefix(body, []byte("payload=")) {
 		var form url.Values
-		form, err = url.ParseQuery(string(payload))
-		payload = []byte(form.Get("payload"))
+		form, err = url.ParseQuery(string(body))
+		body = []byte(form.Get("payload"))
 	}
-	if err = cmp.Or(err, json.Unmarshal(payload, into)); err != nil {
-		return api.Invalid("body", "is not a %s payload: %v", d.Event, err)
+	var payload Payload
+	if err = cmp.Or(err, json.Unmarshal(body, &payload)); err != nil {
+		return forge.Update{}, api.Invalid("body", "is not a %s payload: %v", d.Event, err)
 	}
-	return nil
+	return payload.update(), nil
 }
 
-func (p pushPayload) update() *Update {
-	branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/")
-	if !isBranch {
-		return nil
+func (p repositoryPayload) update() forge.Update {
+	r := p.Repository.neutral()
+	if from := p.Changes.Repository.Name.From; from != "" {
+		r.FormerName = path.Join(path.Dir(r.Name), from)
 	}
-	u := &Update{
-		Change: Pushed, Repository: p.Repository.FullName, DefaultBranch: p.Repository.DefaultBranch,
-		Branch: branch, Before: p.Before, Head: p.After, At: time.Unix(p.Repository.PushedAt, 0),
-	}
-	if p.Deleted {
-		u.Change, u.Head = Deleted, p.Before
+	return forge.Update{Repository: r}
+}
+
+func (p pushPayload) update() forge.Update {
+	u := forge.Update{Repository: p.Repository.neutral()}
+	if branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/"); isBranch {
+		u.Change, u.Branch, u.Before, u.Head, u.At = forge.Pushed, branch, p.Before, p.After, p.Repository.PushedAt.Time
+		if p.Deleted {
+			u.Change, u.Head = forge.Deleted, p.Before
+		}
 	}
 	return u
 }
 
-func (p pullPayload) update() *Update {
-	u := &Update{
-		Change: Pushed, Repository: p.Repository.FullName, DefaultBranch: p.Repository.DefaultBranch,
-		Branch: p.Pull.Head.Ref, Before: p.Before, Head: p.Pull.Head.SHA, At: p.Pull.UpdatedAt,
-		Pull: p.Number, Fork: p.Pull.Head.Repo.FullName != p.Repository.FullName,
+func (p pullPayload) update() forge.Update {
+	u := forge.Update{
+		Repository: p.Repository.neutral(), Branch: p.Pull.Head.Ref, Before: p.Before, Head: p.Pull.Head.SHA,
+		At: p.Pull.UpdatedAt, Pull: p.Number, Target: p.Pull.Base.Ref,
+	}
+	if p.Pull.Head.Repo.FullName != p.Repository.FullName {
+		u.ForkRef = "pull/" + strconv.Itoa(p.Number)
 	}
 	switch {
 	case p.Action == "closed" && p.Pull.Merged:
-		u.Change, u.MergedInto, u.MergedAs = Merged, p.Pull.Base.Ref, p.Pull.MergedAs
-	case p.Action != "opened" && p.Action != "reopened" && p.Action != "synchronize":
-		return nil
+		u.Change, u.MergedAs = forge.Merged, p.Pull.MergedAs
+	case p.Action == "closed":
+		u.Change = forge.Declined
+	case p.Action == "opened" || p.Action == "reopened" || p.Action == "synchronize",
+		p.Action == "edited" && p.Changes.Base != nil && p.Pull.State != "closed":
+		u.Change = forge.Pushed
 	}
 	return u
 }

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/text"
+	"github.com/spf13/cobra"
+)
+
+func verifyFlags(cmd *cobra.Command, o *merges.LandOptions, timeout *api.Duration, usage string) {
+	cmd.Flags().StringVar(&o.Verify, "verify", "", usage)
+	durationFlag(cmd, timeout, "timeout", "how long one verify run may take (default 1h)")
+	choiceFlag(cmd, &o.Method, "method", "a merge commit for each branch (default), or one ordinary commit",
+		api.LandByMerge, api.LandBySquash)
+	baseFlag(cmd, &o.Base)
+	fetchFlag(cmd, &o.Fetch)
+}
+
+func (a mergeCommands) landCommand() *cobra.Command {
+	var (
+		options merges.LandOptions
+		timeout api.Duration
+		watch   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "land",
+		Short: "Merge finished branches into the base, if they pass",
+		Long: `Merge branches onto the base in the plan's order, run the verify command on the result, and move
+the base only to a commit that passed. When a batch fails, halving finds the culprits and the
+rest land. With no flag it lands the branch that is checked out, after the finished ones that
+it is stacked on.
+
+With --watch and --json, each landing is one JSON object on a line of its own.
+
+Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or the base alone fails.`,
+		Example: `  overlane claim land --verify 'make test'
+  overlane claim land --all --verify 'make test' --watch
+  overlane claim land --branch feat/tax --method squash --push`,
+		Args: cobra.NoArgs,
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
+			options.Timeout, options.Progress = time.Duration(timeout), a.landProgress()
+			if watch {
+				options.All = true
+				return a.watch(ctx, w, options)
+			}
+			result, err := merges.Land(ctx, w, options)
+			a.err.clearStatus()
+			return exitWith(exitForLanding(result.Refused, result.BaseFailed), show(a.app, result, err, a.printLanding))
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Branch, "branch", "", "land this `branch` (default: the one checked out)")
+	flags.BoolVar(&options.All, "all", false, "land every open branch whose claims are all done")
+	flags.BoolVar(&options.Push, "push", false, "also push the base, never by force; a team server needs it")
+	flags.BoolVar(&watch, "watch", false, "keep landing branches as they become done, until interrupted")
+	verifyFlags(cmd, &options, &timeout, "the shell `command` that a result must pass (default: git config overlane.verify)")
+	cmd.MarkFlagsMutuallyExclusive("branch", "all")
+	cmd.MarkFlagsMutuallyExclusive("branch", "watch")
+	return cmd
+}
+
+func exitForLanding(refused []api.Refused, baseFailed *api.Verification) exitCode {
+	switch {
+	case baseFailed != nil:
+		return exitFailed
+	case len(refused) > 0:
+		return exitRefused
+	}
+	return exitOK
+}
+
+func (a mergeCommands) watch(ctx context.Context, w *checkout.Workspace, options merges.LandOptions) error {
+	a.notice("watching for finished branches; Ctrl-C stops")
+	return merges.Watch(ctx, w, options, func(result api.LandResult, err error) {
+		a.err.clearStatus()
+		switch a.reword(&result); {
+		case err != nil:
+			a.warn([]string{err.Error()})
+		case a.json:
+			_ = json.NewEncoder(escapedJSON{a.Out}).Encode(result) // Landing goes on without a reader.
+		default:
+			a.printLanding(result)
+		}
+	})
+}
+
+func (a mergeCommands) printLanding(r api.LandResult) {
+	if len(r.Landed) > 0 {
+		a.out.line("%s %s on %s (%s to %s)%s", green("landed"), text.Count(len(r.Landed), "branch"), r.Base.Ref,
+			r.Base.Before.Short(), r.Base.After.Short(), afterRuns(r.VerifyRuns))
+	} else if len(r.Refused) == 0 && r.BaseFailed == nil {
+		a.out.line("nothing to land on %s", r.Base.Ref)
+	}
+	var rows [][]styled
+	for _, l := range r.Landed {
+		rows = append(rows, []styled{plain("  " + l.Branch), dim(l.Head.Short() + " as " + l.Commit.Short())})
+	}
+	a.out.table(nil, rows)
+	a.printRefused(r.Refused, r.BaseFailed)
+	a.warn(r.Warnings)
+	a.next(r.Next)
+}
+
+func afterRuns(runs int) string {
+	if runs == 0 {
+		return ""
+	}
+	return ", after " + text.Count(runs, "verify run")
+}
+
+func (a mergeCommands) printRefused(refused []api.Refused, baseFailed *api.Verification) {
+	for _, r := range refused {
+		a.out.line("%s %s", red("refused"), r.Message)
+		a.printOutput(r.Output)
+	}
+	if baseFailed != nil {
+		a.out.line("%s %s fails verify by itself, so nobody is blamed and nothing lands; land a fix by name",
+			red("stopped"), text.Side(baseFailed.Base))
+		a.printOutput(baseFailed.Output)
+	}
+}
+
+// printOutput sets the last lines of a command's output apart from ours.
+func (a *app) printOutput(output string) {
+	const mostLines = 12
+	lines := strings.Split(output, "\n")
+	for _, line := range lines[max(0, len(lines)-mostLines):] {
+		if output != "" {
+			a.out.line("  %s %s", dim("|"), outputLine(line))
+		}
+	}
+}
+
+func outputLine(line string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", "    ")
+}

@@ -1,0 +1,72 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+)
+
+// noteAttributes says where a verdict may differ from a forge's, which ignores attributes, or from the user's
+// own merge, which runs their drivers.
+func (m *Merger) noteAttributes(ctx context.Context, pairs []Pair, verdicts []Verdict) error {
+	var clean []*Verdict
+	var again []Pair
+	for i, v := range verdicts {
+		verdicts[i].withAttributes = nil
+		switch {
+		case v.withAttributes == nil:
+		case v.Result == api.ResultClean:
+			clean, again = append(clean, &verdicts[i]), append(again, pairs[i])
+		case v.Result == api.ResultConflict:
+			drivers, err := v.withAttributes.customDrivers(ctx, v.Files)
+			if err != nil {
+				return err
+			}
+			if len(drivers) > 0 {
+				verdicts[i].Reason = "the merge driver " + strings.Join(drivers, ", ") + " was not run, and may resolve it"
+			}
+		}
+	}
+	plain, err := m.check(ctx, again, layout.withoutAttributes, nil)
+	for i, v := range plain {
+		if v.Result == api.ResultConflict {
+			clean[i].Reason = "is clean only through a merge attribute such as merge=union, in " +
+				strings.Join(v.Files[:min(len(v.Files), 3)], ", ") + "; a forge's merge button may still refuse it"
+		}
+	}
+	return err
+}
+
+// customDrivers names the merge drivers of some files that are not git's own.
+func (g runner) customDrivers(ctx context.Context, files []string) (drivers []string, err error) {
+	out, err := g.feed(ctx, strings.Join(files, "\x00")+"\x00", "check-attr", "-z", "--stdin", "merge")
+	// git prints the path, "merge" and the value for each.
+	for parts := records(out, '\x00'); len(parts) >= 3; parts = parts[3:] {
+		if !slices.Contains([]string{"unspecified", "set", "unset", "text", "binary", "union"}, parts[2]) {
+			drivers = append(drivers, parts[2])
+		}
+	}
+	return sortedSet(drivers), err
+}
+
+// ConflictingLines returns, for each file of a conflict, the lines of both sides between git's markers.
+func (m *Merger) ConflictingLines(ctx context.Context, v Verdict) (map[string][]string, error) {
+	conflicting := map[string][]string{}
+	for _, name := range v.Files {
+		// A file that one side deleted, or a directory, has no content to show.
+		out, err := m.git.run(ctx, "", "cat-file", "blob", v.Tree+":"+name)
+		if err != nil {
+			return nil, err
+		}
+		inside := false
+		for _, line := range records(out.stdout, '\n') {
+			if inside = inside || strings.HasPrefix(line, "<<<<<<<"); inside {
+				conflicting[name] = append(conflicting[name], strings.TrimSuffix(line, "\r"))
+			}
+			inside = inside && !strings.HasPrefix(line, ">>>>>>>")
+		}
+	}
+	return conflicting, nil
+}

@@ -1,0 +1,64 @@
+package git
+
+import (
+	"context"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+)
+
+// unprompted reaches a remote and never asks for a password. ssh asks on the terminal unless it is
+// made to use a helper, here one that declines.
+func (r *Repo) unprompted() runner {
+	return r.online.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force")
+}
+
+// RemoteDefault asks a remote for its default branch, which its HEAD here remembers only from the day
+// of the clone. It is "" when the remote has none.
+func (r *Repo) RemoteDefault(ctx context.Context, remote string) (string, error) {
+	// The first line is "ref: refs/heads/NAME\tHEAD".
+	out, err := r.unprompted().text(ctx, "ls-remote", "--symref", "--", remote, "HEAD")
+	line, symbolic := strings.CutPrefix(out, "ref: "+localRefs)
+	if name, _, _ := strings.Cut(line, "\t"); symbolic {
+		return name, err
+	}
+	return "", err
+}
+
+// RemoteSetting is the key that names the remote from which the base is read.
+const RemoteSetting = "overlane.remote"
+
+// BaseRemote names the remote from which a base is read: the one configured, else the one that the local
+// branch tracks, else origin. It is "" when there is none of these.
+func (r *Repo) BaseRemote(base string) string {
+	return r.firstRemote(r.Setting(RemoteSetting), r.Setting("branch."+base+".remote"), "origin")
+}
+
+// PushRemote names the remote on which the clone's own branches are looked for, or is "".
+func (r *Repo) PushRemote() string {
+	return r.firstRemote("origin", r.BaseRemote("main"), r.BaseRemote("master"), r.BaseRemote(r.Branch))
+}
+
+func (r *Repo) firstRemote(names ...string) string {
+	for _, name := range names {
+		if r.Setting("remote."+name+".url") != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// RemoteURL says where a remote is, spelled as a project's name.
+func (r *Repo) RemoteURL(remote string) string {
+	if names := r.ProjectNames(); remote == "origin" && len(names) > 0 {
+		return names[0]
+	}
+	return ProjectName(r.absoluteURL(r.Setting("remote." + remote + ".url")))
+}
+
+// WasPushed reports whether this clone has seen a remote's branch at a commit. If the branch is
+// elsewhere now, the commit is the older of the two, whatever their ancestry.
+func (r *Repo) WasPushed(ctx context.Context, remote string, at api.Side) bool {
+	out, _ := r.git.lookup(ctx, "merge-base", "--fork-point", remoteRefs+remote+"/"+at.Ref, string(at.Commit))
+	return at.Commit != "" && out == string(at.Commit)
+}
