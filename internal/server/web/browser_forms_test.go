@@ -100,7 +100,7 @@ func TestBrowserADoubleClickIsOneAction(t *testing.T) {
 		setTimeout(() => button.click(), 100);
 	})()`)
 	time.AfterFunc(time.Second, func() { close(clicked) })
-	b.follow()
+	b.do(chromedp.WaitVisible(chromedp.CSS("#secret")))
 	b.sees("main", "A token for ann")
 	equal(t, "the number of requests", posts.Load(), 1)
 
