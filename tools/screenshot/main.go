@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -114,7 +115,7 @@ func shootAll(browser context.Context, s *sample, site string, link service.Sess
 	}
 	project := func() string { return "/projects/" + url.PathEscape(s.admin.Project) }
 	everyTab := func(name string) {
-		for _, tab := range []string{"claims", "conflicts", "rules", "activity", "settings"} {
+		for _, tab := range []string{"claims", "conflicts", "landing", "rules", "activity", "settings"} {
 			everyLook(name+"-"+tab, project()+"/"+tab)
 		}
 	}
@@ -129,6 +130,9 @@ func shootAll(browser context.Context, s *sample, site string, link service.Sess
 	everyLook("break", project()+"/claims/"+string(held.Claims[0].ID)+"/break")
 	everyLook("queue", project()+"/claims?state=queued")
 	everyLook("pair", project()+"/conflicts/pair?a=feat/proration&b=fix/tax-rounding")
+	everyLook("backport", project()+"/conflicts?base=release/2")
+	everyLook("output", project()+"/landing", chromedp.Click(chromedp.CSS(".output summary")))
+	everyLook("then", project()+"/activity?path=package-lock.json&at="+time.Now().UTC().Add(10*time.Minute).Format("2006-01-02T15:04"))
 	everyLook("lookup", project()+"/rules?path=db/migrations/0042.sql")
 	everyLook("bad-filter", project()+"/claims?path=../x")
 	everyLook("problem", project()+"/claims/clm_none")

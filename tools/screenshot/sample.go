@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/server/pgtest"
@@ -65,12 +66,18 @@ func (s *sample) pass(minutes int) {
 
 func tipOf(branch string) api.Commit { return api.Commit(fmt.Sprintf("%x", sha1.Sum([]byte(branch)))) }
 
-// acquire returns what releases the claim.
+// acquire returns what releases the claim. A path may end in :FROM-TO.
 func (s *sample) acquire(actor, task, branch, label string, paths ...string) (release func(done bool)) {
 	request := api.AcquireRequest{Task: task, Label: label, Position: api.Position{Branch: branch, Head: tipOf(branch), Pushed: tipOf(branch)}}
 	for _, path := range paths {
+		path, lines, _ := strings.Cut(path, ":")
 		read, _, err := scope.Reader{}.Path(path)
 		s.note(err)
+		if lines != "" {
+			var r api.LineRange
+			s.done(fmt.Sscanf(lines, "%d-%d", &r.From, &r.To))
+			read.Lines = &api.Lines{Ranges: []api.LineRange{r}}
+		}
 		request.Scope = append(request.Scope, read)
 	}
 	result, err := s.service.Claims.Acquire(s.ctx, s.as(actor), request)
@@ -85,7 +92,7 @@ func (s *sample) check(resultOf func(slot int, pair mergecheck.Pair) api.Result)
 	known, err := s.service.Merges.Report(s.ctx, s.as("ci/checks"), api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tipOf("main")}}})
 	s.note(err)
 	var list api.CheckList
-	for slot, pair := range mergecheck.Recorded(known).Pairs() {
+	for slot, pair := range branch.Recorded(known).View("main").Pairs() {
 		check := api.Check{A: pair.A, B: pair.B, Result: resultOf(slot, pair), GitVersion: "2.47.1"}
 		switch check.Result {
 		case "":
@@ -105,6 +112,7 @@ func (s *sample) smallTeam() {
 	s.create("github.com/acme/shop")
 	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: api.Duration(time.Hour)}}}))
 	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "db/migrations"}, Preset: api.PresetHackathon}))
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "CHANGES.md", Overlap: api.OverlapAllow}}))
 	s.done(s.service.Settings.SetModule(s.ctx, s.admin, api.Module{Name: "billing", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "apps/api/src/billing"}}}))
 
 	release := s.acquire("platform/upgrade", "node-22", "chore/node-22", "", "package-lock.json")
@@ -114,6 +122,7 @@ func (s *sample) smallTeam() {
 	release(false)
 	s.pass(14)
 	releaseNext(true)
+	s.finishedWork()
 	s.acquire("payments/proration", "prorate-upgrades", "feat/proration", "Splitting invoice lines by period", "apps/api/src/billing/")
 	s.pass(9)
 	s.acquire("platform/schema", "order-indexes", "feat/order-indexes", "", "db/migrations/")
@@ -121,20 +130,53 @@ func (s *sample) smallTeam() {
 	s.acquire("storefront/checkout", "one-page-checkout", "feat/checkout", "", "apps/web/app/checkout/", "packages/ui/src/form/*.tsx")
 	s.acquire("support/triage", "invoice-footer", "fix/invoice-footer", "", "apps/api/src/**/invoice.ts")
 	s.pass(11)
-	s.acquire("payments/tax", "tax-rounding", "fix/tax-rounding", "Half-even, to match the ledger", "packages/tax/src/round.ts")
+	s.acquire("payments/tax", "tax-rounding", "fix/tax-rounding", "Half-even, to match the ledger", "packages/tax/src/round.ts:12-48")
+	s.acquire("storefront/currency", "yen-prices", "feat/yen", "", "packages/tax/src/round.ts:120-160")
+	s.acquire("support/credit", "credit-notes", "fix/credit-notes", "", "packages/tax/src/round.ts:40-52")
 	s.acquire("payments/refunds", "partial-refunds", "feat/refunds", "", "db/migrations/0042_refunds.sql")
 	s.pass(7)
 	s.check(func(slot int, pair mergecheck.Pair) api.Result {
 		switch {
 		case pair.A.Ref == "feat/proration" && pair.B.Ref == "fix/tax-rounding":
 			return api.ResultConflict
-		case slot == 12:
+		case slot == 22:
 			return api.ResultFailed
-		case slot == 14:
+		case slot == 30:
 			return ""
 		}
 		return api.ResultClean
 	})
+}
+
+// finishedWork leaves a stack to land, a branch that failed verify, one that has landed, and a backport.
+func (s *sample) finishedWork() {
+	s.acquire("storefront/search", "facet-counts", "feat/facet-counts", "", "apps/web/app/search/")(true)
+	s.acquire("platform/rename", "rename-cart", "chore/rename-cart", "", "packages/cart/")(true)
+	s.acquire("support/copy", "typos", "fix/typos", "", "docs/")(true)
+	side := func(ref string) api.Side { return api.Side{Ref: ref, Commit: tipOf(ref)} }
+	s.done(s.service.Merges.OpenBranch(s.ctx, s.as("ci/checks"), api.OpenRequest{
+		Position: api.Position{Branch: "backport/rounding", Pushed: tipOf("backport/rounding")}, Target: "release/2",
+	}))
+	typos, err := s.service.Claims.List(s.ctx, s.admin, api.ClaimFilter{Branch: "fix/typos", Lingering: true})
+	if s.note(err); s.err != nil {
+		return
+	}
+	run := func(ref, output string) api.Verification {
+		return api.Verification{
+			Branch: side(ref), Base: side("main"), Commit: tipOf("main"), Command: "npm test", Passed: output == "", Output: output,
+		}
+	}
+	s.done(s.service.Merges.Report(s.ctx, s.as("ci/lander"), api.BranchReport{
+		Bases: []api.BaseReport{{Side: side("release/2")}},
+		Notes: []api.BranchNote{{Branch: "feat/facet-counts", Stack: api.Stack{Parents: []string{"feat/facets"}}}},
+		Landings: []api.Landing{
+			{Branch: "fix/typos", Head: tipOf("fix/typos"), In: tipOf("main"), Claims: []api.ClaimID{typos.Claims[0].ID}},
+		},
+		Verifications: []api.Verification{
+			run("fix/typos", ""),
+			run("chore/rename-cart", "FAIL apps/web/app/cart.test.ts\n  TypeError: cart.total is not a function\n\nTests: 3 failed, 412 passed"),
+		},
+	}))
 }
 
 // crowd makes 200 claims on 30 branches.

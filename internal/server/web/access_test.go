@@ -90,7 +90,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	claim, typed := "/claims/"+string(held.Claim.ID), url.QueryEscape(markup)
 	for _, path := range []string{
 		"/claims", "/claims?state=queued", "/claims?task=" + typed, claim, claim + "/break", "/conflicts", "/conflicts/pair?a=main&b=b" + typed,
-		"/conflicts/pair?a=" + typed, "/rules?path=" + typed, "/activity", "/settings?module=" + typed,
+		"/conflicts/pair?a=" + typed, "/landing", "/rules?path=" + typed, "/activity", "/settings?module=" + typed,
 	} {
 		p := v.get(shop + path).says("<i>x</i>")
 		equal(t, "whether "+path+" has the markup", strings.Contains(p.html, "<i>") || strings.Contains(p.html, "\u202e"), false)
@@ -103,7 +103,8 @@ func TestOddRequestsGetAnAnswerAndNotAFault(t *testing.T) {
 	v := s.owner()
 	for path, want := range map[string]int{
 		"/claims?page=-3": 200, "/claims?page=99999999999999999999": 200, "/claims?person=%00&task=%ff&state=x": 200, "/claims?path=%00": 400,
-		"/claims/nonsense": 404, "/claims/clm_none/break": 404, "/conflicts?page=9": 200, "/conflicts/pair": 404, "/rules?path=%ff": 400,
+		"/claims/nonsense": 404, "/claims/clm_none/break": 404, "/conflicts?page=9": 200, "/landing?base=%00": 200, "/activity?at=x": 400,
+		"/activity?at=0001-01-01T00:00": 200, "/activity?at=9999-01-01T00:00": 200, "/claims?behind=%00": 200, "/conflicts/pair": 404, "/rules?path=%ff": 400,
 		"/activity?task=%00": 400, "/activity?kind=x": 400, "/activity?before=x": 200, "/activity?period=x": 400, "/settings?page=9": 200,
 		"/changes?wait=x": 400, "/claims?path=%zz": 400, "/nothing": 404,
 	} {

@@ -206,7 +206,7 @@ func TestBrowserAViewerCanChangeNothing(t *testing.T) {
 	b.signIn(s, s.token("guest", api.RoleViewer, api.KindPerson).Secret)
 	before := s.lastEvent()
 	for path, shows := range map[string]string{
-		"/claims": "purged.txt", "/conflicts": "finished", "/conflicts/pair?a=kept&b=finished": "a.go", "/rules": "48h", "/activity": "granted", "/settings": "old",
+		"/claims": "purged.txt", "/conflicts": "finished", "/conflicts/pair?a=kept&b=finished": "a.go", "/landing": "finished", "/rules": "48h", "/activity": "granted", "/settings": "old",
 	} {
 		b.do(chromedp.Navigate(s.url + shop + path))
 		b.sees("main", shows)
@@ -265,7 +265,7 @@ func TestBrowserPagesWorkByKeyboardAndFitAPhone(t *testing.T) {
 
 	b.do(chromedp.EmulateViewport(360, 700))
 	claim := "/claims/" + string(held.Claim.ID)
-	for _, path := range []string{"/claims", "/claims?state=queued", claim, claim + "/break", "/conflicts", "/conflicts/pair?a=main&b=" + long, "/rules", "/activity", "/settings"} {
+	for _, path := range []string{"/claims", "/claims?state=queued", claim, claim + "/break", "/conflicts", "/conflicts/pair?a=main&b=" + long, "/landing", "/rules", "/activity", "/settings"} {
 		b.do(chromedp.Navigate(s.url + shop + path))
 		equal(t, "how far "+path+" sticks out", b.read("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/server/service"
 )
 
 const (
@@ -19,29 +19,39 @@ const (
 
 type conflictsPage struct {
 	frame
-	Base     api.Side
-	Warnings []string
-	Branches []branchRow
-	// Pairs counts the pairs in the matrix by result.
+	branches
+	evidence mergecheck.Evidence
+
+	Rows []branchRow
+	// Unpaired is the branches that claims keep open, but whose commits nobody else can see.
+	Unpaired []namedBranch
+	// Pairs counts the pairs of every page by result.
 	Pairs map[api.Result]int
 	Pager pager
 }
 
 // branchRow is a branch in the matrix and in the list of verdicts.
 type branchRow struct {
-	mergecheck.Branch
+	namedBranch
+	// Number stands for the branch where there is no room for its name.
+	Number int
 	// Cells starts with the base. The branch's own cell has no result.
-	Cells    []cell
-	Holders  []string
-	Closable bool
+	Cells []cell
 
 	Ready, InConflict bool
-	// Reasons has the conflicts and the failed checks. The unchecked pairs are named together.
-	Reasons     []api.Reason
+	// Reasons leaves out the unchecked pairs, which are named together.
+	Reasons     []reason
 	MoreReasons int
 	Unchecked   []string
 	Warnings    []string
-	Next        string
+	// MustSync says that only the branch's own worktree can mend it. Next works in any clone.
+	MustSync bool
+	Next     string
+}
+
+type reason struct {
+	api.Reason
+	WhoMoves string
 }
 
 type cell struct {
@@ -55,106 +65,108 @@ func (conflictsPage) Legend() []api.Result {
 }
 
 func showConflicts(v *visit) error {
-	at, view, err := v.openBranches()
+	b, err := v.readBranches()
 	if err != nil {
 		return err
 	}
+	open := b.withFate(branch.Open)
 	page := conflictsPage{
-		frame: v.liveFrame("Conflicts", "/conflicts", at), Base: view.Base.Side, Warnings: view.Warnings, Pairs: map[api.Result]int{},
-		Pager: newPager(v.queried("matrix").position("page"), branchesPerPage, len(view.Open), v.Here),
+		frame: v.liveFrame("Conflicts", "/conflicts", b.at), branches: b, Pairs: map[api.Result]int{},
+		Unpaired: b.withFate(branch.Elsewhere, branch.Gone),
+		Pager:    newPager(v.queried("matrix").position("page"), branchesPerPage, len(open), v.Here),
 	}
-	shown := onPage(view.Open, page.Pager)
-	lookup := api.CheckLookup{Commits: view.Lookup().Commits, With: mergecheck.View{Base: view.Base, Open: shown}.Lookup().Commits}
-	found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, lookup)
-	if err != nil {
+	if page.evidence, err = v.evidenceOn(b.view.Lookup()); err != nil {
 		return err
 	}
-	evidence := mergecheck.NewEvidence(found.Checks)
-	// The page says these once, not under every branch.
-	view.Warnings = nil
-	for i, branch := range shown {
-		row := rowOf(branch, mergecheck.Readiness(mergecheck.Question{Subject: branch.Side}, view, evidence))
-		row.Cells = cellsOf(i, view.Base.Side, shown, evidence)
-		for _, c := range row.Cells[:i+1] {
-			page.Pairs[c.Result]++
-		}
-		page.Branches = append(page.Branches, row)
+	for _, pair := range b.view.Pairs() {
+		page.Pairs[page.resultOf(pair)]++
+	}
+	// These are about branches that are not pushed, which the page marks in their own rows.
+	page.view.Warnings = nil
+	shown := onPage(open, page.Pager)
+	for i, one := range shown {
+		row := page.rowOf(one)
+		row.Number, row.Cells = page.Pager.First+i, page.cellsOf(i, shown)
+		page.Rows = append(page.Rows, row)
 	}
 	return v.render("conflicts", page)
 }
 
-func (v *visit) openBranches() (service.Snapshot, mergecheck.View, error) {
-	at, err := v.snapshot()
-	if err != nil {
-		return at, mergecheck.View{}, err
-	}
-	known, err := v.Service.Merges.Branches(v.r.Context(), v.Access)
-	view := mergecheck.Recorded(known)
-	view.Base.Ref = cmp.Or(view.Base.Ref, "the base")
-	return at, view, err
+func (p conflictsPage) resultOf(pair mergecheck.Pair) api.Result {
+	finding, _ := p.evidence.On(pair)
+	return cmp.Or(finding.Result, unchecked)
 }
 
-func cellsOf(own int, base api.Side, shown []mergecheck.Branch, evidence mergecheck.Evidence) []cell {
-	resultOf := func(earlier, later api.Side) api.Result {
-		standing, _ := evidence.On(mergecheck.Pair{A: earlier, B: later})
-		return cmp.Or(standing.Result, unchecked)
-	}
-	cells := []cell{{base.Ref, resultOf(base, shown[own].Side)}}
+func (p conflictsPage) cellsOf(own int, shown []namedBranch) []cell {
+	cells := []cell{{p.Base().Ref, p.resultOf(mergecheck.Pair{A: p.Base(), B: shown[own].Side})}}
 	for i, other := range shown {
 		c := cell{With: other.Ref}
 		if i != own {
-			c.Result = resultOf(shown[min(i, own)].Side, shown[max(i, own)].Side)
+			c.Result = p.resultOf(mergecheck.Pair{A: shown[min(i, own)].Side, B: shown[max(i, own)].Side})
 		}
 		cells = append(cells, c)
 	}
 	return cells
 }
 
-func rowOf(branch mergecheck.Branch, verdict api.Readiness) branchRow {
-	row := branchRow{
-		Branch: branch, Closable: !mergecheck.HasActiveClaim(api.Branch{Claims: branch.Claims}),
-		Ready: verdict.Ready, Warnings: verdict.Warnings, Next: verdict.Next,
+func (p conflictsPage) rowOf(b namedBranch) branchRow {
+	reader := branch.Caller{Flags: api.Action{Branch: b.Ref}}
+	verdict := branch.Judge(mergecheck.Question{Subject: b.Side}, p.view, p.evidence, reader)
+	row := branchRow{namedBranch: b, Ready: verdict.Ready, Warnings: verdict.Warnings}
+	row.MustSync = !row.Ready && (b.Stale != "" || len(mergecheck.MustFollow(b.Branch.Branch, p.view, p.evidence)) > 0)
+	if verdict.Action != nil && !branch.Waits(verdict.Action) {
+		row.Next = p.command(*verdict.Action)
 	}
-	for _, c := range branch.Claims {
-		row.Holders = append(row.Holders, c.Holder.String())
-	}
-	slices.Sort(row.Holders)
-	row.Holders = slices.Compact(row.Holders)
-	for _, reason := range verdict.Reasons {
-		row.InConflict = row.InConflict || reason.Code == api.ReasonConflict
+	for _, r := range verdict.Reasons {
+		shown := reason{Reason: r}
+		if pair, found := findPair(p.view, b.Ref, r.With); found && r.Code == api.ReasonConflict {
+			row.InConflict, shown.WhoMoves = true, mergecheck.WhoMoves(pair, p.view, p.evidence)
+		}
 		switch {
-		case reason.Code == api.ReasonUnchecked:
-			row.Unchecked = append(row.Unchecked, reason.With)
-		case len(row.Reasons) < mostReasonsShown:
-			row.Reasons = append(row.Reasons, reason)
+		case r.Code == api.ReasonUnchecked:
+			row.Unchecked = append(row.Unchecked, r.With)
+		case len(row.Reasons) < mostReasonsShown || r.Code == api.ReasonVerifyFailed:
+			row.Reasons = append(row.Reasons, shown)
 		default:
 			row.MoreReasons++
 		}
 	}
+	row.Warnings = row.Warnings[:min(len(row.Warnings), mostReasonsShown)]
 	return row
 }
 
 func showPair(v *visit) error {
-	at, view, err := v.openBranches()
-	if err != nil {
-		return err
-	}
 	f := v.queried("pair")
-	pair, open := findPair(view, f.Value("a"), f.Value("b"))
-	if !open {
-		return api.Fail(api.CodeNotFound, "%q and %q are not an open pair; one of them may have landed or been closed", f.Value("a"), f.Value("b"))
-	}
-	found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
+	one, other := f.Value("a"), f.Value("b")
+	b, err := v.readBranches(other, one)
 	if err != nil {
 		return err
 	}
-	standing, _ := mergecheck.NewEvidence(found.Checks).On(pair)
-	standing.A, standing.B, standing.Result = pair.A, pair.B, cmp.Or(standing.Result, unchecked)
+	pair, open := findPair(b.view, one, other)
+	if !open {
+		return api.Fail(api.CodeNotFound, "%q and %q are not an open pair; one of them may have landed or been closed",
+			one, other)
+	}
+	// Which side moves depends on whether the earlier one can land, and so on other pairs.
+	evidence, err := v.evidenceOn(b.view.Lookup())
+	if err != nil {
+		return err
+	}
+	finding, _ := evidence.On(pair)
+	finding.A, finding.B, finding.Result = pair.A, pair.B, cmp.Or(finding.Result, unchecked)
+	check := api.Action{Verb: api.DoConflicts, Branch: pair.B.Ref}
+	if finding.Result == api.ResultConflict {
+		check.Words = []string{"--diff"}
+	}
 	return v.render("pair", struct {
 		frame
-		Check  mergecheck.Standing
-		WayOut string
-	}{v.liveFrame(pair.A.Ref+" with "+pair.B.Ref, "/conflicts", at), standing, view.WayOut(pair)})
+		Check             mergecheck.Finding
+		Base              string
+		WhoMoves, Command string
+	}{
+		v.liveFrame(pair.A.Ref+" with "+pair.B.Ref, "/conflicts", b.at), finding, b.state.Asked.Base,
+		mergecheck.WhoMoves(pair, b.view, evidence), b.command(check),
+	})
 }
 
 // findPair takes two names in either order.
@@ -162,26 +174,27 @@ func findPair(view mergecheck.View, one, other string) (mergecheck.Pair, bool) {
 	if one == view.Base.Ref {
 		one, other = other, one
 	}
-	if subject, open := view.Find(one); open && one != other {
-		for _, pair := range view.PairsOf(subject.Side) {
-			if pair.A.Ref == other || pair.B.Ref == other {
-				return pair, true
-			}
+	if subject, open := view.Find(one); open {
+		pairs := view.PairsOf(subject.Side)
+		if i := slices.IndexFunc(pairs, func(p mergecheck.Pair) bool { return p.Other(subject.Side).Ref == other }); i >= 0 {
+			return pairs[i], true
 		}
 	}
 	return mergecheck.Pair{}, false
 }
 
 func closeBranch(v *visit) error {
-	if _, err := v.Service.Merges.CloseBranch(v.r.Context(), v.Access, api.CloseRequest{Branch: v.posted("close").Value("branch")}); err != nil {
+	f := v.posted("close")
+	if _, err := v.Service.Merges.CloseBranch(v.r.Context(), v.Access, api.CloseRequest{Branch: f.Value("branch")}); err != nil {
 		return err
 	}
-	return v.finish("/conflicts", branchClosed)
+	return v.finish("/conflicts", branchClosed, "base", f.Value("base"))
 }
 
 func voidCheck(v *visit) error {
-	if _, err := v.Service.Merges.VoidCheck(v.r.Context(), v.Access, int64(v.posted("void").position("check"))); err != nil {
+	f := v.posted("void")
+	if _, err := v.Service.Merges.VoidCheck(v.r.Context(), v.Access, int64(f.position("check"))); err != nil {
 		return err
 	}
-	return v.finish("/conflicts", checkVoided)
+	return v.finish("/conflicts", checkVoided, "base", f.Value("base"))
 }

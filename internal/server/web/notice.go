@@ -40,6 +40,6 @@ func (v *visit) Notice() string {
 }
 
 // finish follows a change with a page that is safe to reload.
-func (v *visit) finish(path string, done notice) error {
-	return v.redirect(v.Link(path, noticeParameter, string(done)))
+func (v *visit) finish(path string, done notice, query ...string) error {
+	return v.redirect(v.Link(path, append(query, noticeParameter, string(done))...))
 }

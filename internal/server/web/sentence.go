@@ -57,14 +57,14 @@ func sentenceOf(e api.Event) sentence {
 		return say(e.Actor, "changed the modules", ": ")
 	case api.EventProject:
 		return say(e.Actor, "changed the project", ": ")
-	case api.EventChecked, api.EventVoided:
+	case api.EventChecked, api.EventVoided, api.EventOpened:
 		return say(e.Actor, string(e.Kind), " ")
 	case api.EventToken:
 		return say(e.Actor, e.Detail, "")
 	default:
 	}
 	if e.Claim == "" {
-		return say(e.Actor, string(e.Kind), ": ")
+		return say(e.Actor, "reported", ": ")
 	}
 	switch e.Kind {
 	case api.EventWidened:
@@ -72,7 +72,7 @@ func sentenceOf(e api.Event) sentence {
 	case api.EventNarrowed:
 		return say(e.Holder, "was left with", ": ")
 	case api.EventMoved:
-		return say(e.Holder, "updated its claim on", ": ")
+		return say(e.Actor, "updated the claim on", ": ")
 	case api.EventDone:
 		return say(e.Holder, "finished its work on", "")
 	case api.EventReleased, api.EventExpired, api.EventBroken:

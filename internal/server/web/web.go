@@ -1,5 +1,5 @@
 // Package web is the app in which people oversee a project: who holds what, which
-// branches collide, the rules, the activity and the settings.
+// branches collide, what lands, the rules, the activity and the settings.
 //
 // Every page is rendered on the server and works without JavaScript. The service decides
 // what a caller may do; a page only leaves out the controls that would be refused.
@@ -65,6 +65,7 @@ func routes() map[string]handler {
 		"GET /conflicts/pair":          showPair,
 		"POST /conflicts/close":        closeBranch,
 		"POST /conflicts/void":         voidCheck,
+		"GET /landing":                 showLanding,
 		"GET /rules":                   showRules,
 		"POST /rules/policy":           setPolicy,
 		"POST /rules/set":              setRule,
