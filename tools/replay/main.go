@@ -16,11 +16,11 @@ import (
 	"os/exec"
 	"os/signal"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/tools/internal/scratch"
 )
 
 func main() {
@@ -63,16 +63,12 @@ func replay(ctx context.Context, dir string, limit int, report io.Writer) (tally
 	if err != nil {
 		return tally{}, err
 	}
-	scratch, err := os.MkdirTemp("", "overlane-replay-")
+	clone, err := scratch.New(ctx, dir)
 	if err != nil {
 		return tally{}, err
 	}
-	defer os.RemoveAll(scratch)
-	clone := checkout(scratch)
-	if _, err := clone.git(ctx, "clone", "-q", "--template=", "--shared", "--no-checkout", repo.CommonDir, "."); err != nil {
-		return tally{}, err
-	}
-	pairs, err := clone.mergedPairs(ctx, limit)
+	defer clone.Remove()
+	pairs, err := clone.MergedPairs(ctx, limit)
 	if err != nil {
 		return tally{}, err
 	}
@@ -88,7 +84,7 @@ func replay(ctx context.Context, dir string, limit int, report io.Writer) (tally
 
 	var t tally
 	for i, p := range pairs {
-		want, err := clone.merge(ctx, p)
+		want, err := merge(ctx, clone, p)
 		switch got := verdicts[i]; {
 		case err != nil:
 			return tally{}, err
@@ -114,47 +110,21 @@ func agree(got, want git.Verdict) bool {
 	return got.Result == want.Result && (len(want.Files) == 0 || slices.Equal(got.Files, want.Files))
 }
 
-// checkout is a scratch clone. It runs git by itself, to share no code with what it judges.
-type checkout string
-
-func (c checkout) git(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{
-		"-c", "user.name=Replay", "-c", "user.email=replay@localhost", "-c", "core.attributesFile=" + os.DevNull,
-	}, args)...)
-	cmd.Dir = string(c)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
-	cmd.Env = append(cmd.Env, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1")
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("git %s: %w: %s", args[0], err, exit.Stderr)
-	}
-	return string(out), err
-}
-
-func (c checkout) mergedPairs(ctx context.Context, limit int) ([]git.Pair, error) {
-	out, err := c.git(ctx, "rev-list", "--all", "--parents", "--min-parents=2", "--max-parents=2", "-n", strconv.Itoa(limit))
-	var pairs []git.Pair
-	for ids := range slices.Chunk(strings.Fields(out), 3) {
-		pairs = append(pairs, git.Pair{A: api.Commit(ids[1]), B: api.Commit(ids[2])})
-	}
-	return pairs, err
-}
-
-func (c checkout) merge(ctx context.Context, p git.Pair) (git.Verdict, error) {
+func merge(ctx context.Context, c scratch.Clone, p git.Pair) (git.Verdict, error) {
 	for _, args := range [][]string{{"checkout", "-q", "--force", "--detach", string(p.A)}, {"clean", "-qffdx"}} {
-		if _, err := c.git(ctx, args...); err != nil {
+		if _, err := c.Git(ctx, args...); err != nil {
 			return git.Verdict{}, err
 		}
 	}
-	_, mergeErr := c.git(ctx, "merge", "--no-commit", "--no-ff", string(p.B))
+	_, mergeErr := c.Git(ctx, "merge", "--no-commit", "--no-ff", string(p.B))
 	if mergeErr == nil {
-		tree, err := c.git(ctx, "write-tree")
+		tree, err := c.Git(ctx, "write-tree")
 		return git.Verdict{Result: api.ResultClean, Tree: strings.TrimSpace(tree)}, err
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](mergeErr); !ok || exit.ExitCode() != 1 {
 		return git.Verdict{Result: api.ResultFailed, Reason: mergeErr.Error()}, ctx.Err()
 	}
-	unmerged, err := c.git(ctx, "ls-files", "-z", "--unmerged")
+	unmerged, err := c.Git(ctx, "ls-files", "-z", "--unmerged")
 	var files []string
 	for entry := range strings.SplitSeq(unmerged, "\x00") {
 		if _, name, ok := strings.Cut(entry, "\t"); ok {
