@@ -39,14 +39,28 @@ func (t tally) String() string {
 		t.clean+t.conflicts, t.conflicts, t.conflictsGranted, t.clean, t.cleanWaiting)
 }
 
-// findings is what one or more repositories showed.
-type findings struct {
-	// sameVersion pairs start from the merge base. In the others, one side is only the last change
-	// that the first parent made to the file, and starts from the version before that.
-	sameVersion, otherVersion tally
-	// identical counts the files that both sides left the same, which is one change and not two.
-	identical int
+// kind is what a pair of changes is like.
+type kind int
+
+const (
+	// edits are two different changes to the text of one version.
+	edits kind = iota
+	// editsOfTwoVersions are those again, with only the last change that the first parent made to
+	// the file, which starts from a later version than the second parent's.
+	editsOfTwoVersions
+	// sameEdit pairs have a hunk in common, as after a backport. git merges that, though the lines are shared.
+	sameEdit
+	// wholeFiles are added, deleted, renamed or binary on a side.
+	wholeFiles
+	kinds
+)
+
+func (k kind) String() string {
+	return [kinds]string{"edits of one version", "edits of two versions", "a hunk in common", "claimed whole"}[k]
 }
+
+// findings is what a repository showed.
+type findings [kinds]tally
 
 func main() {
 	limit := flag.Int("n", 2000, "replay at most this many of each repository's newest merges")
@@ -70,9 +84,11 @@ func run(dirs []string, limit int) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", dir, err)
 		}
-		fmt.Printf("%s\n  from one version:  %s\n  from two versions: %s\n  left out as identical: %d\n",
-			dir, f.sameVersion, f.otherVersion, f.identical)
-		granted += f.sameVersion.conflictsGranted + f.otherVersion.conflictsGranted
+		fmt.Println(dir)
+		for k := range kinds {
+			fmt.Printf("  %-22s %s\n", k, f[k])
+			granted += f[k].conflictsGranted
+		}
 	}
 	if granted > 0 {
 		return fmt.Errorf("%d pairs that conflict would be granted", granted)

@@ -20,10 +20,10 @@ import (
 
 // replayer works in a clone whose worktree has one file at a time.
 type replayer struct {
-	clone  scratch.Clone
-	repo   *git.Repo
-	report io.Writer
-	findings
+	clone    scratch.Clone
+	repo     *git.Repo
+	report   io.Writer
+	findings findings
 }
 
 // side is one branch's change.
@@ -70,24 +70,36 @@ func (r *replayer) merge(ctx context.Context, first, second api.Commit) error {
 }
 
 func (r *replayer) changedByBoth(ctx context.Context, fork, first, second api.Commit) (paths []string, err error) {
-	var changed [3][]string
-	for i, ends := range [][2]api.Commit{{fork, second}, {fork, first}, {first, second}} {
-		out, err := r.clone.Git(ctx, "diff-tree", "-r", "-z", "--name-only", string(ends[0]), string(ends[1]))
+	var changed [2][]string
+	for i, head := range []api.Commit{second, first} {
+		out, err := r.clone.Git(ctx, "diff-tree", "-r", "-z", "--name-only", string(fork), string(head))
 		if err != nil {
 			return nil, err
 		}
 		changed[i] = strings.Split(out, "\x00")
 	}
-	for _, path := range changed[0] {
-		switch {
-		case path == "" || !slices.Contains(changed[1], path):
-		case slices.Contains(changed[2], path):
-			paths = append(paths, path)
-		default:
-			r.identical++
+	return slices.DeleteFunc(changed[0], func(path string) bool { return path == "" || !slices.Contains(changed[1], path) }), nil
+}
+
+// kindOf sorts a pair by its contents, before any verdict is known.
+func (r *replayer) kindOf(ctx context.Context, path string, a, b side) (kind, error) {
+	files, err := r.repo.ReadFiles(ctx, []string{string(a.fork) + ":" + path, string(a.head) + ":" + path, string(b.head) + ":" + path})
+	if err != nil || slices.ContainsFunc(files, func(f git.File) bool { return !f.Text }) {
+		return wholeFiles, err
+	}
+	diffs, err := git.Diff(ctx, [][2]string{{files[0].Content, files[1].Content}, {files[0].Content, files[2].Content}})
+	if err != nil {
+		return edits, err
+	}
+	ofA, ofB := slices.Collect(strings.Lines(files[1].Content)), slices.Collect(strings.Lines(files[2].Content))
+	for _, x := range diffs[0] {
+		for _, y := range diffs[1] {
+			if x.Old == y.Old && slices.Equal(ofA[x.New.From-1:x.New.To], ofB[y.New.From-1:y.New.To]) {
+				return sameEdit, nil
+			}
 		}
 	}
-	return paths, nil
+	return edits, nil
 }
 
 // conflicted is git's own answer: the merged tree's id, and then the files that did not merge.
@@ -100,7 +112,11 @@ func (r *replayer) conflicted(ctx context.Context, a, b api.Commit) ([]string, e
 }
 
 func (r *replayer) file(ctx context.Context, path string, first, second side, conflict bool) error {
-	if err := r.pair(ctx, &r.sameVersion, path, first, second, conflict); err != nil {
+	kind, err := r.kindOf(ctx, path, first, second)
+	if err == nil {
+		err = r.pair(ctx, &r.findings[kind], path, first, second, conflict)
+	}
+	if err != nil || kind != edits {
 		return err
 	}
 	out, err := r.clone.Git(ctx, "--literal-pathspecs", "log", "-2", "--first-parent", "--format=%H",
@@ -114,7 +130,7 @@ func (r *replayer) file(ctx context.Context, path string, first, second side, co
 	if withBase, err := r.conflicted(ctx, first.fork, second.head); err != nil || slices.Contains(withBase, path) {
 		return err
 	}
-	return r.pair(ctx, &r.otherVersion, path, first, second, conflict)
+	return r.pair(ctx, &r.findings[editsOfTwoVersions], path, first, second, conflict)
 }
 
 // pair counts two changes once, by the worse of the two orders in which their claims can arrive.

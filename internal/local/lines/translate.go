@@ -102,7 +102,8 @@ func Translate(ctx context.Context, repo *git.Repo, scopes []api.Scope, wanted [
 	}
 	for i, c := range possible {
 		versions := scopes[c.scope].Versions
-		versions[c.version].Ranges = forwardAll(versions[0].Ranges, diffs[i])
+		ranges := stretched(versions[0].Ranges, unanchored(pairs[i][0], pairs[i][1], diffs[i]))
+		versions[c.version].Ranges = forwardAll(ranges, diffs[i])
 	}
 	return scopes, nil
 }
