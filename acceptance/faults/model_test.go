@@ -38,9 +38,11 @@ const (
 
 // call is one attempt at a request. Every claim has a holder of its own.
 type call struct {
-	verb                  verb
-	id                    api.ClaimID
-	covers                uint8
+	verb   verb
+	id     api.ClaimID
+	covers uint8
+	// home is the version of a file that the claim's lines count in, and omits one that they do not mention.
+	home, omits           api.Blob
 	shared, noQueue, done bool
 	ttl                   minute
 }
@@ -63,6 +65,7 @@ type answer struct {
 type lease struct {
 	sighting
 	covers         uint8
+	home           api.Blob
 	shared         bool
 	ttl, holdUntil minute
 }
@@ -147,7 +150,10 @@ func (w *world) applyToNoLiveClaim(c call) answer {
 	if c.verb != verbAcquire {
 		return answer{refusal: api.CodeUnknownClaim}
 	}
-	l := lease{covers: c.covers, shared: c.shared, ttl: c.ttl}
+	if c.omits != "" && slices.ContainsFunc(w.live, func(l lease) bool { return l.home == c.omits }) {
+		return answer{refusal: api.CodeUntranslated}
+	}
+	l := lease{covers: c.covers, home: c.home, shared: c.shared, ttl: c.ttl}
 	if c.noQueue && slices.ContainsFunc(w.live, l.conflicts) {
 		return answer{refusal: api.CodeOverlap}
 	}

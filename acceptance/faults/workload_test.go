@@ -25,7 +25,22 @@ const (
 	project        = "contended"
 )
 
+// The newer version of src/e.go has ten more lines at its top.
+var olderFile, newerFile = api.Blob(strings.Repeat("1", 40)), api.Blob(strings.Repeat("2", 40))
+
+// linesOf claims lines of src/e.go, numbered as in its older version. The first version given is their home.
+func linesOf(from, to int, versions ...api.Blob) api.Scope {
+	lines := &api.Lines{Ranges: []api.LineRange{{From: from, To: to}}}
+	for _, blob := range versions {
+		shift := map[api.Blob]int{newerFile: 10}[blob]
+		ranges := []api.LineRange{{From: from + shift, To: to + shift}}
+		lines.Versions = append(lines.Versions, api.Version{Blob: blob, Ranges: ranges})
+	}
+	return api.Scope{Kind: api.ScopeFile, Pattern: "src/e.go", Lines: lines}
+}
+
 // Each bit is a kind of path: src/a.go, src/b.go, src/c.md, docs/d.md, and the rest of each scope.
+// The top three are places in src/e.go: after line 2, after line 4, and line 20.
 var contendedScopes = []struct {
 	api.Scope
 	covers uint8
@@ -35,8 +50,13 @@ var contendedScopes = []struct {
 	{api.Scope{Kind: api.ScopeFile, Pattern: "src/c.md"}, 0b0100},
 	{api.Scope{Kind: api.ScopeFile, Pattern: "docs/d.md"}, 0b1000},
 	{api.Scope{Kind: api.ScopeFile, Pattern: "go.mod"}, 0b1_0000},
-	{api.Scope{Kind: api.ScopeDirectory, Pattern: "src"}, 0b0111},
+	{api.Scope{Kind: api.ScopeDirectory, Pattern: "src"}, 0b1110_0111},
 	{api.Scope{Kind: api.ScopeGlob, Pattern: "**/*.md"}, 0b1100},
+	{api.Scope{Kind: api.ScopeFile, Pattern: "src/e.go"}, 0b1110_0000},
+	{linesOf(1, 2, olderFile, newerFile), 0b0010_0000},
+	{linesOf(3, 4, newerFile, olderFile), 0b0110_0000},
+	{linesOf(5, 9, olderFile, newerFile), 0b0100_0000},
+	{linesOf(20, 20, newerFile), 0b1000_0000},
 }
 
 // workload is clients that contend for a few paths through three servers, and a clock
@@ -97,6 +117,11 @@ func useOneClaim(ctx context.Context, c client.Client, random *rand.Rand) {
 	asked := call{
 		id: api.ClaimIDFor(secret), covers: scope.covers, ttl: 1 + minute(random.IntN(7)),
 		shared: random.IntN(3) == 0, noQueue: random.IntN(5) == 0, done: random.IntN(2) == 0,
+	}
+	if scope.Lines != nil {
+		if asked.home = scope.Versions[0].Blob; len(scope.Versions) == 1 {
+			asked.omits = olderFile
+		}
 	}
 	to := func(v verb) context.Context {
 		asked.verb = v

@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -14,45 +15,51 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-// agent appends a line to each of its files, on a branch and in a worktree of its own.
+// agent edits its places on a branch and in a worktree of its own.
 type agent struct {
 	shell
 	branch string
-	files  []string
+	places []place
+	delay  time.Duration
 
 	conflicts, handoffs int
 	blocked             time.Duration
-	committed           time.Time
+	started, committed  time.Time
 }
 
-// run starts all agents at once from one commit, and then lands their branches in the order they finished.
+// run starts the agents, and lands each one's branch when it is finished.
 func (s scenario) run(dir shell, m manner) (outcome, error) {
 	o, repo := outcome{manner: m}, dir.in("repo")
 	agents, err := s.prepare(dir, repo)
 	if err != nil {
 		return o, err
 	}
-	var working sync.WaitGroup
+	var (
+		working sync.WaitGroup
+		landing sync.Mutex
+	)
 	failures, began := make([]error, len(agents)), time.Now()
 	for i, a := range agents {
-		working.Go(func() { failures[i] = a.work(m, s.work) })
+		working.Go(func() {
+			if failures[i] = a.work(m, s.work); failures[i] != nil {
+				return
+			}
+			landing.Lock()
+			defer landing.Unlock()
+			var conflicts int
+			conflicts, failures[i] = repo.merge(a.branch)
+			o.conflicts, o.handoffs = o.conflicts+a.conflicts+conflicts, o.handoffs+a.handoffs
+			o.blocked, o.taken = o.blocked+a.blocked, o.taken+a.committed.Sub(a.started)
+			o.elapsed = max(o.elapsed, a.committed.Sub(began))
+		})
 	}
 	working.Wait()
 	if err := errors.Join(failures...); err != nil {
 		return o, err
 	}
-	slices.SortFunc(agents, func(a, b *agent) int { return a.committed.Compare(b.committed) })
 	for _, a := range agents {
-		conflicts, err := repo.merge(a.branch)
-		if err != nil {
-			return o, err
-		}
-		o.conflicts, o.handoffs = o.conflicts+a.conflicts+conflicts, o.handoffs+a.handoffs
-		o.blocked, o.elapsed = o.blocked+a.blocked, a.committed.Sub(began)
-	}
-	for _, a := range agents {
-		for _, file := range a.files {
-			content, err := os.ReadFile(filepath.Join(repo.dir, file))
+		for _, p := range a.places {
+			content, err := os.ReadFile(filepath.Join(repo.dir, p.file))
 			if err != nil {
 				return o, err
 			}
@@ -67,30 +74,36 @@ func (s scenario) run(dir shell, m manner) (outcome, error) {
 func (s scenario) prepare(dir, repo shell) (agents []*agent, err error) {
 	err = os.MkdirAll(repo.dir, 0o755)
 	for n := range s.hotFiles {
-		err = errors.Join(err, os.WriteFile(filepath.Join(repo.dir, hotFile(n)), []byte("routes:\n"), 0o644))
+		err = errors.Join(err, os.WriteFile(filepath.Join(repo.dir, hotFile(n)), []byte(firstContent(s.lines)), 0o644))
 	}
 	err = errors.Join(err, repo.git("init", "-b", "main"), repo.git("add", "."), repo.git("commit", "-m", "Start"))
-	for i, files := range s.tasks() {
-		name := fmt.Sprint("agent", i)
-		agents = append(agents, &agent{shell: dir.in(name), branch: name, files: files})
+	random := rand.New(rand.NewPCG(s.seed, 2))
+	for i, places := range s.tasks() {
+		name, delay := fmt.Sprint("agent", i), time.Duration(random.Float64()*float64(s.stagger))
+		agents = append(agents, &agent{shell: dir.in(name), branch: name, places: places, delay: delay})
 		err = errors.Join(err, repo.git("worktree", "add", agents[i].dir))
 	}
 	return agents, err
 }
 
 func (a *agent) work(m manner, duration time.Duration) (err error) {
-	if m != alone {
+	if time.Sleep(a.delay); a.delay > 0 {
+		if err := a.git("merge", "--ff-only", "main"); err != nil {
+			return err
+		}
+	}
+	if a.started = time.Now(); m != alone {
 		defer func() {
 			// Also after a failure, or the others would wait out the lease.
 			_, releaseErr := a.overlane("", "claim", "release", "--all", "--done")
 			err = errors.Join(err, releaseErr)
 		}()
-		if err := a.claim(m == withHandoff); err != nil {
+		if err := a.claim(m); err != nil {
 			return err
 		}
 	}
-	for _, file := range a.files {
-		if err := a.edit(filepath.Join(a.dir, file), m != alone); err != nil {
+	for _, p := range a.places {
+		if err := a.edit(p, m); err != nil {
 			return err
 		}
 	}
@@ -100,8 +113,20 @@ func (a *agent) work(m manner, duration time.Duration) (err error) {
 	return err
 }
 
-func (a *agent) claim(takeHandoff bool) error {
-	printed, err := a.overlane("", append([]string{"claim", "acquire", "--wait", "--json"}, a.files...)...)
+func (a *agent) claim(m manner) error {
+	args := []string{"claim", "acquire", "--wait", "--json"}
+	for _, p := range a.places {
+		content, err := os.ReadFile(filepath.Join(a.dir, p.file))
+		if err != nil {
+			return err
+		}
+		if m == byLine {
+			args = append(args, "--lines", p.numberedIn(string(content)))
+		} else {
+			args = append(args, p.file)
+		}
+	}
+	printed, err := a.overlane("", args...)
 	if err != nil {
 		return err
 	}
@@ -110,7 +135,7 @@ func (a *agent) claim(takeHandoff bool) error {
 		return err
 	}
 	a.blocked = granted.Claim.GrantedAt.Sub(granted.Claim.RequestedAt)
-	if !takeHandoff {
+	if m == queueOnly {
 		return nil
 	}
 	for _, h := range granted.Handoff {
@@ -128,17 +153,22 @@ func (a *agent) claim(takeHandoff bool) error {
 }
 
 // edit asks the hook first, as Claude Code does.
-func (a *agent) edit(path string, hooked bool) error {
-	if hooked {
-		quoted, _ := json.Marshal(path)
-		event := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":%q,"tool_name":"Edit","tool_input":{"file_path":%s}}`, a.branch, quoted)
-		if reply, err := a.overlane(event, "hook", "claude", "--block"); err != nil || strings.Contains(string(reply), `"deny"`) {
-			return errors.Join(err, fmt.Errorf("the hook refused a claimed file: %s", reply))
-		}
-	}
+func (a *agent) edit(p place, m manner) error {
+	path := filepath.Join(a.dir, p.file)
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(content, a.branch+"\n"...), 0o644)
+	edited := p.edited(string(content), a.branch)
+	if m != alone {
+		event, _ := json.Marshal(map[string]any{
+			"hook_event_name": "PreToolUse", "session_id": a.branch, "tool_name": "Write",
+			"tool_input": map[string]string{"file_path": path, "content": edited},
+		})
+		reply, err := a.overlane(string(event), "hook", "claude", "--block", "--by-line="+strconv.FormatBool(m == byLine))
+		if err != nil || strings.Contains(string(reply), `"deny"`) {
+			return errors.Join(err, fmt.Errorf("the hook refused a claimed edit: %s", reply))
+		}
+	}
+	return os.WriteFile(path, []byte(edited), 0o644)
 }

@@ -33,3 +33,18 @@ func TestOnlyClaimsWithHandoffAvoidConflicts(t *testing.T) {
 		t.Errorf("with hand-off: %+v", o)
 	}
 }
+
+func TestClaimsOnLinesAvoidConflictsWithFewerHandoffs(t *testing.T) {
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
+	outcomes, err := scenario{program: "overlane", agents: 8, hotFiles: 1, lines: 200, seed: 1}.compare()
+	if err != nil || len(outcomes) != 3 {
+		t.Fatal(outcomes, err)
+	}
+	unclaimed, lines, files := outcomes[0], outcomes[1], outcomes[2]
+	if unclaimed.conflicts == 0 || lines.conflicts+files.conflicts != 0 || lines.kept != lines.made {
+		t.Errorf("the conflicts are wrong: %+v", outcomes)
+	}
+	if lines.handoffs == 0 || lines.handoffs >= files.handoffs {
+		t.Errorf("%d hand-offs by line and %d by file", lines.handoffs, files.handoffs)
+	}
+}
