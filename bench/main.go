@@ -1,5 +1,5 @@
 // Bench measures Overlane through its real API, beside etcd and git. It starts everything
-// itself on loopback, runs rivals in alternating rounds, and prints median ratios.
+// itself on loopback, runs what it compares in alternating rounds, and prints median ratios.
 //
 //	go run . [-rows acquire,handoff] [-rounds 9]
 package main
@@ -35,7 +35,7 @@ func main() {
 		names = append(names, r.name)
 	}
 	chosen := flag.String("rows", strings.Join(names, ","), "the rows to measure")
-	rounds := flag.Int("rounds", 5, "how many rounds each rival gets")
+	rounds := flag.Int("rounds", 5, "how many rounds each side of a comparison gets")
 	binary := flag.String("binary", "", "the overlane to measure (default: build one)")
 	flag.Parse()
 	var wanted []row

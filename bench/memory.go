@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -50,10 +51,13 @@ func measureMemory(l *lab) {
 
 	fresh := l.newServer(database)
 	agents = through(fresh, agents)
-	report("a new server's first request, which loads that board", timed(func() { must(agents[0].Show(l.ctx, queued[0].id, 0)) }), "ms")
+	firstRequest := func() float64 { return timed(func() { must(agents[0].Show(l.ctx, queued[0].id, 0)) }) }
+	loading := firstRequest()
+	report("a new server's first request, which loads that board", loading, "ms")
 	report("that server's peak under the same load", peakOf(fresh, agents), "MB")
 
 	check(pgtest.AdvanceClock(l.ctx, database, 5*time.Hour))
-	report("the first request after all 100,000 have expired unseen", timed(func() { must(agents[0].Show(l.ctx, queued[0].id, 0)) }), "ms")
+	settling := firstRequest()
+	fmt.Println(ratioLine("the first request after all have expired unseen : loading", "ms", settling, loading, settling/loading))
 	report("that server's peak then", fresh.peakMegabytes(), "MB")
 }

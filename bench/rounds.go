@@ -14,7 +14,7 @@ func median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-// compare runs two rivals in turn, each going first every other round, after a round
+// compare runs two measurements in turn, each going first every other round, after a round
 // that does not count. It prints their medians, and the median and range of the ratio.
 func (l *lab) compare(what, unit string, ours, theirs func() float64) {
 	ours()
