@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -34,10 +33,7 @@ func Run(ctx context.Context, options home.ServeOptions) error {
 	if options.JSONLog {
 		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
-	// The boards are most of the heap and they last; doubling them buys little speed.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(60)
-	}
+	tuneCollector()
 	d := &daemon{options: options, log: log}
 	ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.unwind()
