@@ -4,7 +4,7 @@ LDFLAGS := -X github.com/overlane/overlane/internal/buildinfo.version=$(VERSION)
 TESTFLAGS ?=
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build demo test lint generate test-git test-postgres bench soak dist
+.PHONY: build demo test test-agents lint generate test-git test-postgres bench soak dist
 
 build:
 	@scripts/ensure.sh go
@@ -15,13 +15,20 @@ demo: build
 	@scripts/demo.sh bin/overlane
 
 test:
-	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages
+	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages pre-commit
 	go test -count=1 -timeout 15m $(TESTFLAGS) ./...
+
+# Runs the real coding tools against a stand-in for the model, with only loopback in reach. Linux only.
+# `make test-agents TESTFLAGS=-record` rewrites the events that the quick tests replay.
+test-agents:
+	@scripts/ensure.sh go git postgres node coding-tools tmux iproute2
+	go test ./acceptance/agents -tags realtools -count=1 -timeout 20m -run TestReal \
+		-exec $(CURDIR)/scripts/loopback-only.sh $(TESTFLAGS)
 
 lint:
 	@scripts/ensure.sh go golangci-lint
-	go vet ./...
-	golangci-lint run ./...
+	go vet -tags realtools ./...
+	golangci-lint run --build-tags realtools ./...
 	cd bench && go vet ./... && golangci-lint run ./...
 
 # Rewrites the files that tests hold equal to the code.

@@ -32,6 +32,9 @@ present() {
         [ -d '/Applications/Google Chrome.app' ]
       ;;
     node) have node && have npm ;;
+    pre-commit | tmux) have "$1" ;;
+    iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
+    coding-tools) [ acceptance/agents/tools/node_modules -nt acceptance/agents/tools/package-lock.json ] ;;
     npm-packages) [ acceptance/agents/node_modules -nt acceptance/agents/package-lock.json ] ;;
     # The build from conda-forge does not know its own version.
     golangci-lint) [ -x "$tools/bin/golangci-lint" ] || [ "$(version_of golangci-lint version --short)" = $lint_version ] ;;
@@ -46,7 +49,7 @@ system() {
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
     [ "$(id -u)" = 0 ] || as_root=(sudo -n "${as_root[@]}")
     # shellcheck disable=SC2086
-    "${as_root[@]}" true 2>/dev/null && "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" true 2>/dev/null && updated=${updated:-$("${as_root[@]}" apt-get update -qq && echo yes)} &&
       "${as_root[@]}" apt-get install -y -qq --no-install-recommends $1 >/dev/null
   elif have brew; then
     remedy="brew install $2"
@@ -57,18 +60,21 @@ system() {
   fi
 }
 
+from_npm() {
+  remedy="npm ci --prefix $1"
+  npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error && touch "$1/node_modules"
+}
+
 install() {
   case $1 in
     go) remedy="install Go 1.26 or later from https://go.dev/dl/" ;;
     git) system git git; remedy="install git 2.38 or later" ;;
     postgres) system postgresql postgresql@17; remedy="$remedy (15 or later), or set OVERLANE_POSTGRES_BIN to its bin directory" ;;
-    pgbouncer) system pgbouncer pgbouncer ;;
+    pgbouncer | pre-commit | tmux | iproute2) system "$1" "$1" ;;
     chromium) system chromium '--cask google-chrome'; remedy="$remedy, or set OVERLANE_CHROMIUM to a browser" ;;
     node) system 'nodejs npm' node ;;
-    npm-packages)
-      remedy="npm ci --prefix acceptance/agents"
-      npm ci --prefix acceptance/agents --ignore-scripts --no-audit --no-fund && touch acceptance/agents/node_modules
-      ;;
+    npm-packages) from_npm acceptance/agents ;;
+    coding-tools) from_npm acceptance/agents/tools ;;
     golangci-lint)
       local package=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version
       remedy="go install $package"

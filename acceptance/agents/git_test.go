@@ -1,7 +1,10 @@
 package agents_test
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/overlane/overlane/internal/local/gittest"
@@ -100,4 +103,59 @@ func TestSetupDryRunAndDoctor(t *testing.T) {
 	main.Git("clean", "-fd")
 	main.ok("setup", "claude", "git")
 	mentions(t, main.ok("doctor").stdout, "installed for claude, git")
+}
+
+func TestALandingIsNoEdit(t *testing.T) {
+	main := project(t)
+	main.ok("setup", "git", "--block")
+	main.Branch("done", "main", gittest.Files{"a.go": "finished\n"})
+	main.Git("switch", "main")
+	main.worktree("next").acquire("a.go")
+	main.Git("merge", "--squash", "done")
+	equal(t, "the squash's commit", main.commit().stderr, "")
+	main.Write(gittest.Files{"a.go": "an edit\n"})
+	equal(t, "exit code of the commit after it", main.commit("-a").code, 1)
+}
+
+func TestTheGuardOutlivesAManagersInstall(t *testing.T) {
+	const preCommit = `repos:
+  - repo: local
+    hooks:
+      - {id: theirs, name: their hook, entry: "true", language: system}
+`
+	lefthook, _ := filepath.Glob(filepath.Join(fromNPM(t, ""), "lefthook-*", "bin", "lefthook"))
+	for file, manager := range map[string]struct {
+		config  string
+		install []string
+	}{
+		".pre-commit-config.yaml": {preCommit, []string{"pre-commit", "install", "--overwrite"}},
+		"lefthook.yml": {
+			"pre-commit:\n  jobs:\n    - run: echo their hook\n", []string{cmp.Or(lefthook...), "install", "--force"},
+		},
+		".husky/pre-commit": {"echo their hook\n", []string{"node", fromNPM(t, "husky/bin.js")}},
+	} {
+		t.Run(strings.Trim(filepath.Dir(file)+filepath.Base(file), "."), func(t *testing.T) {
+			main := project(t).with("PRE_COMMIT_HOME=" + t.TempDir())
+			install := func() {
+				equal(t, "the install's exit code", main.run("", manager.install[0], manager.install[1:]...).code, 0)
+			}
+			main.Commit(gittest.Files{file: manager.config})
+			main.ok("setup", "git", "--block")
+			main.Commit(nil)
+			held := main.worktree("a").acquire("a.go")
+			install()
+			mentions(t, main.ok("doctor").stdout, "installed for git")
+			main.Write(gittest.Files{"b.go": "free\n"})
+			passed := main.commit("-a")
+			equal(t, "exit code", passed.code, 0)
+			mentions(t, passed.all(), "their hook")
+			main.Git("rm", "-q", "a.go")
+			refused := main.commit()
+			equal(t, "exit code of a refusal", refused.code, 1)
+			mentions(t, refused.all(), held.ID)
+
+			main.Write(gittest.Files{file: manager.config})
+			mentions(t, main.ok("doctor").stdout, "overlane setup claude git")
+		})
+	}
 }

@@ -183,3 +183,5 @@ func encode(value any) string {
 	encoded, _ := json.Marshal(value)
 	return string(encoded)
 }
+
+func (r result) all() string { return r.stdout + r.stderr }

@@ -55,6 +55,8 @@ type Setting struct {
 	Value string
 	// InList makes the value one member of the list at Keys.
 	InList bool
+	// Preamble marks what the tool wants in any such file. It is removed only when nothing else is left.
+	Preamble bool
 	// Unattended marks a permission, which is written only on request.
 	Unattended bool
 }

@@ -17,9 +17,10 @@ func (cursor) Setup() Setup {
 	const before = "Write|StrReplace|ApplyPatch|Delete"
 	// Cursor does not start a server in the project.
 	const server = `{"type":"stdio","command":"overlane","args":["mcp","--dir","${workspaceFolder}"]}`
+	version := []Setting{{Keys: []string{"version"}, Value: "1", Preamble: true}}
 	return Setup{
 		Files: []File{
-			{Path: ".cursor/hooks.json", Flat: true, Hooks: []Hook{
+			{Path: ".cursor/hooks.json", Flat: true, Settings: version, Hooks: []Hook{
 				{Event: "preToolUse", Matcher: before, FormerMatcher: "Write|Delete", Timeout: hookSeconds},
 				{Event: "postToolUse", Timeout: hookSeconds}, {Event: "sessionStart", Timeout: hookSeconds},
 				{Event: "preCompact", Timeout: hookSeconds}, {Event: "stop", Timeout: hookSeconds},

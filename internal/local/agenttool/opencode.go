@@ -61,6 +61,8 @@ func (opencode) Setup() Setup {
 			{Path: ".opencode/plugins/overlane.js", Script: opencodePlugin},
 			{Path: "opencode.json", Comments: true, Settings: []Setting{
 				{Keys: []string{"mcp", "overlane"}, Value: `{"type":"local","command":["overlane","mcp"]}`},
+				// opencode would add this itself, and so leave each worktree with an uncommitted change.
+				{Keys: []string{"$schema"}, Value: `"https://opencode.ai/config.json"`, Preamble: true},
 			}},
 		},
 		Notes:   []string{oneAgentNote("opencode")},

@@ -68,6 +68,9 @@ func TestInstallingOnlyAddsAndRemovingRestores(t *testing.T) {
 		{"codex", ".codex/config.toml", "", "env_vars"},
 		{"cursor", ".cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"lint\"}]\n  }\n}\n", "overlane hook cursor --block"},
 		{"cursor", ".cursor/hooks.json", "", `"version": 1`},
+		{"gemini", ".gemini/settings.json", "", "overlane hook gemini --block"},
+		{"opencode", ".opencode/plugins/overlane.js", "", `"overlane hook opencode --block"`},
+		{"opencode", "opencode.json", "{\n  \"$schema\": \"s\",\n  \"model\": \"x\"\n}\n", `"type": "local"`},
 		{setup.Git, ".git/hooks/pre-commit", "", "#!/bin/sh\noverlane hook git --block"},
 	} {
 		forms := []string{c.content}
@@ -108,6 +111,9 @@ func TestAnUnreadableFileIsRefusedWithItsCause(t *testing.T) {
 		{"claude", ".mcp.json", `{"mcpServers": {}, "mcpServers": {}}`, "twice"},
 		{"codex", ".codex/config.toml", "a = 1\nb = ", "line 2"},
 		{"codex", ".codex/config.toml", `mcp_servers = { db = { command = "db" } }`, "inline"},
+		{"opencode", ".opencode/plugins/overlane.js", "// mine", "not Overlane's"},
+		{setup.Git, "lefthook.yml", "pre-commit: {jobs: []}\n", "add: overlane: {run:"},
+		{setup.Git, ".pre-commit-config.yaml", "repos: []\n", "add: {repo: local"},
 		{setup.Git, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", "not executable"},
 	} {
 		_, err := prepare(t, newRepo(t, gittest.Files{c.file: c.content}), c.target, setup.Options{})
@@ -139,5 +145,62 @@ func TestTheUsersAdjustmentsStay(t *testing.T) {
 	}
 	if got := apply(t, repo, "claude", setup.Options{Remove: true}, file); got != `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}]}]}}` {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAManagersFileGainsOneEntryAndLosesItAgain(t *testing.T) {
+	for _, c := range []struct{ file, content, adds string }{
+		{".pre-commit-config.yaml", "# mine\nrepos:\n# first\n-   repo: meta\n    hooks: []\n", "repos:\n- {repo: local"},
+		{".pre-commit-config.yaml", "\ufefffail_fast: true\r\nrepos:\r\n  - repo: meta\r\n", "repos:\r\n  - {repo: local"},
+		{"lefthook.yml", "# nothing yet\n", "pre-commit:\n  commands:\n    overlane: {"},
+		{"lefthook.yml", "pre-commit:\n    parallel: true\n", "pre-commit:\n    commands:\n      overlane: {"},
+		{".lefthook.yml", "pre-commit:\n  commands:\n    lint:\n      run: lint\n", "  commands:\n    overlane: {"},
+	} {
+		repo := newRepo(t, gittest.Files{c.file: c.content})
+		apply(t, repo, setup.Git, setup.Options{ByLine: true}, c.file)
+		installed := apply(t, repo, setup.Git, setup.Options{Block: true}, c.file)
+		if !keeps(installed, c.content) || !strings.Contains(installed, c.adds) ||
+			strings.Count(installed, "hook git") != 1 || !strings.Contains(installed, "hook git --block ||") {
+			t.Errorf("%q became:\n%s", c.content, installed)
+		}
+		if removed := apply(t, repo, setup.Git, setup.Options{Remove: true}, c.file); removed != c.content {
+			t.Errorf("after removal: %q, want %q", removed, c.content)
+		}
+	}
+}
+
+func TestPermissionsAreWrittenOnlyOnRequest(t *testing.T) {
+	for _, c := range []struct {
+		target                    setup.Target
+		file, content, permission string
+	}{
+		{"claude", ".claude/settings.json", `{"permissions": {"allow": ["Read"]}}`, `"mcp__overlane"`},
+		{"codex", ".codex/config.toml", "model = \"x\"\n", "overlane]\ndefault_tools_approval_mode = \"approve\"\n"},
+		{"gemini", ".gemini/settings.json", "{\n  // mine\n  \"a\": 1\n}\n", `"trust": true`},
+	} {
+		repo := newRepo(t, gittest.Files{c.file: c.content})
+		for i, options := range []setup.Options{{}, {Unattended: true}, {Unattended: true}, {}} {
+			if got := apply(t, repo, c.target, options, c.file); strings.Count(got, c.permission) != min(i, 1) {
+				t.Errorf("run %d gives:\n%s", i, got)
+			}
+		}
+		if removed := apply(t, repo, c.target, setup.Options{Remove: true}, c.file); removed != c.content {
+			t.Errorf("after removal: %q, want %q", removed, c.content)
+		}
+	}
+}
+
+func TestAnEarlierSetupIsBroughtUpToDate(t *testing.T) {
+	const file = ".codex/hooks.json"
+	repo := newRepo(t, gittest.Files{
+		file: `{"hooks": {"PreToolUse": [{"matcher": "apply_patch", "hooks": [{"command": "overlane hook codex --block"}]}]}}`,
+	})
+	got := apply(t, repo, "codex", setup.Options{Block: true}, file)
+	if !strings.Contains(got, `"apply_patch|Bash|`) || !strings.Contains(got, `"Stop"`) || strings.Contains(got, "--block") {
+		t.Errorf("got %s", got)
+	}
+	apply(t, repo, "claude", setup.Options{}, file)
+	if listed := repo.Git("status", "--porcelain", "-uall"); strings.Contains(listed, "settings.local.json") {
+		t.Errorf("a personal file would be committed:\n%s", listed)
 	}
 }

@@ -127,7 +127,9 @@ func (t toolFile) editSetting(parent node, s agenttool.Setting) error {
 	case s.InList:
 		empty = emptyArray
 	case t.Remove:
-		parent.removeMember(key)
+		if !s.Preamble || len(parent.Value.Value.(*hujson.Object).Members) == 1 {
+			parent.removeMember(key)
+		}
 		return nil
 	default:
 		if value := parent.find(key); value == nil || value.Value.Kind() == 'n' {
@@ -168,9 +170,6 @@ func (t toolFile) editHooks(root node) error {
 	if t.Hooks == nil {
 		return nil
 	}
-	if t.Flat && !t.Remove && root.find("version") == nil {
-		root.add("version", "1")
-	}
 	hooks, found, err := root.child("hooks", emptyObject, !t.Remove)
 	if err != nil || !found {
 		return err
@@ -190,9 +189,6 @@ func (t toolFile) editHooks(root node) error {
 		case !had && !t.Remove:
 			list.add("", t.entry(event))
 		}
-	}
-	if t.Remove && t.Flat && len(root.Value.Value.(*hujson.Object).Members) == 1 && root.find("hooks") == nil {
-		root.removeMember("version")
 	}
 	return nil
 }
