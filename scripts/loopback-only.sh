@@ -1,10 +1,14 @@
 #!/bin/sh
 # Usage: scripts/loopback-only.sh PROGRAM [ARGUMENT...]
-# Runs a program in a network namespace of its own, where only loopback is in reach. Linux only.
+# Runs a program where only loopback is in reach, and ends all that it started, daemons too. Linux only.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
-inside='ip link set lo up && exec "$@"'
-if [ "$(id -u)" = 0 ]; then
-	exec unshare --net sh -c "$inside" sh "$@"
+apart='--net --pid --fork --mount-proc --kill-child'
+# The shell stays, as the first process, to collect those whose parents have gone.
+inside='ip link set lo up && "$@"; exit'
+if [ "$(id -u)" != 0 ]; then
+	apart="$apart --map-current-user --keep-caps"
+	set -- setpriv --ambient-caps=-all --inh-caps=-all "$@"
 fi
-exec unshare --net --map-current-user --keep-caps sh -c "$inside" sh setpriv --ambient-caps=-all --inh-caps=-all "$@"
+# shellcheck disable=SC2086
+exec unshare $apart sh -c "$inside" sh "$@"

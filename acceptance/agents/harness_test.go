@@ -21,6 +21,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/cli"
 	"github.com/overlane/overlane/internal/local/gittest"
+	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/server/daemon"
 	"github.com/overlane/overlane/internal/server/pgtest"
 )
@@ -49,11 +50,19 @@ func offline(t *testing.T) checkout {
 	t.Helper()
 	t.Parallel()
 	env := slices.DeleteFunc(gittest.Env(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"CLAUDE", "CODEX", "CURSOR", "OVERLANE", "HUSKY"}, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+		return slices.ContainsFunc([]string{"CLAUDE", "CODEX", "CURSOR", "GEMINI", "OPENCODE", "OVERLANE", "HUSKY"}, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 	c := checkout{Repo: gittest.New(t), t: t, env: append(env, "GORACE=atexit_sleep_ms=0", "OVERLANE_HOME="+t.TempDir())}
 	c.Commit(gittest.Files{"a.go": "a\n", "b.go": "b\n", "src/c.go": "c\n"})
 	return c
+}
+
+// alone returns a repository whose first command starts a local server.
+func alone(t *testing.T) checkout {
+	t.Helper()
+	c, state := offline(t), filepath.Join(t.TempDir(), "state")
+	t.Cleanup(func() { _, _ = home.Dir(state).Local().Stop(context.Background()) })
+	return c.with("OVERLANE_HOME=" + state)
 }
 
 // project returns a repository with a team server and a database of its own.

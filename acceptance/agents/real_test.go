@@ -3,7 +3,6 @@
 package agents_test
 
 import (
-	"context"
 	"flag"
 	"os"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/home"
 )
 
 var record = flag.Bool("record", false, "keep the tools' events in testdata/events, for the quick tests")
@@ -98,10 +96,7 @@ func TestRealUnattendedRunsNeedTheirPermission(t *testing.T) {
 }
 
 func TestRealCodexInItsSandbox(t *testing.T) {
-	main := offline(t)
-	state := filepath.Join(t.TempDir(), "state")
-	main = main.with("OVERLANE_HOME=" + state)
-	t.Cleanup(func() { _, _ = home.Dir(state).Local().Stop(context.Background()) })
+	main := alone(t)
 	main.setUp("codex", "--block", "--unattended")
 	held := main.worktree("other").acquire("src")
 
@@ -246,7 +241,7 @@ func TestRealCodexDaemonWithOneAgentName(t *testing.T) {
 }
 
 func TestRealTwoToolsShareOneFile(t *testing.T) {
-	main := project(t)
+	main := alone(t)
 	main.setUp("claude", "codex", "--block", "--auto-claim", "--by-line", "--unattended")
 	one, two := main.worktree("one"), main.worktree("two")
 	a := one.userOf(claudeCode).start()

@@ -11,7 +11,7 @@ import (
 )
 
 func heardFile(repo *git.Repo, tool agenttool.Name) string {
-	return filepath.Join(repo.GitDir, "overlane", "heard", string(tool))
+	return filepath.Join(worktreeState(repo), "heard", string(tool))
 }
 
 // NoteHeard records that a tool has just run its hook in a worktree. It is only a hint for doctor.

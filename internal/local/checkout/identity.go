@@ -22,7 +22,7 @@ func (w *Workspace) stateDir() string {
 	if w.Repo == nil {
 		return w.Home.Path("outside")
 	}
-	return filepath.Join(w.Repo.GitDir, "overlane")
+	return worktreeState(w.Repo)
 }
 
 // ProjectName lets a project be named by its repository's URL.

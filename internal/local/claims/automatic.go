@@ -30,44 +30,52 @@ func IsAutomatic(w *checkout.Workspace, c api.Claim) bool {
 	return c.Automatic && err == nil
 }
 
+// Owed is the earlier work on newly claimed files.
+type Owed struct {
+	Handoff []api.Handoff
+	// Syncs says that a sync here would bring some of it in.
+	Syncs bool
+}
+
 // ClaimAutomatically adds files or lines to the agent's automatic claim, making it if need be. It
 // never queues. mine is what a Check of the files found; if that is enough, nothing is sent.
 func ClaimAutomatically(
 	ctx context.Context, w *checkout.Workspace, files []api.Scope, mine []api.Claim,
-) (handoff []api.Handoff, err error) {
+) (owed Owed, err error) {
 	left := func(c api.Claim) bool { return leftBehind(w, c) }
 	if !slices.ContainsFunc(mine, left) && len(Uncovered(ctx, w, files, mine)) == 0 {
-		return nil, nil
+		return owed, nil
 	}
 	if files = withoutIgnored(ctx, w, files); len(files) == 0 {
-		return nil, nil
+		return owed, nil
 	}
 	// Tools run edits side by side, and Cursor may run one hook twice.
 	lock, err := w.Keys.Lock(ctx)
 	if err != nil {
-		return nil, err
+		return owed, err
 	}
 	defer lock.Close()
 	for chunk := range slices.Chunk(files, api.MaxScopes) {
 		held, err := activeOnThisBranch(ctx, w)
 		if err != nil {
-			return handoff, err
+			return owed, err
 		}
 		if chunk = Uncovered(ctx, w, chunk, held); len(chunk) == 0 {
 			continue
 		}
 		result, err := cover(ctx, w, chunk, held)
 		if err != nil {
-			return handoff, err
+			return owed, err
 		}
 		for _, h := range result.Handoff {
 			// Edits that lie in this very worktree are no news.
 			if h.Command != "" || h.Uncommitted != whereabouts(w) {
-				handoff = append(handoff, h)
+				owed.Handoff = append(owed.Handoff, h)
 			}
 		}
+		owed.Syncs = owed.Syncs || result.Action != nil && result.Action.Verb == api.DoSync
 	}
-	return handoff, nil
+	return owed, nil
 }
 
 // withoutIgnored leaves out files such as .env, of which each worktree has its own that never merges.

@@ -3,10 +3,12 @@ package claims
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/text"
@@ -31,7 +33,8 @@ func Check(ctx context.Context, w *checkout.Workspace, scopes []api.Scope) (api.
 				result.Claims, result.Overlaps = append(result.Claims, c), append(result.Overlaps, more.Overlaps[i])
 			}
 		}
-		result.Mine = append(result.Mine, slices.DeleteFunc(more.Mine, func(c api.Claim) bool { return hasClaim(result.Mine, c.ID) })...)
+		listed := func(c api.Claim) bool { return hasClaim(result.Mine, c.ID) }
+		result.Mine = append(result.Mine, slices.DeleteFunc(more.Mine, listed)...)
 	}
 	return result, nil
 }
@@ -66,10 +69,27 @@ func tell(ctx context.Context, w *checkout.Workspace, changed []api.Claim) []str
 		}
 		news = append(news, fmt.Sprintf("%s has been granted: you now hold %s", c.ID, text.Scopes(c.Scope, 3)))
 		for _, h := range result.Handoff {
-			news = append(news, merges.AdviseHandoff(h))
+			news = append(news, adviseHandoff(w, h))
 		}
 	}
 	return news
+}
+
+// adviseHandoff names the MCP tool to an agent, whose commands a sandbox may stop.
+func adviseHandoff(w *checkout.Workspace, h api.Handoff) string {
+	if w.Client.AsAgent && merges.Syncs(h) {
+		return merges.DescribeHandoff(h) + "; to bring it in, " + agenttool.Call(api.Run(api.DoSync)) +
+			", or outside a sandbox run: " + string(api.DoSync)
+	}
+	return merges.AdviseHandoff(h)
+}
+
+// BranchNews is merges.News for an agent that has claimed here. Any other is spared the request.
+func BranchNews(ctx context.Context, w *checkout.Workspace) []string {
+	if _, err := os.Stat(w.Keys.Dir()); err != nil {
+		return nil
+	}
+	return merges.News(ctx, w)
 }
 
 func describeEnd(result api.ClaimResult) string {

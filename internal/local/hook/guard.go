@@ -43,7 +43,8 @@ func (o Options) commit(ctx context.Context, v *Verdict) error {
 	if w.Repo.TakingIn() {
 		return nil
 	}
-	return guard{Options: o}.check(ctx, w, change{files: staged, lines: func(names []string) ([]api.Scope, error) {
+	g := guard{Options: o, told: func(string) bool { return false }}
+	return g.check(ctx, w, change{files: staged, lines: func(names []string) ([]api.Scope, error) {
 		return claims.StagedScopes(ctx, w, names)
 	}}, v)
 }
@@ -53,6 +54,8 @@ type guard struct {
 	Options
 	// event is zero for a commit.
 	event agenttool.Event
+	// told reports whether the agent has had a note before.
+	told func(string) bool
 	// alreadyMade marks changes that were noticed after the command that made them.
 	alreadyMade bool
 }
@@ -87,8 +90,8 @@ func (g guard) check(ctx context.Context, w *checkout.Workspace, c change, v *Ve
 		})
 	}
 	if g.AutoClaim && !v.Blocked {
-		handoff, err := claims.ClaimAutomatically(ctx, w, scopes, checked.Mine)
-		g.handOff(v, handoff)
+		owed, err := claims.ClaimAutomatically(ctx, w, scopes, checked.Mine)
+		g.handOff(v, owed)
 		if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeOverlap {
 			// Somebody was quicker, or is queued for the file.
 			g.object(w, v, scopes, failure.Overlaps)
@@ -150,17 +153,22 @@ func (h holding) whole(name string) bool {
 
 // handOff tells of earlier work on files just claimed. The model reads a warning only after its edit,
 // when it could no longer sync, so --block holds that one edit back.
-func (g guard) handOff(v *Verdict, handoff []api.Handoff) {
-	for _, h := range handoff {
-		v.say(merges.DescribeHandoff(h))
+func (g guard) handOff(v *Verdict, owed claims.Owed) {
+	syncs := false
+	for _, h := range owed.Handoff {
+		// Each widening of a claim lists all of its hand-off again.
+		if note := merges.DescribeHandoff(h); !g.told(note) {
+			v.say(note)
+			syncs = syncs || owed.Syncs && merges.Syncs(h)
+		}
 	}
-	if !slices.ContainsFunc(handoff, func(h api.Handoff) bool { return h.Command != "" && !h.Unfinished }) {
+	if !syncs {
 		return
 	}
 	advice := "commit what you have, and then " + g.event.Advise(api.Action{Verb: api.DoSync})
 	if g.Block && g.event.Kind == agenttool.Editing {
 		v.Blocked = true
-		v.say("the file is now yours, but this edit was not made; " + advice + "; then read the file and edit again")
+		v.say("the claim is now yours, but this edit was not made; " + advice + "; then read the file and edit again")
 	} else {
 		v.say("to build on that work, " + advice)
 	}

@@ -94,8 +94,8 @@ func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, option
 	err = r.act(ctx, &v)
 	switch {
 	case e.Kind == agenttool.Stopping:
-		// The model hears only by being kept from stopping, so it hears each thing once.
-		v.Notes = slices.DeleteFunc(append(v.Notes, r.conversation.Postponed()...), r.conversation.Told)
+		// The model hears only by being kept from stopping.
+		v.say(r.conversation.Postponed()...)
 		v.Blocked = len(v.Notes) > 0
 	case e.ReachesModel:
 		v.say(r.conversation.Postponed()...)
@@ -169,7 +169,7 @@ func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspac
 
 // open also gives the guard for that worktree, with the flags that setup has kept in a file.
 func (r run) open(ctx context.Context, p checkout.Place) (*checkout.Workspace, guard, error) {
-	g := guard{Options: r.Options, event: r.event}
+	g := guard{Options: r.Options, event: r.event, told: r.conversation.Told}
 	w, err := r.Options.open(ctx, p)
 	if err != nil {
 		return nil, g, err
@@ -231,11 +231,16 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 		if warning := claims.SharedName(w); warning != "" && !r.conversation.Told(warning) {
 			r.conversation.Postpone([]string{warning})
 		}
-		if !claims.HoldsClaims(w) {
-			return err
+		if claims.HoldsClaims(w) {
+			notes, failure := r.aboutClaims(ctx, w)
+			v.say(notes...)
+			err = cmp.Or(err, failure)
 		}
-		if err = cmp.Or(err, keepUp(ctx, w, v)); err == nil && r.event.Kind != agenttool.Working {
-			err = r.remind(ctx, w, v)
+		// Not after every edit, which it would slow.
+		if r.event.Shell || r.event.Kind != agenttool.Working {
+			if news := claims.BranchNews(ctx, w); len(news) > 0 {
+				v.say(append(news, "for what to do, "+r.event.Advise(api.Run(api.DoReadiness)))...)
+			}
 		}
 		return err
 	})

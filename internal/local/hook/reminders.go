@@ -3,8 +3,10 @@ package hook
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/text"
@@ -12,15 +14,22 @@ import (
 
 const mostClaimsListed = 10
 
-// keepUp tells of lost leases and new grants, and renews.
-func keepUp(ctx context.Context, w *checkout.Workspace, v *Verdict) error {
+// aboutClaims renews, and tells of lost leases and new grants.
+func (r run) aboutClaims(ctx context.Context, w *checkout.Workspace) ([]string, error) {
 	checked, err := claims.Check(ctx, w, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	notes, err := claims.KeepAlive(ctx, w)
-	v.say(append(checked.Warnings, notes...)...)
-	return err
+	v := Verdict{Notes: append(checked.Warnings, notes...)}
+	if err == nil && r.event.Kind != agenttool.Working {
+		err = r.remind(ctx, w, &v)
+	}
+	if r.event.Kind == agenttool.Stopping {
+		// Whatever is said here keeps the agent from stopping, so it is said once.
+		return slices.DeleteFunc(v.Notes, r.conversation.Told), err
+	}
+	return v.Notes, err
 }
 
 // remind lists the claims of an agent that may have lost its context, or is about to stop.

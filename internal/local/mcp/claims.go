@@ -63,7 +63,7 @@ func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (cl
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(result, statusGranted, slices.Concat(warnings, lineWarnings, cautions(ctx)))
+	reply := describeClaim(w, result, statusGranted, slices.Concat(warnings, lineWarnings, cautions(ctx)))
 	// A repeated request finds the earlier claim, whose secret was given out then.
 	if result.Claim.ID == api.ClaimIDFor(secret) {
 		reply.Secret = secret
@@ -122,7 +122,7 @@ func waitClaim(ctx context.Context, w *checkout.Workspace, a waitArguments) (cla
 	if err != nil {
 		return claimReply{}, err
 	}
-	return describeClaim(result, statusGranted, news(ctx, w)), nil
+	return describeClaim(w, result, statusGranted, news(ctx, w)), nil
 }
 
 // ownClaim names a claim and proves that it is the caller's.
@@ -160,7 +160,7 @@ func renewClaim(ctx context.Context, w *checkout.Workspace, a renewArguments) (c
 	if err != nil {
 		return claimReply{}, err
 	}
-	return describeClaim(result, statusRenewed, news(ctx, w)), nil
+	return describeClaim(w, result, statusRenewed, news(ctx, w)), nil
 }
 
 type releaseArguments struct {
@@ -177,7 +177,7 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(result, "", news(ctx, w))
+	reply := describeClaim(w, result, "", news(ctx, w))
 	if result.Claim.State == api.StateDone && w.Repo != nil {
 		reply.Next = "before merging, call check_conflicts and check_readiness"
 	}

@@ -51,7 +51,9 @@ func randomName() string { return strings.ToLower(rand.Text()[:12]) }
 // inProcess is an http.RoundTripper that calls a handler.
 type inProcess struct{ routes http.Handler }
 
-func (p inProcess) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, []string, error) {
+func (p inProcess) open(
+	ctx context.Context, request *sdk.CallToolRequest, who caller,
+) (*checkout.Workspace, []string, error) {
 	header := request.Extra.Header
 	_, token, _ := strings.Cut(header.Get("Authorization"), " ")
 	// Authentication has already refused a name that does not decode.

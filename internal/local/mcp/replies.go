@@ -1,13 +1,18 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/merges"
 )
 
 const (
@@ -66,7 +71,7 @@ type claimReply struct {
 	Next     string        `json:"next"`
 }
 
-func describeClaim(r api.ClaimResult, whenActive status, warnings []string) claimReply {
+func describeClaim(w *checkout.Workspace, r api.ClaimResult, whenActive status, warnings []string) claimReply {
 	reply := claimReply{
 		Status: status(r.Claim.State), Claim: viewOf(r.Claim), Fence: r.Claim.Fence, Handoff: r.Handoff,
 		Overlaps: r.Overlaps[:min(len(r.Overlaps), mostOverlapsShown)], Warnings: append(r.Warnings, warnings...),
@@ -79,8 +84,16 @@ func describeClaim(r api.ClaimResult, whenActive status, warnings []string) clai
 		reply.Next = fmt.Sprintf("do not edit these paths yet; call wait_claim with claim %s, or work on something else", r.Claim.ID)
 	case api.StateActive:
 		reply.Status, reply.Next = whenActive, "edit, commit, then call release_claim with done"
-		if len(r.Handoff) > 0 {
-			reply.Next = "your branch lacks earlier work on these paths; first run each command in handoff; then " + reply.Next
+		for _, h := range r.Handoff {
+			if h.Uncommitted != "" || h.Unfinished {
+				reply.Warnings = append(reply.Warnings, merges.DescribeHandoff(h))
+			}
+		}
+		const lacks = "your branch lacks earlier work on these paths; first "
+		if r.Action != nil && !w.IsRemote() {
+			reply.Next = lacks + "commit what you have and " + wordNext(&r) + "; then " + reply.Next
+		} else if slices.ContainsFunc(r.Handoff, merges.Syncs) {
+			reply.Next = lacks + "run each command in handoff; then " + reply.Next
 		}
 	default:
 	}
@@ -108,11 +121,14 @@ func describeFailure(err error) failureReply {
 	}
 	switch failure.Cause.Code {
 	case api.CodeOverlap:
-		reply.Status, reply.Next = statusRefused, "do not edit these paths; work on something else, and call claim_path again later"
+		reply.Status = statusRefused
+		reply.Next = "do not edit these paths; work on something else, and call claim_path again later"
 	case api.CodeCap:
-		reply.Status, reply.Next = statusRefused, "call list_claims with mine and release one; claim_path takes several paths as one claim"
+		reply.Status = statusRefused
+		reply.Next = "call list_claims with mine and release one; claim_path takes several paths as one claim"
 	case api.CodeDeadlock:
-		reply.Status, reply.Next = statusRefused, "commit, call release_claim with done on what you hold, then claim all that you need in one call"
+		reply.Status = statusRefused
+		reply.Next = "commit, call release_claim with done on what you hold, then claim all that you need in one call"
 	case api.CodeEnded:
 		reply.Next = "stop editing these paths, and call claim_path again"
 	case api.CodeNotHolder, api.CodeStaleFence, api.CodeUnknownClaim:
@@ -124,17 +140,21 @@ func describeFailure(err error) failureReply {
 	default:
 		reply.Next = strings.TrimSuffix("tell the user; they can run: "+failure.Next, "; they can run: ")
 	}
+	// What keeps a branch from being checked or synced has a remedy of its own.
+	if next := failure.Action; next != nil && (next.Verb == api.DoSync || strings.HasPrefix(string(next.Verb), "git ")) {
+		reply.Next = wordNext(failure)
+	}
 	return reply
 }
 
-// asToolCall words a next command that has a tool of its own. Any other stays a shell command.
-func asToolCall(command string) string {
-	for prefix, tool := range map[string]string{
-		"overlane claim conflicts": "check_conflicts", "overlane claim readiness": "check_readiness", "overlane claim wait": "wait_claim",
-	} {
-		if flags, ok := strings.CutPrefix(command, prefix); ok && !strings.Contains(flags, "&&") {
-			return strings.TrimSuffix("call "+tool+" with"+strings.ReplaceAll(flags, " --", " "), " with")
-		}
+// wordNext words a reply's next step for an agent that has these tools. What none does stays a command.
+func wordNext(reply api.Advised) string {
+	switch action := reply.NextAction(); {
+	case action == nil:
+		return ""
+	case action.Verb == api.DoLand || action.Verb == api.DoPlan:
+		return "nothing is left for you to do; the user, or a lander that watches, runs: " + action.String()
+	default:
+		return cmp.Or(agenttool.Call(*action), action.String())
 	}
-	return command
 }

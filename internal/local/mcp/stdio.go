@@ -23,6 +23,8 @@ func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options checko
 		"Test-merge your committed branch with the base and every open branch. Changes no file.")
 	addTool(s, "check_readiness", readOnly(), checkReadiness,
 		"Say whether a branch is ready to merge, and if not, why. Call check_conflicts first.")
+	addTool(s, "sync_branch", changes(true), syncBranch,
+		"Rebase your committed branch onto its base and its hand-off. After a conflict: resolve, git add, call again.")
 	return s.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosable{out}}})
 }
 
@@ -34,7 +36,9 @@ func (unclosable) Close() error { return nil }
 type local checkout.Options
 
 // open acts as the agent that the caller's commands and hooks are.
-func (c local) open(ctx context.Context, request *sdk.CallToolRequest, who caller) (*checkout.Workspace, []string, error) {
+func (c local) open(
+	ctx context.Context, request *sdk.CallToolRequest, who caller,
+) (*checkout.Workspace, []string, error) {
 	options := checkout.Options(c)
 	from, unannounced := started(request)
 	options.Tool = from.Tool
