@@ -83,6 +83,26 @@ func TestTheFirstReleaseAndThisOneWorkTogether(t *testing.T) {
 		takeTurns(then, repo)
 	})
 
+	t.Run("its command sees lines as whole files", func(t *testing.T) {
+		now, repo := newUser(t)
+		repo.Commit(gittest.Files{"f": "1\n2\n3\n4\n5\n"})
+		now = now.onNewTeam()
+		then := now.running(released).with("OVERLANE_AGENT=old")
+		now.run(0, "claim", "acquire", "--lines", "f:1")
+		listed := decode[api.ClaimList](t, then.run(0, "claim", "list", "--json"))
+		if got := listed.Claims[0].Scope; len(got) != 1 || got[0] != (api.Scope{Kind: api.ScopeFile, Pattern: "f"}) {
+			t.Errorf("the release sees %+v", got)
+		}
+		then.run(5, "claim", "check", "f")
+		for _, path := range []string{"f", ".", "*"} {
+			then.run(5, "claim", "acquire", "--no-queue", path)
+		}
+		then.acquire(6, "f")
+		now.run(0, "claim", "release")
+		then.run(0, "claim", "wait")
+		now.run(6, "claim", "acquire", "--lines", "f:5")
+	})
+
 	t.Run("this command works against its server, or says why not", func(t *testing.T) {
 		now, repo := newUser(t)
 		server, stop := now.running(released).serve("--database-url", pgtest.Database(t))

@@ -28,7 +28,7 @@ func main() {
 		{"acquire", measureAcquires}, {"globs", measureGlobs}, {"handoff", measureHandoff},
 		{"process", measureProcesses}, {"memory", measureMemory}, {"conflicts", measureConflicts},
 		{"queue", measureQueue}, {"projects", measureProjects}, {"history", measureHistory},
-		{"readiness", measureReadiness}, {"neighbours", measureNeighbours},
+		{"lines", measureLines}, {"readiness", measureReadiness}, {"neighbours", measureNeighbours},
 	}
 	var names []string
 	for _, r := range rows {
