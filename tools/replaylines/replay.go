@@ -125,6 +125,10 @@ func (r *replayer) file(ctx context.Context, path string, first, second side, co
 	if err != nil || len(changes) < 2 {
 		return err
 	}
+	// The later version has to follow from the earlier one, as a base's does.
+	if shared, _ := r.clone.Git(ctx, "merge-base", changes[1], string(first.fork)); shared != string(first.fork)+"\n" {
+		return ctx.Err()
+	}
 	// A conflict with the base itself is no matter of two claims.
 	first.fork = api.Commit(changes[1])
 	if withBase, err := r.conflicted(ctx, first.fork, second.head); err != nil || slices.Contains(withBase, path) {
