@@ -12,7 +12,7 @@ import (
 
 func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 	var sources []byte
-	for _, pattern := range []string{"../*_test.go", "../../*/*/*_test.go"} {
+	for _, pattern := range []string{"../*_test.go", "../../*/*/*_test.go", "../../*/*/*/*_test.go"} {
 		for _, file := range must(filepath.Glob(pattern))(t) {
 			sources = append(sources, must(os.ReadFile(file))(t)...)
 		}

@@ -104,7 +104,7 @@ func TestCheckerFailsWithoutTheLock(t *testing.T) {
 	w.start()
 	eventually(t, "two servers have granted at once", w.sawAFenceTwice)
 	w.finish()
-	if verdict := porcupine.CheckOperationsTimeout(model(), w.history, patience); verdict != porcupine.Illegal {
+	if verdict := porcupine.CheckOperationsTimeout(model(), w.history, longestWait); verdict != porcupine.Illegal {
 		t.Fatalf("the verdict on a history without the lock is %s", verdict)
 	}
 }

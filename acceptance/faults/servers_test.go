@@ -26,8 +26,8 @@ import (
 
 const (
 	adminToken = "ovl_the-fault-tests-administrator"
-	// patience only keeps a broken run from hanging; no test depends on its length.
-	patience = 90 * time.Second
+	// longestWait only keeps a broken run from hanging; no test depends on its length.
+	longestWait = 90 * time.Second
 )
 
 // TestMain lets the test binary be overlane too, so that -race covers the servers.
@@ -61,7 +61,7 @@ func check(t *testing.T, err error) {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(longestWait); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
@@ -118,7 +118,7 @@ func (s *server) end(signal syscall.Signal) int {
 }
 
 func (s *server) client(project string) client.Client {
-	return client.Client{URL: s.URL, Token: adminToken, Project: project, Agent: "tester", RetryFor: patience}
+	return client.Client{URL: s.URL, Token: adminToken, Project: project, Agent: "tester", RetryFor: longestWait}
 }
 
 func (s *server) newProject(t *testing.T, name string) client.Client {

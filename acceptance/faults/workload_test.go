@@ -214,8 +214,8 @@ func (w *workload) verify() {
 	if ends[api.StateExpired] == 0 || ends[api.StateReleased] == 0 || ends[api.StateDone] == 0 {
 		t.Error("the history lacks a way for a claim to end")
 	}
-	if verdict := porcupine.CheckOperationsTimeout(model(), w.history, 5*patience); verdict != porcupine.Ok {
-		_, info := porcupine.CheckOperationsVerbose(model(), w.history, patience)
+	if verdict := porcupine.CheckOperationsTimeout(model(), w.history, 5*longestWait); verdict != porcupine.Ok {
+		_, info := porcupine.CheckOperationsVerbose(model(), w.history, longestWait)
 		picture := must(os.CreateTemp("", "overlane-history-*.html"))(t)
 		defer picture.Close()
 		check(t, porcupine.Visualize(model(), info, picture))

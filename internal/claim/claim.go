@@ -102,8 +102,8 @@ func (c *Claim) passed(other *Claim) bool {
 	return found
 }
 
-// blocks reports whether c comes first and conflicts, whatever the policy makes of that.
-func (c *Claim) blocks(other *Claim) bool {
+// conflictsBefore reports whether c comes first and conflicts, whatever the policy makes of that.
+func (c *Claim) conflictsBefore(other *Claim) bool {
 	return c.precedes(other) && c.mayConflict(other) && c.overlaps(other)
 }
 

@@ -27,7 +27,7 @@ func (b *Board) liveNear(s scope.Set) iter.Seq[*Claim] {
 
 // blocks reports whether a queued claim has to wait for c.
 func (b *Board) blocks(c, queued *Claim) bool {
-	return c.blocks(queued) &&
+	return c.conflictsBefore(queued) &&
 		b.settings.Rules.OverlapOf(c.Scope, queued.Scope, b.settings.Policy.Overlap) != api.OverlapAllow
 }
 

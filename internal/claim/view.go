@@ -83,7 +83,7 @@ func (b *Board) inTheWay(c *Claim) []*Claim {
 	}
 	var found []*Claim
 	for other := range candidates {
-		if c.State == api.StateQueued && b.blocks(other, c) || c.State != api.StateQueued && other.blocks(c) {
+		if c.State == api.StateQueued && b.blocks(other, c) || c.State != api.StateQueued && other.conflictsBefore(c) {
 			if found = append(found, other); len(found) == api.MaxListedClaims {
 				break
 			}

@@ -28,7 +28,7 @@ func (r Rules) OverlapOf(a, b scope.Set, otherwise api.OverlapPolicy) api.Overla
 		return otherwise
 	}
 	settled := api.OverlapAllow
-	for _, part := range a.Depths(b) {
+	for _, part := range a.InnerParts(b) {
 		settled = stricter(settled, cmp.Or(r.OverlapAt(part.Prefix), otherwise))
 		for path, overlap := range r.overlaps {
 			reaches := func(s scope.Set) bool { _, ok := r.byPath[path].covers.Overlap(s); return ok }

@@ -174,9 +174,9 @@ func (s Set) Contains(one api.Scope) bool {
 	return true
 }
 
-// Depths yields a path for each place where two sets overlap: the file, the inner of two
-// directories, or what a glob starts with. The part given with it is the one that lies there.
-func (s Set) Depths(o Set) []Part {
+// InnerParts returns, of each two parts of the sets that overlap, the one with the longer prefix.
+// All of that overlap lies within it.
+func (s Set) InnerParts(o Set) []Part {
 	var found []Part
 	for _, sides := range [...][2]Set{{s, o}, {o, s}} {
 		around := map[string][]Set{}

@@ -13,21 +13,10 @@ import (
 	"github.com/overlane/overlane/internal/scope"
 )
 
-// baseTips returns the base's name and the commits that stand for it here.
-func baseTips(ctx context.Context, w *checkout.Workspace, named string) (string, []api.Commit, error) {
-	name, refs, err := merges.BaseName(ctx, w)
-	name = cmp.Or(named, name)
-	// A team knows only what is pushed.
-	if !w.Local && refs.Remote[name] != "" {
-		return name, []api.Commit{refs.Remote[name]}, err
-	}
-	return name, []api.Commit{refs.Remote[name], refs.Local[name]}, err
-}
-
 // linesHere prepares the checkout for work on lines. Where the branch shares no commit with its
 // base, HEAD has the home versions: any will do that others can read.
 func linesHere(ctx context.Context, w *checkout.Workspace, base string) (lines.Checkout, error) {
-	_, tips, err := baseTips(ctx, w, base)
+	_, tips, err := merges.BaseOf(ctx, w, base)
 	if err != nil {
 		return lines.Checkout{}, err
 	}
@@ -50,7 +39,7 @@ func locate(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, base
 
 // ChangedScopes returns what the branch has changed against its base, uncommitted work included.
 func ChangedScopes(ctx context.Context, w *checkout.Workspace, base string) ([]api.Scope, error) {
-	name, tips, err := baseTips(ctx, w, base)
+	name, tips, err := merges.BaseOf(ctx, w, base)
 	if err != nil {
 		return nil, err
 	}
