@@ -33,6 +33,9 @@ on a terminal and after a confirmation; the former holder is told who did it and
 			}
 			c := preview.Claim
 			a.err.line("%s loses %s.", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 5))
+			if c.Branch != "" && c.State == api.StateActive {
+				a.err.line("%s leaves the merge checks, unless another claim or a pull request keeps it open.", c.Branch)
+			}
 			for _, next := range preview.Granted {
 				a.err.line("%s is granted %s.", text.Holder(next.Holder, next.Task), text.Scopes(next.Scope, 5))
 			}

@@ -121,10 +121,11 @@ func TestBrowserLandingShowsTheOrderWhatLandedAndWhyTheRestHasNot(t *testing.T) 
 	equal(t, "the order", b.read(`[...document.querySelectorAll("#order h3")].map((name) => name.innerText)`), "parent,child")
 	b.sees(row("order", "child"), "Stacked on parent")
 	b.sees("#order", "overlane claim land --all --push")
+	b.sees("#at-work", "working")
 	b.do(click(row("waiting", "failing") + " summary"))
 	for branch, why := range map[string]string{
 		"clashing": "It conflicts with parent in money.go", "above-failing": "is stacked on failing, which failed verify",
-		"failing": `--- FAIL: <i>TestTax</i> \x1b[31mexit 1`, "working": "at work", "lapsed": "Its lease expired",
+		"failing": `--- FAIL: <i>TestTax</i> \x1b[31mexit 1`, "lapsed": "Its lease expired",
 	} {
 		b.sees(row("waiting", branch), why)
 	}

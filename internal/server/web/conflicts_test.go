@@ -36,7 +36,7 @@ func TestConflictsShowsEveryPairAndEachVerdict(t *testing.T) {
 	p := v.get(shop+"/conflicts").omits("does not know").says("1 conflict", "1 failed", "1 unchecked", "3 clean", "Readiness",
 		"one", "✓ ready",
 		"two", "in conflict", "The check against main failed", "Conflicts with three in money.go",
-		"three", "in conflict", "Not checked against main", "three came later")
+		"three", "in conflict", "three came later", "Not checked against main")
 	equal(t, "the matrix", matrixOf(p), "clean clean clean failed clean conflict unchecked clean conflict")
 
 	pair := v.get(p.find(`class="mark conflict" href="([^"]*)"`)).

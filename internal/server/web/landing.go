@@ -18,6 +18,7 @@ type landingPage struct {
 	// Order is the finished branches that no recorded check keeps from landing.
 	Order   []candidate
 	Waiting []waiting
+	AtWork  []string
 	// Landed has the last opened first.
 	Landed     []namedBranch
 	MoreLanded int
@@ -64,15 +65,17 @@ func showLanding(v *visit) error {
 	for _, side := range plan.Order {
 		page.Order = append(page.Order, candidate{namedBranch{b.state.Find(side.Ref)}, merger.unchecked[side.Commit]})
 	}
-	var notFinished []waiting
+	var notTried []waiting
 	for _, one := range b.withFate(branch.Open, branch.Elsewhere) {
 		if refused, found := whyRefused(one, batch, plan); found {
 			page.Waiting = append(page.Waiting, refused)
+		} else if one.Progress() == mergecheck.AtWork {
+			page.AtWork = append(page.AtWork, one.Ref)
 		} else if !slices.Contains(plan.Order, one.Side) {
-			notFinished = append(notFinished, whyNotTried(one))
+			notTried = append(notTried, whyNotTried(one))
 		}
 	}
-	page.Waiting = append(page.Waiting, notFinished...)
+	page.Waiting = append(page.Waiting, notTried...)
 	landed := b.withFate(branch.Landed)
 	slices.Reverse(landed)
 	page.Landed = landed[:min(len(landed), mostLandedShown)]
@@ -102,8 +105,6 @@ func whyRefused(b namedBranch, batch branch.Batch, plan api.Plan) (waiting, bool
 
 func whyNotTried(b namedBranch) waiting {
 	switch progress := b.Progress(); {
-	case progress == mergecheck.AtWork:
-		return waiting{b, "at work", "", "It lands once its claims are done"}
 	case b.Fate == branch.Elsewhere || b.Partial:
 		return waiting{b, "not pushed", "queued", "Its last commits are only in its holder's clone"}
 	case progress == mergecheck.Unfinished:

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"cmp"
+	"crypto/sha1"
 	"fmt"
 	"html"
 	"io"
@@ -135,7 +136,7 @@ func (s *site) lastEvent() int64 {
 func (s *site) pass(d time.Duration) { pgtest.Advance(s.t, s.database, d) }
 
 func sideOf(branch string) api.Side {
-	return api.Side{Ref: branch, Commit: api.Commit(fmt.Sprintf("%040x", branch)[:40])}
+	return api.Side{Ref: branch, Commit: api.Commit(fmt.Sprintf("%x", sha1.Sum([]byte(branch))))}
 }
 
 // open claims a path on a pushed branch, both called name.
