@@ -136,11 +136,21 @@ func sendWiden(ctx context.Context, w *checkout.Workspace, id api.ClaimID, more 
 
 // Uncovered returns the files, or lines of files, that none of the claims has in full.
 func Uncovered(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, held []api.Claim) []api.Scope {
-	scopes = inVersionsOf(ctx, w, scopes, held)
-	for _, c := range held {
-		if covered, err := scope.NewSet(c.Scope); err == nil {
-			scopes = slices.DeleteFunc(scopes, covered.Contains)
+	scopes = slices.Clone(scopes)
+	drop := func(covered []api.Scope) {
+		if set, err := scope.NewSet(covered); err == nil {
+			scopes = slices.DeleteFunc(scopes, set.Contains)
 		}
+	}
+	var all []api.Scope
+	for _, c := range held {
+		all = append(all, c.Scope...)
+		drop(c.Scope)
+	}
+	if w.Repo != nil {
+		// Without git's help, the claims still cover what they name.
+		moved, _ := lines.Covering(ctx, w.Repo, all, scopes)
+		drop(moved)
 	}
 	return scopes
 }
@@ -167,7 +177,7 @@ func InTheWayOf(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, 
 }
 
 // inVersionsOf returns a copy of the scopes that can be compared here with the claims' lines. What
-// git cannot translate stays as it was, and so overlaps them and is not covered by them.
+// git cannot translate stays as it was, and so overlaps them.
 func inVersionsOf(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, claims []api.Claim) []api.Scope {
 	var homes []api.FileVersion
 	for _, c := range claims {

@@ -71,7 +71,8 @@ func (o checkOptions) check(ctx context.Context, w *checkout.Workspace) (result 
 	}
 	warnings := slices.Concat(result.Warnings, pathWarnings, lineWarnings)
 	byLine := heldByLine(result.Claims)
-	if rest := slices.DeleteFunc(slices.Clone(whole), func(s api.Scope) bool { return byLine[s.Pattern] }); len(rest) < len(whole) {
+	rest := slices.DeleteFunc(slices.Clone(whole), func(s api.Scope) bool { return byLine[s.Pattern] })
+	if len(rest) < len(whole) {
 		narrowed, err := changed.linesOf(ctx, w, byLine)
 		if err != nil {
 			return result, err

@@ -172,42 +172,6 @@ func (c Checkout) withEarlierVersions(ctx context.Context, scopes []api.Scope) (
 	return Translate(ctx, c.Repo, scopes, wanted)
 }
 
-// Renumber returns the scopes whose lines the worktree now numbers differently, with the new numbers.
-func Renumber(ctx context.Context, repo *git.Repo, scopes []api.Scope) ([]api.Scope, error) {
-	c := Checkout{Repo: repo}
-	scopes = slices.DeleteFunc(slices.Clone(scopes), func(s api.Scope) bool { return !hasHome(s) })
-	names := make([]string, len(scopes))
-	for i, s := range scopes {
-		names[i] = string(s.Versions[0].Blob)
-	}
-	homes, err := repo.ReadFiles(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	pairs, readable := make([][2]string, len(scopes)), make([]bool, len(scopes))
-	for i, s := range scopes {
-		// A file that is gone keeps the numbers that it had.
-		if now, _ := c.onDisk(s.Pattern); now.Text && homes[i].Text {
-			if now, err = c.asStored(ctx, s.Pattern, now, homes[i]); err != nil {
-				return nil, err
-			}
-			pairs[i], readable[i] = [2]string{homes[i].Content, now.Content}, true
-		}
-	}
-	diffs, err := git.Diff(ctx, pairs)
-	if err != nil {
-		return nil, err
-	}
-	var moved []api.Scope
-	for i, s := range scopes {
-		if shown := showable(forwardAll(s.Versions[0].Ranges, diffs[i])); readable[i] && !slices.Equal(shown, s.Ranges) {
-			s.Lines = &api.Lines{Ranges: shown, Versions: s.Versions}
-			moved = append(moved, s)
-		}
-	}
-	return moved, nil
-}
-
 // showable lets the line before it stand for a place that has no lines of its own.
 func showable(ranges []api.LineRange) []api.LineRange {
 	for i, r := range ranges {

@@ -86,7 +86,8 @@ func apartFrom(ctx context.Context, repo *git.Repo, scopes []api.Scope, work []a
 		return nil, err
 	}
 	for i, q := range questions {
-		if changed := diffs[2*i+1]; len(changed) > 0 && touches(changed, forwardAll(q.scope.Versions[0].Ranges, diffs[2*i])) {
+		changed := diffs[2*i+1]
+		if len(changed) > 0 && touches(changed, forwardAll(q.scope.Versions[0].Ranges, diffs[2*i])) {
 			apart[q.commit] = false
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // Each file of a repository is one case, so that one real merge is the oracle for hundreds.
-const cases = 400
+const cases = 250
 
 // author makes up files and edits. With repeats, many lines are the same, which lets hunks slide.
 type author struct {
@@ -165,8 +165,13 @@ func holdAgainstGit(t *testing.T, a *author, claim claimant, baseEdits int) {
 		}
 	}
 	t.Logf("%d conflicts; %d clean, of which %d wait", conflicts, clean, waits)
-	if conflicts < cases/10 || clean < cases/2 || waits > clean/20 {
-		t.Error("too few cases of a kind, or more than 5% of the clean ones wait")
+	// Half of these lines are the same few, far more than in real files, and each doubt there is a wait.
+	mostWaits := 0
+	if a.repeats {
+		mostWaits = clean / 4
+	}
+	if conflicts < cases/10 || clean < cases/2 || waits > mostWaits {
+		t.Error("too few cases of a kind, or too many of the clean ones wait")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/scope"
 )
 
 // forward says where lines of a diff's old side lie in its new side. An end that falls inside a
@@ -57,7 +58,7 @@ func Translate(ctx context.Context, repo *git.Repo, scopes []api.Scope, wanted [
 	scopes = slices.Clone(scopes)
 	byPath := map[string][]api.Blob{}
 	for _, v := range wanted {
-		byPath[v.Path] = append(byPath[v.Path], v.Blob)
+		byPath[spelled(v.Path)] = append(byPath[spelled(v.Path)], v.Blob)
 	}
 	type column struct{ scope, version int }
 	var (
@@ -73,10 +74,11 @@ func Translate(ctx context.Context, repo *git.Repo, scopes []api.Scope, wanted [
 		for _, v := range lines.Versions {
 			room -= len(v.Ranges)
 		}
-		for _, blob := range byPath[s.Pattern] {
+		for _, blob := range byPath[spelled(s.Pattern)] {
 			known := slices.ContainsFunc(lines.Versions, func(v api.Version) bool { return v.Blob == blob })
 			if !known && len(lines.Versions) < api.MaxVersions {
-				added, names = append(added, column{i, len(lines.Versions)}), append(names, string(s.Versions[0].Blob), string(blob))
+				added = append(added, column{i, len(lines.Versions)})
+				names = append(names, string(s.Versions[0].Blob), string(blob))
 				lines.Versions = append(lines.Versions, api.Version{Blob: blob})
 			}
 		}
@@ -93,7 +95,8 @@ func Translate(ctx context.Context, repo *git.Repo, scopes []api.Scope, wanted [
 	for i, c := range added {
 		home, other, rows := files[2*i], files[2*i+1], len(scopes[c.scope].Ranges)
 		if home.Text && other.Text && rows <= room {
-			possible, pairs, room = append(possible, c), append(pairs, [2]string{home.Content, other.Content}), room-rows
+			possible, room = append(possible, c), room-rows
+			pairs = append(pairs, [2]string{home.Content, other.Content})
 		}
 	}
 	diffs, err := git.Diff(ctx, pairs)
@@ -109,3 +112,11 @@ func Translate(ctx context.Context, repo *git.Repo, scopes []api.Scope, wanted [
 }
 
 func hasHome(s api.Scope) bool { return s.Lines != nil && len(s.Versions) > 0 }
+
+// spelled gives a name from git the one spelling in which the server knows it.
+func spelled(path string) string {
+	if set, err := scope.NewSet([]api.Scope{{Kind: api.ScopeFile, Pattern: path}}); err == nil {
+		return set.Scopes()[0].Pattern
+	}
+	return path
+}
