@@ -23,7 +23,8 @@ func TestACommandThatWaitsNeverRunsOnceItsTokenHasEnded(t *testing.T) {
 	owner, elsewhere := u.onTeam(database), u.onTeam(database)
 	owner.run(0, "project", "create")
 	member := func(args ...string) (user, api.TokenID) {
-		made := decode[api.NewToken](t, owner.run(0, append([]string{"token", "create", "--json", "--for", "bob"}, args...)...))
+		made := decode[api.NewToken](t,
+			owner.run(0, append([]string{"token", "create", "--json", "--for", "bob"}, args...)...))
 		return elsewhere.with("OVERLANE_TOKEN=" + made.Secret), made.ID
 	}
 	for name, end := range map[api.State]func(api.TokenID){
@@ -39,7 +40,8 @@ func TestACommandThatWaitsNeverRunsOnceItsTokenHasEnded(t *testing.T) {
 
 		_ = waiter.Wait() // The exit code says how it ended.
 		_, err := os.Stat(repo.Path("ran"))
-		if code, state := waiter.ProcessState.ExitCode(), owner.state(queued.ID); code != 4 || state != name || err == nil {
+		code, state := waiter.ProcessState.ExitCode(), owner.state(queued.ID)
+		if code != 4 || state != name || err == nil {
 			t.Errorf("exit %d, the claim is %s and not %s, and the command ran: %t", code, state, name, err == nil)
 		}
 	}

@@ -86,14 +86,17 @@ type look struct {
 }
 
 // shoot photographs a page after any steps on it.
-func shoot(browser context.Context, address string, l look, file string, steps ...chromedp.Action[chromedp.Void]) error {
+func shoot(
+	browser context.Context, address string, l look, file string, steps ...chromedp.Action[chromedp.Void],
+) error {
 	_, err := chromedp.Call(browser, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: l.scheme}},
 	})
 	if err != nil {
 		return err
 	}
-	if err := chromedp.Do(browser, chromedp.EmulateViewport(l.width, l.height), chromedp.Navigate(address), chromedp.Steps(steps...)); err != nil {
+	if err := chromedp.Do(browser, chromedp.EmulateViewport(l.width, l.height),
+		chromedp.Navigate(address), chromedp.Steps(steps...)); err != nil {
 		return err
 	}
 	const lossless = 100
@@ -110,7 +113,8 @@ func shoot(browser context.Context, address string, l look, file string, steps .
 func shootAll(browser context.Context, s *sample, site string, link service.Session, dir string) error {
 	everyLook := func(name, path string, steps ...chromedp.Action[chromedp.Void]) {
 		for _, l := range []look{{"light", 1200, 700}, {"dark", 1200, 700}, {"light", 390, 800}, {"dark", 390, 800}} {
-			s.note(shoot(browser, site+path, l, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, l.scheme, l.width)), steps...))
+			s.note(shoot(browser, site+path, l,
+				filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, l.scheme, l.width)), steps...))
 		}
 	}
 	project := func() string { return "/projects/" + url.PathEscape(s.admin.Project) }
@@ -132,13 +136,16 @@ func shootAll(browser context.Context, s *sample, site string, link service.Sess
 	everyLook("pair", project()+"/conflicts/pair?a=feat/proration&b=fix/tax-rounding")
 	everyLook("backport", project()+"/conflicts?base=release/2")
 	everyLook("output", project()+"/landing", chromedp.Click(chromedp.CSS(".output summary")))
-	everyLook("then", project()+"/activity?path=package-lock.json&at="+time.Now().UTC().Add(10*time.Minute).Format("2006-01-02T15:04"))
+	then := time.Now().UTC().Add(10 * time.Minute).Format("2006-01-02T15:04")
+	everyLook("then", project()+"/activity?path=package-lock.json&at="+then)
 	everyLook("lookup", project()+"/rules?path=db/migrations/0042.sql")
 	everyLook("bad-filter", project()+"/claims?path=../x")
 	everyLook("problem", project()+"/claims/clm_none")
 	everyLook("confirm", project()+"/settings", chromedp.Click(chromedp.CSS(`[popovertarget="member-1"]`)))
-	everyLook("bad-form", project()+"/rules", chromedp.SendKeys(chromedp.CSS("#rule-lease"), "soon\r"), chromedp.WaitVisible(chromedp.CSS(".problem")))
-	everyLook("token", project()+"/settings", chromedp.SendKeys(chromedp.CSS("#token-principal"), "docs\r"), chromedp.WaitVisible(chromedp.CSS("#secret")))
+	everyLook("bad-form", project()+"/rules", chromedp.SendKeys(chromedp.CSS("#rule-lease"), "soon\r"),
+		chromedp.WaitVisible(chromedp.CSS(".problem")))
+	everyLook("token", project()+"/settings", chromedp.SendKeys(chromedp.CSS("#token-principal"), "docs\r"),
+		chromedp.WaitVisible(chromedp.CSS("#secret")))
 	s.create("github.com/acme/empty")
 	everyTab("empty")
 	s.crowd()

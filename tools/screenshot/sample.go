@@ -68,7 +68,8 @@ func tipOf(branch string) api.Commit { return api.Commit(fmt.Sprintf("%x", sha1.
 
 // acquire returns what releases the claim. A path may end in :FROM-TO.
 func (s *sample) acquire(actor, task, branch, label string, paths ...string) (release func(done bool)) {
-	request := api.AcquireRequest{Task: task, Label: label, Position: api.Position{Branch: branch, Head: tipOf(branch), Pushed: tipOf(branch)}}
+	request := api.AcquireRequest{Task: task, Label: label,
+		Position: api.Position{Branch: branch, Head: tipOf(branch), Pushed: tipOf(branch)}}
 	for _, path := range paths {
 		path, lines, _ := strings.Cut(path, ":")
 		read, _, err := scope.Reader{}.Path(path)
@@ -83,13 +84,15 @@ func (s *sample) acquire(actor, task, branch, label string, paths ...string) (re
 	result, err := s.service.Claims.Acquire(s.ctx, s.as(actor), request)
 	s.note(err)
 	return func(done bool) {
-		s.done(s.service.Claims.Release(s.ctx, s.as(actor), result.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: result.Secret}, Done: done}))
+		s.done(s.service.Claims.Release(s.ctx, s.as(actor), result.Claim.ID,
+			api.ReleaseRequest{Proof: api.Proof{Secret: result.Secret}, Done: done}))
 	}
 }
 
 // check records a result for each open pair; an empty one leaves the pair unchecked.
 func (s *sample) check(resultOf func(slot int, pair mergecheck.Pair) api.Result) {
-	known, err := s.service.Merges.Report(s.ctx, s.as("ci/checks"), api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tipOf("main")}}})
+	known, err := s.service.Merges.Report(s.ctx, s.as("ci/checks"),
+		api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tipOf("main")}}})
 	s.note(err)
 	var list api.CheckList
 	for slot, pair := range branch.Recorded(known).View("main").Pairs() {
@@ -110,10 +113,14 @@ func (s *sample) check(resultOf func(slot int, pair mergecheck.Pair) api.Result)
 
 func (s *sample) smallTeam() {
 	s.create("github.com/acme/shop")
-	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: api.Duration(time.Hour)}}}))
-	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "db/migrations"}, Preset: api.PresetHackathon}))
-	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "CHANGES.md", Overlap: api.OverlapAllow}}))
-	s.done(s.service.Settings.SetModule(s.ctx, s.admin, api.Module{Name: "billing", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "apps/api/src/billing"}}}))
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin,
+		api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: api.Duration(time.Hour)}}}))
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin,
+		api.RuleChange{Rule: api.Rule{Path: "db/migrations"}, Preset: api.PresetHackathon}))
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin,
+		api.RuleChange{Rule: api.Rule{Path: "CHANGES.md", Overlap: api.OverlapAllow}}))
+	s.done(s.service.Settings.SetModule(s.ctx, s.admin,
+		api.Module{Name: "billing", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "apps/api/src/billing"}}}))
 
 	release := s.acquire("platform/upgrade", "node-22", "chore/node-22", "", "package-lock.json")
 	s.pass(6)
@@ -123,14 +130,17 @@ func (s *sample) smallTeam() {
 	s.pass(14)
 	releaseNext(true)
 	s.finishedWork()
-	s.acquire("payments/proration", "prorate-upgrades", "feat/proration", "Splitting invoice lines by period", "apps/api/src/billing/")
+	s.acquire("payments/proration", "prorate-upgrades", "feat/proration",
+		"Splitting invoice lines by period", "apps/api/src/billing/")
 	s.pass(9)
 	s.acquire("platform/schema", "order-indexes", "feat/order-indexes", "", "db/migrations/")
 	s.pass(8)
-	s.acquire("storefront/checkout", "one-page-checkout", "feat/checkout", "", "apps/web/app/checkout/", "packages/ui/src/form/*.tsx")
+	s.acquire("storefront/checkout", "one-page-checkout", "feat/checkout", "",
+		"apps/web/app/checkout/", "packages/ui/src/form/*.tsx")
 	s.acquire("support/triage", "invoice-footer", "fix/invoice-footer", "", "apps/api/src/**/invoice.ts")
 	s.pass(11)
-	s.acquire("payments/tax", "tax-rounding", "fix/tax-rounding", "Half-even, to match the ledger", "packages/tax/src/round.ts:12-48")
+	s.acquire("payments/tax", "tax-rounding", "fix/tax-rounding",
+		"Half-even, to match the ledger", "packages/tax/src/round.ts:12-48")
 	s.acquire("storefront/currency", "yen-prices", "feat/yen", "", "packages/tax/src/round.ts:120-160")
 	s.acquire("support/credit", "credit-notes", "fix/credit-notes", "", "packages/tax/src/round.ts:40-52")
 	s.acquire("payments/refunds", "partial-refunds", "feat/refunds", "", "db/migrations/0042_refunds.sql")
@@ -163,18 +173,21 @@ func (s *sample) finishedWork() {
 	}
 	run := func(ref, output string) api.Verification {
 		return api.Verification{
-			Branch: side(ref), Base: side("main"), Commit: tipOf("main"), Command: "npm test", Passed: output == "", Output: output,
+			Branch: side(ref), Base: side("main"), Commit: tipOf("main"),
+			Command: "npm test", Passed: output == "", Output: output,
 		}
 	}
 	s.done(s.service.Merges.Report(s.ctx, s.as("ci/lander"), api.BranchReport{
 		Bases: []api.BaseReport{{Side: side("release/2")}},
 		Notes: []api.BranchNote{{Branch: "feat/facet-counts", Stack: api.Stack{Parents: []string{"feat/facets"}}}},
 		Landings: []api.Landing{
-			{Branch: "fix/typos", Head: tipOf("fix/typos"), In: tipOf("main"), Claims: []api.ClaimID{typos.Claims[0].ID}},
+			{Branch: "fix/typos", Head: tipOf("fix/typos"), In: tipOf("main"),
+				Claims: []api.ClaimID{typos.Claims[0].ID}},
 		},
 		Verifications: []api.Verification{
 			run("fix/typos", ""),
-			run("chore/rename-cart", "FAIL apps/web/app/cart.test.ts\n  TypeError: cart.total is not a function\n\nTests: 3 failed, 412 passed"),
+			run("chore/rename-cart", "FAIL apps/web/app/cart.test.ts\n"+
+				"  TypeError: cart.total is not a function\n\nTests: 3 failed, 412 passed"),
 		},
 	}))
 }
@@ -185,17 +198,22 @@ func (s *sample) crowd() {
 	teams := []string{"payments", "storefront", "platform", "support", "search", "mobile-and-wearable-devices"}
 	var modules api.ModuleList
 	for i := range 200 {
-		team, branch, path := teams[i%len(teams)], fmt.Sprintf("feat/%s-%d", teams[i%len(teams)], i%30), fmt.Sprintf("services/part%d/", i)
+		team := teams[i%len(teams)]
+		branch, path := fmt.Sprintf("feat/%s-%d", team, i%30), fmt.Sprintf("services/part%d/", i)
 		paths, label := []string{path}, ""
 		switch {
 		case i%7 == 6:
 			paths = []string{fmt.Sprintf("services/part%d/handler.go", i%5)}
 		case i%17 == 5:
 			label = strings.Repeat("A long note that goes on. ", 8)
-			paths = strings.Fields(strings.ReplaceAll("@a.go @b.go @c.go @"+strings.Repeat("deeply/nested/", 8)+"d.go @e.go @f.go", "@", path))
+			deep := strings.Repeat("deeply/nested/", 8)
+			paths = strings.Fields(strings.ReplaceAll("@a.go @b.go @c.go @"+deep+"d.go @e.go @f.go", "@", path))
 		}
 		s.acquire(fmt.Sprintf("%s/worktree-%d", team, i), fmt.Sprintf("task-%d", 1000+i), branch, label, paths...)
-		modules.Modules = append(modules.Modules, api.Module{Name: fmt.Sprintf("part%d", i), Kind: api.ModuleGo, Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: path}}})
+		modules.Modules = append(modules.Modules, api.Module{
+			Name: fmt.Sprintf("part%d", i), Kind: api.ModuleGo,
+			Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: path}},
+		})
 		if i%8 == 0 {
 			s.pass(1)
 		}

@@ -22,7 +22,8 @@ func (a claimCommands) activityCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "activity",
 		Short: "Show who did what, and when",
-		Long:  "Show the newest events of the project, the oldest of them first. With --follow and --json,\neach event is one JSON object on a line of its own.",
+		Long: "Show the newest events of the project, the oldest of them first. With --follow and --json,\n" +
+			"each event is one JSON object on a line of its own.",
 		Example: `  overlane activity
   overlane activity --path src/billing/ --since 2h
   overlane activity --kind broken --limit 200
@@ -37,7 +38,8 @@ func (a claimCommands) activityCommand() *cobra.Command {
 			}
 			page, err := w.Client.Activity(ctx, filter)
 			return show(a.app, page, err, func(p api.Activity) {
-				if a.printEvents(p.Events, func(t time.Time) string { return text.Relative(t, time.Now()) }); len(p.Events) == 0 {
+				a.printEvents(p.Events, func(t time.Time) string { return text.Relative(t, time.Now()) })
+				if len(p.Events) == 0 {
 					a.out.line("no activity")
 				}
 				if p.NextBefore != 0 {
@@ -47,7 +49,8 @@ func (a claimCommands) activityCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	choiceFlag(cmd, &filter.Kind, "kind", "only events of this kind, such as granted, expired or checked", api.EventKinds()...)
+	choiceFlag(cmd, &filter.Kind, "kind", "only events of this kind, such as granted, expired or checked",
+		api.EventKinds()...)
 	a.claimFlag(cmd, &filter.Claim, false, "only those of the claim with this `id`")
 	flags.StringVar(&filter.Task, "task", "", "only those of the task of this `name`")
 	flags.StringVar(&filter.Principal, "principal", "", "only those by or about the principal of this `name`")
@@ -87,10 +90,17 @@ func (a claimCommands) printEvents(events []api.Event, when func(time.Time) stri
 	var rows [][]styled
 	for _, e := range events {
 		what := e.Detail
-		if e.Claim != "" {
-			what = fmt.Sprintf("%s %s  %s", e.Claim, shorten(text.Scopes(e.Scope, 2), 60), e.Detail)
+		if len(e.Scope) > 0 {
+			what = shorten(text.Scopes(e.Scope, 2), 60) + "  " + what
 		}
-		rows = append(rows, []styled{dim(when(e.At)), stateStyle(api.State(e.Kind), fmt.Sprintf("%-8s", e.Kind)), plain(e.Actor.String()), plain(what)})
+		if e.Claim != "" {
+			what = string(e.Claim) + " " + what
+		}
+		if e.Kind == api.EventBroken || e.Kind == api.EventNarrowed {
+			what += "; its holder was " + e.Holder.String()
+		}
+		kind := stateStyle(api.State(e.Kind), fmt.Sprintf("%-8s", e.Kind))
+		rows = append(rows, []styled{dim(when(e.At)), kind, plain(e.Actor.String()), plain(what)})
 	}
 	a.out.table(nil, rows)
 }

@@ -29,12 +29,14 @@ on a terminal and after a confirmation; the former holder is told who did it and
 				return err
 			}
 			if _, ok := a.terminal(); !ok {
-				return api.Fail(api.CodeForbidden, "breaking a claim takes a person at a terminal, or in the web app").Run("overlane ui")
+				return api.Fail(api.CodeForbidden, "breaking a claim takes a person at a terminal, or in the web app").
+					Run("overlane ui")
 			}
 			c := preview.Claim
 			a.err.line("%s loses %s.", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 5))
 			if c.Branch != "" && c.State == api.StateActive {
-				a.err.line("%s leaves the merge checks, unless another claim or a pull request keeps it open.", c.Branch)
+				a.err.line("%s leaves the merge checks, unless another claim or a pull request keeps it open.",
+					c.Branch)
 			}
 			for _, next := range preview.Granted {
 				a.err.line("%s is granted %s.", text.Holder(next.Holder, next.Task), text.Scopes(next.Scope, 5))
@@ -75,15 +77,17 @@ func (a claimCommands) closeCommand() *cobra.Command {
 func (a claimCommands) voidCommand() *cobra.Command {
 	var id int64
 	cmd := &cobra.Command{
-		Use:     "void",
-		Short:   "Make a recorded merge check count for nothing",
-		Long:    "Void a recorded merge check, such as a conflict that nobody else can reproduce. Only an\nowner can, in person. `claim conflicts --json` shows each check's id.",
+		Use:   "void",
+		Short: "Make a recorded merge check count for nothing",
+		Long: "Void a recorded merge check, such as a conflict that nobody else can reproduce. Only an\n" +
+			"owner can, in person. `claim conflicts --json` shows each check's id.",
 		Example: `  overlane claim void --check 412`,
 		Args:    cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			check, err := w.Client.VoidCheck(ctx, id)
 			return show(a.app, check, err, func(c api.Check) {
-				a.out.line("%s check %d by %s: %s with %s, %s", green("voided"), c.ID, c.ReportedBy, c.A.Ref, c.B.Ref, c.Result)
+				a.out.line("%s check %d by %s: %s with %s, %s", green("voided"),
+					c.ID, c.ReportedBy, c.A.Ref, c.B.Ref, c.Result)
 				a.next("overlane claim conflicts --all")
 			})
 		}),

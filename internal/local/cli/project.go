@@ -27,7 +27,8 @@ func (a settingsCommands) projectCommand() *cobra.Command {
 			return show(a.app, projects, err, func(l api.ProjectList) {
 				var rows [][]styled
 				for _, p := range l.Projects {
-					rows = append(rows, []styled{plain(p.Name), plain(string(p.Provider)), plain(text.Relative(p.CreatedAt, time.Now()))})
+					rows = append(rows, []styled{plain(p.Name), plain(string(p.Provider)),
+						plain(text.Relative(p.CreatedAt, time.Now()))})
 				}
 				if a.out.table([]string{"PROJECT", "PROVIDER", "CREATED"}, rows); len(rows) == 0 {
 					a.out.line("no projects")
@@ -49,11 +50,14 @@ func (a settingsCommands) projectCommand() *cobra.Command {
 		}),
 	}
 	return group("project", "Create, copy and delete projects", "  overlane project create github.com/acme/shop",
-		a.projectCreateCommand(), list, a.projectConnectCommand(), export, a.projectImportCommand(), a.projectEraseCommand(), a.projectDeleteCommand())
+		a.projectCreateCommand(), list, a.projectConnectCommand(), export,
+		a.projectImportCommand(), a.projectEraseCommand(), a.projectDeleteCommand())
 }
 
 func providerFlag(cmd *cobra.Command, c *api.Connection) {
-	choiceFlag(cmd, &c.Provider, "provider", "github also takes webhooks, signed with OVERLANE_WEBHOOK_SECRET or a new secret", api.ProviderOverlane, api.ProviderGitHub)
+	choiceFlag(cmd, &c.Provider, "provider",
+		"github also takes webhooks, signed with OVERLANE_WEBHOOK_SECRET or a new secret",
+		api.ProviderOverlane, api.ProviderGitHub)
 	c.WebhookSecret = strings.TrimSpace(os.Getenv("OVERLANE_WEBHOOK_SECRET"))
 }
 
@@ -73,7 +77,8 @@ func (a settingsCommands) projectCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create [NAME]",
 		Short: "Create a project",
-		Long:  "Create a project. Named after its origin URL, which is the default in a checkout, it is\nfound by every clone with no configuration.",
+		Long: "Create a project. Named after its origin URL, which is the default in a checkout, it is\n" +
+			"found by every clone with no configuration.",
 		Example: `  overlane project create
   overlane project create github.com/acme/shop --provider github`,
 		Args: cobra.MaximumNArgs(1),
@@ -81,7 +86,8 @@ func (a settingsCommands) projectCreateCommand() *cobra.Command {
 			if err := nameProject(w, args); err != nil {
 				return err
 			}
-			project, err := w.Client.CreateProject(ctx, api.ProjectRequest{Name: w.Client.Project, Connection: connection})
+			project, err := w.Client.CreateProject(ctx,
+				api.ProjectRequest{Name: w.Client.Project, Connection: connection})
 			return show(a.app, project, err, func(p api.Project) {
 				a.printProject(w, "created", p)
 				a.next("overlane token create --for NAME --project " + api.ShellWord(p.Name))
@@ -112,7 +118,8 @@ func (a settingsCommands) projectConnectCommand() *cobra.Command {
 func (a settingsCommands) printProject(w *checkout.Workspace, verb string, p api.Project) {
 	a.out.line("%s %s", green(verb), bold(p.Name))
 	if p.WebhookPath != "" {
-		a.out.fields("webhook URL", w.Client.URL+p.WebhookPath, "events", "push, pull_request", "secret", p.WebhookSecret+" (shown only now)")
+		a.out.fields("webhook URL", w.Client.URL+p.WebhookPath, "events", "push, pull_request",
+			"secret", p.WebhookSecret+" (shown only now)")
 	}
 }
 
@@ -120,7 +127,8 @@ func (a settingsCommands) projectImportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import [FILE]",
 		Short: "Replace the policy, rules and modules with an export",
-		Long:  "Replace the policy, rules and modules with those of an export, read from standard input\nif FILE is - or absent. One bad entry refuses the whole import.",
+		Long: "Replace the policy, rules and modules with those of an export, read from standard input\n" +
+			"if FILE is - or absent. One bad entry refuses the whole import.",
 		Example: `  overlane project import overlane.json
   overlane project export --project old | overlane project import --project new`,
 		Args: cobra.MaximumNArgs(1),
@@ -131,7 +139,8 @@ func (a settingsCommands) projectImportCommand() *cobra.Command {
 			}
 			export, err = w.Client.Import(ctx, export)
 			return show(a.app, export, err, func(e api.Export) {
-				a.out.line("%s the policy, %s and %s", green("imported"), text.Count(len(e.Rules), "rule"), text.Count(len(e.Modules), "module"))
+				a.out.line("%s the policy, %s and %s", green("imported"), text.Count(len(e.Rules), "rule"),
+					text.Count(len(e.Modules), "module"))
 			})
 		}),
 	}
@@ -147,13 +156,15 @@ func (a settingsCommands) readExport(name string) (export api.Export, err error)
 		defer file.Close()
 		source = file
 	} else if _, typing := a.terminal(); typing {
-		return export, api.Fail(api.CodeInvalid, "name the file to import, or pipe it in").Run("overlane project import", "FILE")
+		return export, api.Fail(api.CodeInvalid, "name the file to import, or pipe it in").
+			Run("overlane project import", "FILE")
 	}
 	// A file may be indented, and in UTF-16, and still fit in a request.
 	const largestFile = 8 * api.MaxBodyBytes
 	data, err := io.ReadAll(io.LimitReader(source, largestFile))
 	if len(data) == largestFile {
-		return export, api.Fail(api.CodeTooLarge, "%s is too large; the limit on a request is %d MiB", name, api.MaxBodyBytes>>20)
+		return export, api.Fail(api.CodeTooLarge, "%s is too large; the limit on a request is %d MiB",
+			name, api.MaxBodyBytes>>20)
 	}
 	if err = cmp.Or(err, text.DecodeJSON(text.FromFile(data), &export)); err != nil {
 		return export, api.Fail(api.CodeInvalid, "%s: %v", name, err)
@@ -183,7 +194,9 @@ is touched.`,
 				return err
 			}
 			released, err := w.Client.Erase(ctx, path)
-			return show(a.app, released, err, func(l api.ClaimList) { a.printClaims(l.Claims, "no live claim names "+path) })
+			return show(a.app, released, err, func(l api.ClaimList) {
+				a.printClaims(l.Claims, "no live claim names "+path)
+			})
 		}),
 	}
 	cmd.Flags().StringVar(&path, "path", "", "the purged file")
@@ -203,7 +216,8 @@ func (a settingsCommands) projectDeleteCommand() *cobra.Command {
 			if err := nameProject(w, args); err != nil {
 				return err
 			}
-			if err := a.confirmUnless(ctx, yes, fmt.Sprintf("Delete %s with all its claims, tokens and history?", w.Client.Project)); err != nil {
+			if err := a.confirmUnless(ctx, yes,
+				fmt.Sprintf("Delete %s with all its claims, tokens and history?", w.Client.Project)); err != nil {
 				return err
 			}
 			project, err := w.Client.DeleteProject(ctx)

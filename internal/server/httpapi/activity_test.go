@@ -35,12 +35,14 @@ func TestEachEventKeepsThePathsItHadThen(t *testing.T) {
 	must(admin.Release(ctx, held.Claim.ID, api.ReleaseRequest{Proof: proof}))(t)
 
 	for path, want := range map[string][]string{
-		".": {"granted a", "widened a, b", "renewed a, b", "refused b, z", "widened a, b, c", "narrowed b, c", "released b, c"},
+		".": {"granted a", "widened a, b", "renewed a, b", "refused b, z",
+			"widened a, b, c", "narrowed b, c", "released b, c"},
 		"c": {"widened a, b, c", "narrowed b, c", "released b, c"},
 		"z": {"refused b, z"},
 	} {
 		var got []string
-		for _, e := range must(admin.Activity(ctx, api.ActivityFilter{PathFilter: api.PathFilter{Path: path}}))(t).Events {
+		for _, e := range must(admin.Activity(ctx, api.ActivityFilter{PathFilter: api.PathFilter{Path: path}}))(t).
+			Events {
 			got = append(got, string(e.Kind)+" "+text.Scopes(e.Scope, 9))
 		}
 		if !slices.Equal(got, want) {
@@ -59,7 +61,8 @@ func (c *cluster) execute(sql string) {
 func (c *cluster) padLog(claims int) {
 	c.execute(fmt.Sprintf(`WITH n AS (SELECT *, overlane_now() AS now FROM projects, generate_series(1, %[1]d) n),
 		ended AS (INSERT INTO claim_history
-			(project_id, seq, id, principal, agent, task, state, mode, scope, secret_hash, requested_at, expires_at, ended_at)
+			(project_id, seq, id, principal, agent, task, state, mode, scope, secret_hash,
+				requested_at, expires_at, ended_at)
 			SELECT id, last_seq + n, 'clm_' || last_seq + n, 'filler', 'bot', 'filling', 'released', 'exclusive',
 				json_build_array(json_build_object('kind', 'file', 'pattern', 'pad/' || n)), '', now, now, now FROM n),
 		logged AS (INSERT INTO events SELECT id, last_event + 2 * n - step, now, kind, 'filler', 'bot', last_seq + n, ''
@@ -126,10 +129,11 @@ func TestAFilterFindsThroughTheIndexWhatReadingTheWholeLogFinds(t *testing.T) {
 	for _, path := range append(paths, "a/b/", "{ab,q}/*.go", "pad/7") {
 		s := read(path)
 		wanted := must(scope.NewSet([]api.Scope{s}))(t)
-		expect(api.ActivityFilter{PathFilter: api.PathFilter{Path: s.Pattern, PathKind: s.Kind}}, func(e api.Event) bool {
-			_, overlaps := wanted.Overlap(must(scope.NewSet(e.Scope))(t))
-			return overlaps
-		})
+		expect(api.ActivityFilter{PathFilter: api.PathFilter{Path: s.Pattern, PathKind: s.Kind}},
+			func(e api.Event) bool {
+				_, overlaps := wanted.Overlap(must(scope.NewSet(e.Scope))(t))
+				return overlaps
+			})
 	}
 }
 
@@ -150,8 +154,10 @@ func TestAFilterThatFewEventsMatchDoesNotReadTheWholeLog(t *testing.T) {
 
 	before := c.eventsRead()
 	filters := []api.ActivityFilter{
-		{Kind: api.EventBroken}, {Claim: rare}, {Task: "rare"}, {Principal: "admin"}, {Since: api.Duration(time.Minute)},
-		{PathFilter: api.PathFilter{Path: "rare"}}, {PathFilter: api.PathFilter{Path: "**/*.go", PathKind: api.ScopeGlob}},
+		{Kind: api.EventBroken}, {Claim: rare}, {Task: "rare"}, {Principal: "admin"},
+		{Since: api.Duration(time.Minute)},
+		{PathFilter: api.PathFilter{Path: "rare"}},
+		{PathFilter: api.PathFilter{Path: "**/*.go", PathKind: api.ScopeGlob}},
 	}
 	db := must(store.Open(ctx, c.database))(t)
 	s := service.New(db, service.Options{})
@@ -174,7 +180,8 @@ func (c *cluster) eventsRead() (rows int) {
 		WHERE datname = current_database() AND pid <> pg_backend_pid()`)
 	conn := must(pgx.Connect(c.t.Context(), c.database))(c.t)
 	defer conn.Close(c.t.Context())
-	row := conn.QueryRow(c.t.Context(), `SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'events'`)
+	row := conn.QueryRow(c.t.Context(),
+		`SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'events'`)
 	if err := row.Scan(&rows); err != nil {
 		c.t.Fatal(err)
 	}

@@ -49,7 +49,8 @@ func (c Caller) permit(p Permission) error {
 	case p == ToRead:
 		return nil
 	case c.Role != api.RoleOwner && c.Role != needs:
-		return api.Fail(api.CodeForbidden, "this needs the role %s, and %s has the role %s", needs, c.Principal, c.Role).Run("overlane whoami")
+		return api.Fail(api.CodeForbidden, "this needs the role %s, and %s has the role %s",
+			needs, c.Principal, c.Role).Run("overlane whoami")
 	case p != ToWrite:
 		return c.inPerson()
 	}
@@ -60,8 +61,9 @@ func (c Caller) inPerson() error {
 	if c.Kind == api.KindPerson {
 		return nil
 	}
-	return api.Fail(api.CodeForbidden, "only a person may do this, and %s is acting as %s here: ask a person to run it in their own terminal", c.Principal, c.Kind).
-		Run("overlane whoami")
+	return api.Fail(api.CodeForbidden,
+		"only a person may do this, and %s is acting as %s here: ask a person to run it in their own terminal",
+		c.Principal, c.Kind).Run("overlane whoami")
 }
 
 func (c Caller) belongsTo(project string) bool { return c.Project == "" || c.Project == project }
@@ -116,8 +118,9 @@ func (s *core) turnAway(ctx context.Context, c Caller, project string, otherwise
 	}
 	_, err := s.store.Project(ctx, project)
 	if errors.Is(err, store.ErrNotFound) {
-		return api.Fail(api.CodeUnknownProject, "this server has no project %q; your token is for %q", project, c.Project).
-			Run("overlane project list")
+		return api.Fail(api.CodeUnknownProject, "this server has no project %q; your token is for %q",
+			project, c.Project).Run("overlane project list")
 	}
-	return cmp.Or(err, error(api.Fail(api.CodeForbidden, "your token is for the project %q, not %q", c.Project, project).Run("overlane whoami")))
+	return cmp.Or(err, error(api.Fail(api.CodeForbidden, "your token is for the project %q, not %q",
+		c.Project, project).Run("overlane whoami")))
 }

@@ -10,9 +10,10 @@ import (
 
 // Break ends anybody's claim.
 func (s Claims) Break(ctx context.Context, a Access, id api.ClaimID, r api.BreakRequest) (api.ClaimResult, error) {
-	result, err := s.change(ctx, a, ToBreak, id, text.Line("reason", r.Reason, api.MaxLabelLength), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
+	rule := func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		return claim.Outcome{Claim: c}, t.board.Break(c, a.Actor(), r.Reason, t.now)
-	})
+	}
+	result, err := s.change(ctx, a, ToBreak, id, text.Line("reason", r.Reason, api.MaxLabelLength), rule)
 	result.Advise(api.Run(api.DoList))
 	return result, err
 }

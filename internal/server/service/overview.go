@@ -131,7 +131,8 @@ func entryOf(board *claim.Board, c *claim.Claim) Entry {
 				entry.MoreWaiters = true
 			default:
 				line = append(line, queued)
-				entry.Waiters = append(entry.Waiters, Waiter{Claim: queued.Wire(), Behind: line[i].Overlap(queued.Scope)})
+				entry.Waiters = append(entry.Waiters,
+					Waiter{Claim: queued.Wire(), Behind: line[i].Overlap(queued.Scope)})
 			}
 		}
 	}

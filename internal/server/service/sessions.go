@@ -21,7 +21,9 @@ type Session struct {
 	Ends   time.Time
 }
 
-func (s Accounts) newSession(ctx context.Context, stored store.Session, lasts time.Duration) (session Session, err error) {
+func (s Accounts) newSession(
+	ctx context.Context, stored store.Session, lasts time.Duration,
+) (session Session, err error) {
 	session.Secret = rand.Text() + rand.Text()
 	hash := hashToken(session.Secret)
 	stored.Hash = hash[:]
@@ -60,7 +62,8 @@ func (s Accounts) SignIn(ctx context.Context, c Caller) (Session, error) {
 		return Session{}, err
 	}
 	if c.Kind != api.KindPerson {
-		return Session{}, api.Fail(api.CodeForbidden, "this is a token of kind %s; only a person's token can sign in", c.Kind)
+		return Session{}, api.Fail(api.CodeForbidden,
+			"this is a token of kind %s; only a person's token can sign in", c.Kind)
 	}
 	return s.newSession(ctx, store.Session{Token: c.ID}, sessionLife)
 }

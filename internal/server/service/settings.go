@@ -10,12 +10,18 @@ import (
 )
 
 func (s Settings) settings(ctx context.Context, a Access) (policy.Settings, error) {
-	return locked(ctx, s.core, a, needs{}, func(t *transaction) (policy.Settings, error) { return t.board.Settings(), nil })
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (policy.Settings, error) {
+		return t.board.Settings(), nil
+	})
 }
 
-// configure changes the settings. edit returns what the activity log should say.
-func (s Settings) configure(ctx context.Context, a Access, kind api.EventKind, edit func(*transaction, *policy.Settings) (string, error)) (policy.Settings, error) {
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (policy.Settings, error) {
+// settingsEdit changes the settings, and returns what the activity log should say.
+type settingsEdit func(*transaction, *policy.Settings) (string, error)
+
+func (s Settings) configure(
+	ctx context.Context, a Access, kind api.EventKind, edit settingsEdit,
+) (policy.Settings, error) {
+	return locked(ctx, s.core, a, administering, func(t *transaction) (policy.Settings, error) {
 		settings := t.board.Settings()
 		detail, err := edit(t, &settings)
 		if err != nil {
@@ -35,12 +41,13 @@ func (s Settings) Policy(ctx context.Context, a Access) (api.Policy, error) {
 
 // SetPolicy changes the parts of the policy that the change names.
 func (s Settings) SetPolicy(ctx context.Context, a Access, change api.PolicyChange) (api.Policy, error) {
-	settings, err := s.configure(ctx, a, api.EventPolicy, func(_ *transaction, settings *policy.Settings) (string, error) {
+	edit := func(_ *transaction, settings *policy.Settings) (string, error) {
 		p, err := changePolicy(settings.Policy, change)
 		settings.Policy = p
 		return fmt.Sprintf("overlap %s, queue timeout %s, base %s, peers %s",
 			p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic"), cmp.Or(p.Peers, api.PeersAll)), err
-	})
+	}
+	settings, err := s.configure(ctx, a, api.EventPolicy, edit)
 	return settings.Policy, err
 }
 
@@ -73,18 +80,20 @@ func ruleList(rules policy.Rules) api.RuleList {
 
 // SetRule makes or changes a rule.
 func (s Settings) SetRule(ctx context.Context, a Access, change api.RuleChange) (api.RuleList, error) {
-	settings, err := s.configure(ctx, a, api.EventRule, func(_ *transaction, settings *policy.Settings) (detail string, err error) {
+	edit := func(_ *transaction, settings *policy.Settings) (detail string, err error) {
 		settings.Rules, err = settings.Rules.Set(change)
 		return fmt.Sprintf("set for %s: %s", policy.DescribePath(change.Path), policy.DescribeChange(change)), err
-	})
+	}
+	settings, err := s.configure(ctx, a, api.EventRule, edit)
 	return ruleList(settings.Rules), err
 }
 
 // RemoveRule removes the rule for a path.
 func (s Settings) RemoveRule(ctx context.Context, a Access, path string) (api.RuleList, error) {
-	settings, err := s.configure(ctx, a, api.EventRule, func(_ *transaction, settings *policy.Settings) (detail string, err error) {
+	edit := func(_ *transaction, settings *policy.Settings) (detail string, err error) {
 		settings.Rules, err = settings.Rules.Remove(path)
 		return "removed for " + policy.DescribePath(path), err
-	})
+	}
+	settings, err := s.configure(ctx, a, api.EventRule, edit)
 	return ruleList(settings.Rules), err
 }

@@ -63,11 +63,12 @@ func (s Accounts) CreateToken(ctx context.Context, a Access, r api.TokenRequest)
 	if err != nil {
 		return api.NewToken{}, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.NewToken, error) {
+	return locked(ctx, s.core, a, administering, func(t *transaction) (api.NewToken, error) {
 		if made.CreatedAt = t.now; r.ExpiresIn != 0 {
 			made.ExpiresAt = new(t.now.Add(time.Duration(r.ExpiresIn)))
 		}
-		t.board.Log(api.EventToken, a.Actor(), fmt.Sprintf("created %s for %s (%s, %s)", made.ID, made.Principal, made.Role, made.Kind), t.now)
+		t.board.Log(api.EventToken, a.Actor(),
+			fmt.Sprintf("created %s for %s (%s, %s)", made.ID, made.Principal, made.Role, made.Kind), t.now)
 		hash := hashToken(made.Secret)
 		return made, t.tx.CreateToken(t.ctx, made.Token, hash[:])
 	})
@@ -85,18 +86,21 @@ func (s Accounts) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
 
 // RevokeTokens revokes the token with an id, or all those of a principal, and withdraws what they have queued.
 func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
-	if err := cmp.Or(text.Line("id", string(id), api.MaxNameLength), text.Line("principal", principal, api.MaxNameLength)); err != nil {
+	if err := cmp.Or(text.Line("id", string(id), api.MaxNameLength),
+		text.Line("principal", principal, api.MaxNameLength)); err != nil {
 		return api.TokenList{}, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.TokenList, error) {
+	return locked(ctx, s.core, a, administering, func(t *transaction) (api.TokenList, error) {
 		revoked, err := t.tx.RevokeTokens(t.ctx, id, principal)
 		if err == nil && len(revoked) == 0 {
 			// The argument is not repeated: it may be a credential given in place of its id.
-			err = api.Fail(api.CodeNotFound, "the project has no token with that id or principal").Run("overlane token list")
+			err = api.Fail(api.CodeNotFound, "the project has no token with that id or principal").
+				Run("overlane token list")
 		}
 		for _, token := range revoked {
 			if token.RevokedAt.Equal(t.now) {
-				t.board.Log(api.EventToken, a.Actor(), fmt.Sprintf("revoked %s of %s", token.ID, token.Principal), t.now)
+				t.board.Log(api.EventToken, a.Actor(),
+					fmt.Sprintf("revoked %s of %s", token.ID, token.Principal), t.now)
 			}
 		}
 		t.board.WithdrawRevoked(revoked, a.Actor(), t.now)

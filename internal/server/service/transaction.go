@@ -37,6 +37,9 @@ type needs struct {
 	alone bool
 }
 
+// administering is what an owner's change to a project needs.
+var administering = needs{permission: ToAdminister, alone: true}
+
 var errNoProject = errors.New("no such project")
 
 // locked authorises a request and runs it in its project's lane. It is the one way to a
@@ -71,7 +74,8 @@ func (s *core) firstUse(ctx context.Context, a Access) error {
 		return err
 	}
 	if !s.options.Local {
-		return api.Fail(api.CodeUnknownProject, "this server has no project %q", a.Project).Run("overlane project create", a.Project)
+		return api.Fail(api.CodeUnknownProject, "this server has no project %q", a.Project).
+			Run("overlane project create", a.Project)
 	}
 	_, err := s.store.CreateProject(ctx, a.Project, api.Connection{Provider: api.ProviderOverlane}, a.Actor())
 	return err
@@ -114,12 +118,17 @@ func (t *transaction) lookUp(id api.ClaimID) (*claim.Claim, error) {
 }
 
 // onClaim is locked for a request about one claim that must exist.
-func onClaim[T any](ctx context.Context, s *core, a Access, p Permission, id api.ClaimID, run func(*transaction, *claim.Claim) (T, error)) (T, error) {
+func onClaim[T any](
+	ctx context.Context, s *core, a Access, p Permission, id api.ClaimID,
+	run func(*transaction, *claim.Claim) (T, error),
+) (T, error) {
 	var none T
-	unknown := api.Fail(api.CodeUnknownClaim, "the project %s has no claim %q", a.Project, id).Run(api.DoList, "--mine", "--all")
+	unknown := api.Fail(api.CodeUnknownClaim, "the project %s has no claim %q", a.Project, id).
+		Run(api.DoList, "--mine", "--all")
 	if !id.WellFormed() {
 		// It is not repeated: it may be a secret given in place of its id.
-		return none, api.Fail(api.CodeUnknownClaim, "no claim has such an id; one reads like clm_abc123").Do(*unknown.Action)
+		return none, api.Fail(api.CodeUnknownClaim, "no claim has such an id; one reads like clm_abc123").
+			Do(*unknown.Action)
 	}
 	return locked(ctx, s, a, needs{permission: p, claims: []api.ClaimID{id}}, func(t *transaction) (T, error) {
 		c, err := t.lookUp(id)

@@ -26,13 +26,14 @@ func (s Claims) Wait(ctx context.Context, a Access, id api.ClaimID, timeout time
 			leave     func() (*api.ClaimResult, error)
 			askedWith api.TokenID
 		)
-		result, err := onClaim(ctx, s.core, a, ToRead, id, func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
+		look := func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
 			if c.State == api.StateQueued && waiting.Err() == nil {
 				leave, askedWith = t.lane.join(waiting, id), c.Token
 				return api.ClaimResult{}, nil
 			}
 			return t.board.Result(claim.Outcome{Claim: c}), nil
-		})
+		}
+		result, err := onClaim(ctx, s.core, a, ToRead, id, look)
 		if err != nil || leave == nil {
 			return result, err
 		}
@@ -40,7 +41,8 @@ func (s Claims) Wait(ctx context.Context, a Access, id api.ClaimID, timeout time
 		if err != nil {
 			return result, err
 		}
-		// A grant shows that the token which asked for it was still valid. Anything else needs a new look at the caller's.
+		// A grant shows that the token which asked for it was still valid.
+		// Anything else needs a new look at the caller's.
 		if left != nil && left.Claim.State == api.StateActive && askedWith == a.ID {
 			return *left, nil
 		}
@@ -57,7 +59,8 @@ func (l *lane) join(ctx context.Context, id api.ClaimID) func() (*api.ClaimResul
 	context.AfterFunc(ctx, func() {
 		l.waitersMu.Lock()
 		defer l.waitersMu.Unlock()
-		if l.waiters[id] = slices.DeleteFunc(l.waiters[id], func(other waiter) bool { return other == w }); len(l.waiters[id]) == 0 {
+		l.waiters[id] = slices.DeleteFunc(l.waiters[id], func(other waiter) bool { return other == w })
+		if len(l.waiters[id]) == 0 {
 			delete(l.waiters, id)
 		}
 	})
@@ -84,7 +87,9 @@ func (l *lane) hasWaiters() bool {
 func (l *lane) waitedForElsewhere(leftQueue []api.ClaimID) bool {
 	l.waitersMu.Lock()
 	defer l.waitersMu.Unlock()
-	return !l.service.options.Local && slices.ContainsFunc(leftQueue, func(id api.ClaimID) bool { return l.waiters[id] == nil })
+	return !l.service.options.Local && slices.ContainsFunc(leftQueue, func(id api.ClaimID) bool {
+		return l.waiters[id] == nil
+	})
 }
 
 // wakeWaiters runs after a commit that changed the board. After another server's changes

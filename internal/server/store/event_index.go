@@ -98,7 +98,8 @@ func (q Queries) ScopesNear(ctx context.Context, project ProjectID, prefix strin
 	}
 	return collect(ctx, q, pgx.RowToStructByPos[IndexedScope], `SELECT field, value, array_agg(block) FROM (
 			SELECT * FROM event_index WHERE project_id = $1 AND field = 'glob'
-			UNION ALL SELECT * FROM event_index WHERE project_id = $1 AND field IN ('file', 'directory') AND value = ANY($2)
+			UNION ALL SELECT * FROM event_index WHERE project_id = $1 AND field IN ('file', 'directory')
+				AND value = ANY($2)
 			UNION ALL SELECT * FROM event_index WHERE project_id = $1 AND field IN ('file', 'directory')
 				AND value >= $3 AND value < $4
 		) near GROUP BY field, value`, project, above, from, to)

@@ -38,7 +38,9 @@ type EventRange struct {
 
 // Events returns a page of the activity log. It applies the filter's kind, claim, task
 // and principal, by reading through the range.
-func (q Queries) Events(ctx context.Context, project ProjectID, r EventRange, f api.ActivityFilter) ([]api.Event, error) {
+func (q Queries) Events(
+	ctx context.Context, project ProjectID, r EventRange, f api.ActivityFilter,
+) ([]api.Event, error) {
 	order := `ASC`
 	if r.NewestFirst {
 		order = `DESC`
@@ -67,8 +69,8 @@ func (q Queries) EventsBefore(ctx context.Context, project ProjectID, last int64
 	found := sort.Search(int(last), func(after int) (reached bool) {
 		if err == nil {
 			// An event that has been pruned is older than any that is left.
-			err = q.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM events WHERE project_id = $1 AND seq = $2 AND at >= $3)`,
-				project, after+1, t).Scan(&reached)
+			err = q.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM events
+				WHERE project_id = $1 AND seq = $2 AND at >= $3)`, project, after+1, t).Scan(&reached)
 		}
 		return reached
 	})

@@ -35,7 +35,9 @@ func (q Queries) Project(ctx context.Context, name string) (Project, error) {
 }
 
 // CreateProject makes a project with the default policy, unless the name is taken.
-func (q Queries) CreateProject(ctx context.Context, name string, c api.Connection, by api.Actor) (created bool, err error) {
+func (q Queries) CreateProject(
+	ctx context.Context, name string, c api.Connection, by api.Actor,
+) (created bool, err error) {
 	return q.exec(ctx, `WITH made AS (
 			INSERT INTO projects (name, provider, webhook_secret, policy, last_event) VALUES ($1, $2, $3, $4, 1)
 			ON CONFLICT (name) DO NOTHING RETURNING id, created_at)
@@ -45,7 +47,8 @@ func (q Queries) CreateProject(ctx context.Context, name string, c api.Connectio
 
 // Connect changes the project's provider.
 func (tx *Tx) Connect(ctx context.Context, c api.Connection) error {
-	_, err := tx.exec(ctx, `UPDATE projects SET provider = $2, webhook_secret = $3 WHERE id = $1`, tx.Version.Project, c.Provider, c.WebhookSecret)
+	_, err := tx.exec(ctx, `UPDATE projects SET provider = $2, webhook_secret = $3 WHERE id = $1`,
+		tx.Version.Project, c.Provider, c.WebhookSecret)
 	return err
 }
 
@@ -64,7 +67,8 @@ func (tx *Tx) DeleteProject(ctx context.Context) error {
 // Settings loads the project's policy and rules.
 func (tx *Tx) Settings(ctx context.Context) (settings policy.Settings, err error) {
 	var rules []api.Rule
-	if err = tx.db.QueryRow(ctx, `SELECT policy, rules FROM projects WHERE id = $1`, tx.Version.Project).Scan(&settings.Policy, &rules); err != nil {
+	if err = tx.db.QueryRow(ctx, `SELECT policy, rules FROM projects WHERE id = $1`, tx.Version.Project).
+		Scan(&settings.Policy, &rules); err != nil {
 		return settings, err
 	}
 	settings.Rules, err = policy.NewRules(rules)
@@ -73,11 +77,13 @@ func (tx *Tx) Settings(ctx context.Context) (settings policy.Settings, err error
 
 // SaveSettings stores the project's policy and rules.
 func (tx *Tx) SaveSettings(ctx context.Context, settings policy.Settings) error {
-	_, err := tx.exec(ctx, `UPDATE projects SET policy = $2, rules = $3 WHERE id = $1`, tx.Version.Project, settings.Policy, settings.Rules.List())
+	_, err := tx.exec(ctx, `UPDATE projects SET policy = $2, rules = $3 WHERE id = $1`,
+		tx.Version.Project, settings.Policy, settings.Rules.List())
 	return err
 }
 
 // FirstDelivery records a webhook delivery, and reports whether it is new.
 func (tx *Tx) FirstDelivery(ctx context.Context, hash []byte) (bool, error) {
-	return tx.exec(ctx, `INSERT INTO deliveries (project_id, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING`, tx.Version.Project, hash)
+	return tx.exec(ctx, `INSERT INTO deliveries (project_id, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
+		tx.Version.Project, hash)
 }

@@ -32,7 +32,8 @@ type Version struct {
 
 // Follows reports whether this state grew out of the earlier one.
 func (v Version) Follows(earlier Version) bool {
-	return v.Project == earlier.Project && v.table == earlier.table && v.started.Equal(earlier.started) && v.LastEvent >= earlier.LastEvent
+	return v.Project == earlier.Project && v.table == earlier.table && v.started.Equal(earlier.started) &&
+		v.LastEvent >= earlier.LastEvent
 }
 
 // Tx is a transaction that holds one project's lock.
@@ -75,7 +76,8 @@ const (
 	// Rows are found one key at a time. Given seq = ANY($2), a plan made for a small table
 	// takes only project_id to the index, and reads the project's every row ever after.
 	deleteSQL = `DELETE FROM claims WHERE ctid = ANY(ARRAY(
-		SELECT (SELECT ctid FROM claims WHERE project_id = $1 AND seq = wanted LIMIT 1) FROM unnest($2::bigint[]) wanted))`
+		SELECT (SELECT ctid FROM claims WHERE project_id = $1 AND seq = wanted LIMIT 1)
+		FROM unnest($2::bigint[]) wanted))`
 )
 
 // Lock begins a transaction, waits for the project's lock, and reads in the same round
@@ -92,7 +94,8 @@ func (s *Store) Lock(ctx context.Context, project string, tokens []api.TokenID, 
 	batch.Queue(lockSQL, project)
 	batch.Queue(readSQL, project, plain(tokens), plain(claims)).QueryRow(func(row pgx.Row) error {
 		v := &tx.Version
-		err := row.Scan(&v.Project, &v.started, &v.table, &v.LastEvent, &tx.Counters.Seq, &tx.Counters.Fence, &tx.Now, &tx.ValidTokens, &archived)
+		err := row.Scan(&v.Project, &v.started, &v.table, &v.LastEvent, &tx.Counters.Seq,
+			&tx.Counters.Fence, &tx.Now, &tx.ValidTokens, &archived)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		}

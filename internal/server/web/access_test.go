@@ -24,7 +24,8 @@ func (s *site) everyChange() []change {
 	s.acquire("ann", "purged.txt")
 	check := s.record("kept", "finished", api.ResultConflict, "a.go")
 	must(s.Settings.SetRule(s.t.Context(), s.admin, api.RuleChange{Rule: api.Rule{Path: "old"}, Preset: api.PresetOrg}))
-	must(s.Settings.SetModule(s.t.Context(), s.admin, api.Module{Name: "old", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "old"}}}))
+	must(s.Settings.SetModule(s.t.Context(), s.admin,
+		api.Module{Name: "old", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "old"}}}))
 	return []change{
 		{"/claims/" + string(held.Claim.ID) + "/break", api.RoleEditor, nil},
 		{"/conflicts/close", api.RoleEditor, []string{"branch", "finished"}},
@@ -48,7 +49,8 @@ func TestEachRoleMakesOnlyItsChanges(t *testing.T) {
 			for _, c := range s.everyChange() {
 				before, allowed := s.lastEvent(), role == api.RoleOwner || role == c.needs
 				answer := v.post(shop+c.path, c.fields...)
-				equal(t, "the status of "+c.path, answer.status, map[bool]int{true: http.StatusOK, false: http.StatusForbidden}[allowed])
+				equal(t, "the status of "+c.path, answer.status,
+					map[bool]int{true: http.StatusOK, false: http.StatusForbidden}[allowed])
 				equal(t, "whether "+c.path+" changed anything", s.lastEvent() > before, allowed)
 			}
 			if role != api.RoleOwner {
@@ -62,7 +64,8 @@ func TestEachRoleMakesOnlyItsChanges(t *testing.T) {
 
 func TestNoChangeComesFromAnotherSite(t *testing.T) {
 	s := newSite(t)
-	v, changes := s.owner(), append(s.everyChange(), change{path: "/settings/delete", fields: []string{"name", project}})
+	v, changes := s.owner(), append(s.everyChange(),
+		change{path: "/settings/delete", fields: []string{"name", project}})
 	before := s.lastEvent()
 	for name, value := range map[string]string{"Sec-Fetch-Site": "same-site", "Origin": "https://example.test"} {
 		v.header = http.Header{name: {value}}
@@ -80,7 +83,8 @@ func TestUsersTextStaysText(t *testing.T) {
 	s := newSite(t)
 	s.reportBase()
 	branch := "b" + markup
-	held := s.request(markup, "p"+markup, api.AcquireRequest{Task: markup, Label: markup + "\u202e", Position: api.Position{Branch: branch, Pushed: sideOf(branch).Commit}})
+	held := s.request(markup, "p"+markup, api.AcquireRequest{Task: markup, Label: markup + "\u202e",
+		Position: api.Position{Branch: branch, Pushed: sideOf(branch).Commit}})
 	s.request("waiter"+markup, "p"+markup, api.AcquireRequest{Label: markup})
 	s.record("main", branch, api.ResultConflict, markup)
 	v := s.owner()
@@ -89,12 +93,15 @@ func TestUsersTextStaysText(t *testing.T) {
 
 	claim, typed := "/claims/"+string(held.Claim.ID), url.QueryEscape(markup)
 	for _, path := range []string{
-		"/claims", "/claims?state=queued", "/claims?task=" + typed, claim, claim + "/break", "/conflicts", "/conflicts/pair?a=main&b=b" + typed,
+		"/claims", "/claims?state=queued", "/claims?task=" + typed, claim, claim + "/break",
+		"/conflicts", "/conflicts/pair?a=main&b=b" + typed,
 		"/conflicts/pair?a=" + typed, "/landing", "/rules?path=" + typed, "/activity", "/settings?module=" + typed,
 	} {
 		p := v.get(shop + path).says("<i>x</i>")
-		equal(t, "whether "+path+" has the markup", strings.Contains(p.html, "<i>") || strings.Contains(p.html, "\u202e"), false)
-		equal(t, "whether "+path+" has a strict policy", strings.HasPrefix(p.header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';"), true)
+		equal(t, "whether "+path+" has the markup",
+			strings.Contains(p.html, "<i>") || strings.Contains(p.html, "\u202e"), false)
+		equal(t, "whether "+path+" has a strict policy",
+			strings.HasPrefix(p.header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';"), true)
 	}
 }
 
@@ -102,13 +109,18 @@ func TestOddRequestsGetAnAnswerAndNotAFault(t *testing.T) {
 	s := newSite(t)
 	v := s.owner()
 	for path, want := range map[string]int{
-		"/claims?page=-3": 200, "/claims?page=99999999999999999999": 200, "/claims?person=%00&task=%ff&state=x": 200, "/claims?path=%00": 400,
-		"/claims/nonsense": 404, "/claims/clm_none/break": 404, "/conflicts?page=9": 200, "/landing?base=%00": 200, "/activity?at=x": 400,
-		"/activity?at=0001-01-01T00:00": 200, "/activity?at=9999-01-01T00:00": 200, "/claims?behind=%00": 200, "/conflicts/pair": 404, "/rules?path=%ff": 400,
-		"/activity?task=%00": 400, "/activity?kind=x": 400, "/activity?before=x": 200, "/activity?period=x": 400, "/settings?page=9": 200,
+		"/claims?page=-3": 200, "/claims?page=99999999999999999999": 200,
+		"/claims?person=%00&task=%ff&state=x": 200, "/claims?path=%00": 400,
+		"/claims/nonsense": 404, "/claims/clm_none/break": 404, "/conflicts?page=9": 200,
+		"/landing?base=%00": 200, "/activity?at=x": 400,
+		"/activity?at=0001-01-01T00:00": 200, "/activity?at=9999-01-01T00:00": 200, "/claims?behind=%00": 200,
+		"/conflicts/pair": 404, "/rules?path=%ff": 400,
+		"/activity?task=%00": 400, "/activity?kind=x": 400, "/activity?before=x": 200,
+		"/activity?period=x": 400, "/settings?page=9": 200,
 		"/changes?wait=x": 400, "/claims?path=%zz": 400, "/nothing": 404,
 	} {
 		equal(t, "the status of "+path, v.get(shop+path).status, want)
 	}
-	v.post(shop+"/rules/set", "path", strings.Repeat("a", api.MaxBodyBytes)).is(http.StatusRequestEntityTooLarge).says("4 MiB")
+	v.post(shop+"/rules/set", "path",
+		strings.Repeat("a", api.MaxBodyBytes)).is(http.StatusRequestEntityTooLarge).says("4 MiB")
 }

@@ -48,7 +48,8 @@ func showActivity(v *visit) error {
 		return err
 	}
 	f := v.queried("filter")
-	page := activityPage{frame: v.liveFrame("Activity", "/activity", at), Period: cmp.Or(f.Value("period"), defaultPeriod)}
+	page := activityPage{frame: v.liveFrame("Activity", "/activity", at)}
+	page.Period = cmp.Or(f.Value("period"), defaultPeriod)
 	if err := v.blame(f, page.readLog(f)); err != nil {
 		return err
 	}

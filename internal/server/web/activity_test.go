@@ -22,7 +22,8 @@ func TestActivityShowsHoldsWaitsAndWhatTheyCost(t *testing.T) {
 	s.pass(10 * time.Minute)
 
 	v := s.owner()
-	p := v.get(shop+"/activity").says("held 15m; released", "waited 15m, held 10m; active", "waited 20m; queued", "waited 10m; released",
+	p := v.get(shop+"/activity").says("held 15m; released", "waited 15m, held 10m; active",
+		"waited 20m; queued", "waited 10m; released",
 		"25m ago", "go.mod 35m in 2 waits", "docs/a.md 10m in 1 wait")
 	start := must(strconv.ParseFloat(p.find(`(?s)held 10m; active.*?class="hold" x="([\d.]+)%"`), 64))
 	equal(t, "where a hold from minute 15 of 25 starts, in tenths", math.Round(start/10), 6)
@@ -43,5 +44,6 @@ func TestActivityIsFilteredAndPaged(t *testing.T) {
 		v.get(shop+"/activity?"+query).says("bob/bot released docs/").omits("ann/bot", "Older")
 	}
 	newest := v.get(shop+"/activity?principal=ann").says("file51.go", "file2.go", "Older").omits("file1.go")
-	v.get(newest.find(`rel="next" href="([^"]*)"`)).says("file1.go", "file0.go", "Newest").omits("file2.go", "bob", "Older")
+	v.get(newest.find(`rel="next" href="([^"]*)"`)).says("file1.go", "file0.go",
+		"Newest").omits("file2.go", "bob", "Older")
 }

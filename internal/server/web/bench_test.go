@@ -20,8 +20,9 @@ func (s *site) fill(claims int) {
 			for group := person; group < claims/10; group += people {
 				for i := range 10 {
 					must(s.Claims.Acquire(s.t.Context(), access, api.AcquireRequest{
-						Task:  fmt.Sprint("task", group, "-", i),
-						Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: fmt.Sprintf("pkg%d/file%d.go", group, min(i, 8))}},
+						Task: fmt.Sprint("task", group, "-", i),
+						Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: fmt.Sprintf("pkg%d/file%d.go",
+							group, min(i, 8))}},
 					}))
 				}
 			}
@@ -38,7 +39,8 @@ func BenchmarkClaimsPage(b *testing.B) {
 		s.fill(claims)
 		v := s.owner()
 		v.get(shop + "/claims").says(fmt.Sprint("Held ", claims/10*9, " Waiting ", claims/10))
-		for _, c := range []struct{ name, query string }{{"page", ""}, {"filtered", "?path=**/file3.go&person=person0"}} {
+		for _, c := range []struct{ name, query string }{{"page", ""},
+			{"filtered", "?path=**/file3.go&person=person0"}} {
 			b.Run(fmt.Sprintf("claims=%d/%s", claims, c.name), func(b *testing.B) {
 				for b.Loop() {
 					v.get(shop + "/claims" + c.query).is(http.StatusOK)

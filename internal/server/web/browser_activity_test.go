@@ -28,11 +28,13 @@ func TestBrowserActivitySaysWhoHadAPathWhenAndWhoLostItToWhom(t *testing.T) {
 	cy := s.acquire("cy", "b.go")
 	s.pass(10 * time.Minute)
 	must(s.Claims.Break(ctx, s.admin, ann.Claim.ID, api.BreakRequest{Reason: "stuck"}))
-	must(s.Claims.Widen(ctx, s.as("cy"), cy.Claim.ID, api.WidenRequest{Proof: api.Proof{Secret: cy.Secret}, Scope: files("c.go")}))
+	must(s.Claims.Widen(ctx, s.as("cy"), cy.Claim.ID,
+		api.WidenRequest{Proof: api.Proof{Secret: cy.Secret}, Scope: files("c.go")}))
 
 	b := newTab(t)
 	zone := must(time.LoadLocation("Asia/Kolkata"))
-	must(chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone.String()}))
+	must(chromedp.Call(b.ctx, emulation.SetTimezoneOverride,
+		emulation.SetTimezoneOverrideParams{TimezoneID: zone.String()}))
 	b.signIn(s, s.adminToken)
 	b.do(chromedp.Navigate(s.url + shop + "/activity"))
 	for _, sentence := range []string{

@@ -40,7 +40,8 @@ func TestBrowserConflictsWarnsOfWhatIsNotPushedOrWillLeaveTheChecks(t *testing.T
 
 	local := sideOf("unpushed").Commit
 	must(s.Claims.Renew(t.Context(), s.as("dev"), held.Claim.ID, api.RenewRequest{
-		Proof: api.Proof{Secret: held.Secret}, Position: api.Position{Branch: "feature", Head: local, Pushed: held.Claim.Head},
+		Proof:    api.Proof{Secret: held.Secret},
+		Position: api.Position{Branch: "feature", Head: local, Pushed: held.Claim.Head},
 	}))
 	b.sees(row("branch", "feature"), "It has commits that are not pushed")
 	b.sees(row("branch", "feature"), "its holder is at "+local.Short())
@@ -71,7 +72,8 @@ func TestBrowserALargeMatrixCountsEveryPairAndShowsWholeNames(t *testing.T) {
 	b.sees(".legend", "1 conflict")
 	b.sees(".legend", fmt.Sprint(34*35/2-1, " unchecked"))
 	b.sees(row("row", long), long+" 1")
-	cut := `[...document.querySelectorAll(".matrix th .name")].filter((name) => name.scrollWidth > name.clientWidth + 1).length`
+	cut := `[...document.querySelectorAll(".matrix th .name")]
+		.filter((name) => name.scrollWidth > name.clientWidth + 1).length`
 	equal(t, "the number of names that are cut off", b.read(cut), "0")
 
 	// Advice works in a clone that has none of these branches.
@@ -79,7 +81,8 @@ func TestBrowserALargeMatrixCountsEveryPairAndShowsWholeNames(t *testing.T) {
 	b.follow(click(row("branch", "b0") + " a"))
 	b.sees("main", "b32 came later")
 	b.sees("main", "overlane claim conflicts --branch b32 --fetch --diff")
-	equal(t, "whether a git command names a local branch", b.read(`document.body.innerText.includes("git rebase")`), "false")
+	equal(t, "whether a git command names a local branch",
+		b.read(`document.body.innerText.includes("git rebase")`), "false")
 }
 
 func TestBrowserLandingShowsTheOrderWhatLandedAndWhyTheRestHasNot(t *testing.T) {
@@ -109,23 +112,27 @@ func TestBrowserLandingShowsTheOrderWhatLandedAndWhyTheRestHasNot(t *testing.T) 
 			{Branch: "child", Stack: api.Stack{Parents: []string{"parent"}}},
 			{Branch: "above-failing", Stack: api.Stack{Parents: []string{"failing"}}},
 		},
-		Verifications: []api.Verification{run("failing", "--- FAIL: <i>TestTax</i>\n\x1b[31mexit 1"), run("shipped", "")},
+		Verifications: []api.Verification{run("failing",
+			"--- FAIL: <i>TestTax</i>\n\x1b[31mexit 1"), run("shipped", "")},
 	})
 	b := s.ownersTab(t, "/landing")
 	b.sees("#order", "shipped")
 	s.report(api.BranchReport{Landings: []api.Landing{{
-		Branch: "shipped", Head: sideOf("shipped").Commit, In: sideOf("merged").Commit, Claims: []api.ClaimID{claims["shipped"].Claim.ID},
+		Branch: "shipped", Head: sideOf("shipped").Commit, In: sideOf("merged").
+			Commit, Claims: []api.ClaimID{claims["shipped"].Claim.ID},
 	}}})
 	b.sees(row("landed", "shipped"), "In "+sideOf("merged").Commit.Short()+". It passed make test")
 
-	equal(t, "the order", b.read(`[...document.querySelectorAll("#order h3")].map((name) => name.innerText)`), "parent,child")
+	equal(t, "the order", b.read(`[...document.querySelectorAll("#order h3")].map((name) => name.innerText)`),
+		"parent,child")
 	b.sees(row("order", "child"), "Stacked on parent")
 	b.sees("#order", "overlane claim land --all --push")
 	b.sees("#at-work", "working")
 	b.do(click(row("waiting", "failing") + " summary"))
 	for branch, why := range map[string]string{
-		"clashing": "It conflicts with parent in money.go", "above-failing": "is stacked on failing, which failed verify",
-		"failing": `--- FAIL: <i>TestTax</i> \x1b[31mexit 1`, "lapsed": "Its lease expired",
+		"clashing":      "It conflicts with parent in money.go",
+		"above-failing": "is stacked on failing, which failed verify",
+		"failing":       `--- FAIL: <i>TestTax</i> \x1b[31mexit 1`, "lapsed": "Its lease expired",
 	} {
 		b.sees(row("waiting", branch), why)
 	}

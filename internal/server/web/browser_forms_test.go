@@ -51,7 +51,8 @@ func TestBrowserARuleIsEditedFromItsPresentValues(t *testing.T) {
 	set(api.Limits{Lease: api.Duration(time.Hour), PerAgent: 2, PerPerson: 9})
 	b := s.ownersTab(t, "/rules")
 	b.follow(click(`#rules a[href*="edit=db"]`))
-	equal(t, "the form", b.valueOf("#rule-path")+" "+b.valueOf("#rule-lease")+" "+b.valueOf("#rule-per_agent"), "db 1h 2")
+	equal(t, "the form", b.valueOf("#rule-path")+" "+b.valueOf("#rule-lease")+" "+b.valueOf("#rule-per_agent"),
+		"db 1h 2")
 
 	set(api.Limits{PerPerson: 7})
 	b.replace("#rule-per_agent", "")

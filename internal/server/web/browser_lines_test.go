@@ -10,7 +10,8 @@ import (
 )
 
 func (s *site) acquireLines(principal, file string, ranges ...api.LineRange) api.ClaimResult {
-	request := api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: file, Lines: &api.Lines{Ranges: ranges}}}}
+	request := api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile,
+		Pattern: file, Lines: &api.Lines{Ranges: ranges}}}}
 	return must(s.Claims.Acquire(s.t.Context(), s.as(principal), request))
 }
 
@@ -43,7 +44,8 @@ func TestTheLogKeepsEarlierLinesAndBoundsThem(t *testing.T) {
 		many.Ranges = append(many.Ranges, api.LineRange{From: 3*i + 1, To: 3*i + 1})
 	}
 	must(s.Claims.Widen(t.Context(), s.as("ann"), held.Claim.ID, api.WidenRequest{
-		Proof: api.Proof{Secret: held.Secret}, Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "app.py", Lines: many}},
+		Proof: api.Proof{Secret: held.Secret},
+		Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "app.py", Lines: many}},
 	}))
 	s.release(held, false)
 	s.owner().get(shop+"/claims/"+string(held.Claim.ID)).

@@ -114,7 +114,8 @@ func (b tab) sees(selector, phrase string) {
 	b.t.Helper()
 	wait := fmt.Sprintf(`new Promise((resolve) => {
 		const look = () => document.querySelector(%q)?.innerText.replace(/\s+/g, " ").includes(%q) && resolve(true);
-		new MutationObserver(look).observe(document, {subtree: true, childList: true, characterData: true, attributes: true});
+		new MutationObserver(look)
+			.observe(document, {subtree: true, childList: true, characterData: true, attributes: true});
 		setTimeout(resolve, 30000, false);
 		look();
 	})`, selector, phrase)
@@ -132,16 +133,19 @@ func (b tab) signIn(s *site, token string) {
 // commandLine builds overlane, and returns what runs it in a checkout with --json.
 func commandLine(t *testing.T, s *site) func(token string, into any, args ...string) (exit int) {
 	binary, checkout, home := filepath.Join(t.TempDir(), "overlane"), gittest.New(t), t.TempDir()
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", binary, "../../../cmd/overlane").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o",
+		binary, "../../../cmd/overlane").CombinedOutput(); err != nil {
 		t.Fatalf("building the CLI: %v\n%s", err, output)
 	}
 	checkout.Commit(gittest.Files{"src/billing/invoice.go": "package billing\n"})
 	git := must(exec.LookPath("git"))
 	return func(token string, into any, args ...string) int {
 		t.Helper()
-		command := exec.CommandContext(t.Context(), binary, append(args, "--json", "--server", s.url, "--project", project)...)
+		command := exec.CommandContext(t.Context(), binary,
+			append(args, "--json", "--server", s.url, "--project", project)...)
 		// Nothing is inherited, since under a coding tool the CLI would not count as a person.
-		command.Env = []string{"PATH=" + filepath.Dir(git), "HOME=" + home, "OVERLANE_HOME=" + home, "OVERLANE_TOKEN=" + token}
+		command.Env = []string{"PATH=" + filepath.Dir(git), "HOME=" + home,
+			"OVERLANE_HOME=" + home, "OVERLANE_TOKEN=" + token}
 		command.Dir, command.Stderr = checkout.Dir, t.Output()
 		output, err := command.Output()
 		if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
@@ -158,7 +162,8 @@ func TestBrowserAnOwnerSeesAClaimBreaksItAndChangesARule(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	overlane := commandLine(t, s)
-	ann, bob := s.token("ann", api.RoleEditor, api.KindAgent).Secret, s.token("bob", api.RoleEditor, api.KindAgent).Secret
+	ann, bob := s.token("ann", api.RoleEditor, api.KindAgent).
+		Secret, s.token("bob", api.RoleEditor, api.KindAgent).Secret
 	var link api.SignInLink
 	equal(t, "the exit of ui", overlane(s.adminToken, &link, "ui"), 0)
 	b := newTab(t)
@@ -167,9 +172,11 @@ func TestBrowserAnOwnerSeesAClaimBreaksItAndChangesARule(t *testing.T) {
 	b.read("window.loadedOnce = true")
 
 	var held, waiting api.ClaimResult
-	equal(t, "the exit of a grant", overlane(ann, &held, "claim", "acquire", "--agent", "first", "--task", "invoices", "src/billing/"), 0)
+	equal(t, "the exit of a grant",
+		overlane(ann, &held, "claim", "acquire", "--agent", "first", "--task", "invoices", "src/billing/"), 0)
 	b.sees("#"+string(held.Claim.ID), "src/billing/")
-	equal(t, "the exit of a wait", overlane(bob, &waiting, "claim", "acquire", "--agent", "second", "--task", "tax", "src/billing/invoice.go"), 6)
+	equal(t, "the exit of a wait",
+		overlane(bob, &waiting, "claim", "acquire", "--agent", "second", "--task", "tax", "src/billing/invoice.go"), 6)
 	b.sees("#"+string(held.Claim.ID)+" .waiters", "bob/second wants src/billing/invoice.go")
 	equal(t, "whether the page is still the one first loaded", b.read("window.loadedOnce"), "true")
 
@@ -179,8 +186,10 @@ func TestBrowserAnOwnerSeesAClaimBreaksItAndChangesARule(t *testing.T) {
 	b.follow(typeIn("#break-reason", "a hotfix is waiting"), click("#confirm-break"))
 	b.sees("#"+string(waiting.Claim.ID)+".active .lease", "left")
 	var told api.Failure
-	equal(t, "the exit of the former holder's renewal", overlane(ann, &told, "claim", "renew", "--agent", "first", "--claim", string(held.Claim.ID)), 3)
-	equal(t, "whether "+told.Cause.Message+" says who and why", strings.Contains(told.Cause.Message, `admin broke it, saying "a hotfix is waiting"`), true)
+	equal(t, "the exit of the former holder's renewal",
+		overlane(ann, &told, "claim", "renew", "--agent", "first", "--claim", string(held.Claim.ID)), 3)
+	equal(t, "whether "+told.Cause.Message+" says who and why",
+		strings.Contains(told.Cause.Message, `admin broke it, saying "a hotfix is waiting"`), true)
 
 	b.follow(click(`.tabs a[href$="/rules"]`))
 	b.follow(typeIn("#rule-path", "docs"), typeIn("#rule-lease", "soon"), click("#save-rule"))
@@ -206,19 +215,23 @@ func TestBrowserAViewerCanChangeNothing(t *testing.T) {
 	b.signIn(s, s.token("guest", api.RoleViewer, api.KindPerson).Secret)
 	before := s.lastEvent()
 	for path, shows := range map[string]string{
-		"/claims": "purged.txt", "/conflicts": "finished", "/conflicts/pair?a=kept&b=finished": "a.go", "/landing": "finished", "/rules": "48h", "/activity": "granted", "/settings": "old",
+		"/claims": "purged.txt", "/conflicts": "finished", "/conflicts/pair?a=kept&b=finished": "a.go",
+		"/landing": "finished", "/rules": "48h", "/activity": "granted", "/settings": "old",
 	} {
 		b.do(chromedp.Navigate(s.url + shop + path))
 		b.sees("main", shows)
-		equal(t, "the number of ways to change "+path, b.read(`document.querySelectorAll('main form[method=post], a[href$="/break"]').length`), "0")
+		equal(t, "the number of ways to change "+path,
+			b.read(`document.querySelectorAll('main form[method=post], a[href$="/break"]').length`), "0")
 	}
 	for _, c := range changes {
 		var body []string
 		for i := 0; i < len(c.fields); i += 2 {
 			body = append(body, c.fields[i]+"="+c.fields[i+1])
 		}
-		post := fmt.Sprintf(`fetch(%q, {method: "POST", body: new URLSearchParams(%q)}).then(r => r.status)`, shop+c.path, strings.Join(body, "&"))
-		equal(t, "the status of "+c.path, must(chromedp.Run(b.ctx, chromedp.Evaluate[int](post, chromedp.EvalAwaitPromise))), 403)
+		post := fmt.Sprintf(`fetch(%q, {method: "POST", body: new URLSearchParams(%q)}).then(r => r.status)`,
+			shop+c.path, strings.Join(body, "&"))
+		equal(t, "the status of "+c.path,
+			must(chromedp.Run(b.ctx, chromedp.Evaluate[int](post, chromedp.EvalAwaitPromise))), 403)
 	}
 	equal(t, "the last event", s.lastEvent(), before)
 }
@@ -251,7 +264,8 @@ func TestBrowserPagesWorkByKeyboardAndFitAPhone(t *testing.T) {
 	s := newSite(t)
 	s.reportBase()
 	long := strings.Repeat("w", 200)
-	held := s.request(long, long+"/"+long, api.AcquireRequest{Task: long, Label: long, Position: api.Position{Branch: long, Pushed: sideOf("long").Commit}})
+	held := s.request(long, long+"/"+long, api.AcquireRequest{Task: long, Label: long,
+		Position: api.Position{Branch: long, Pushed: sideOf("long").Commit}})
 	s.request("bob", long, api.AcquireRequest{Task: long})
 	s.open("one")
 	s.open("two")
@@ -265,8 +279,10 @@ func TestBrowserPagesWorkByKeyboardAndFitAPhone(t *testing.T) {
 
 	b.do(chromedp.EmulateViewport(360, 700))
 	claim := "/claims/" + string(held.Claim.ID)
-	for _, path := range []string{"/claims", "/claims?state=queued", claim, claim + "/break", "/conflicts", "/conflicts/pair?a=main&b=" + long, "/landing", "/rules", "/activity", "/settings"} {
+	for _, path := range []string{"/claims", "/claims?state=queued", claim, claim + "/break", "/conflicts",
+		"/conflicts/pair?a=main&b=" + long, "/landing", "/rules", "/activity", "/settings"} {
 		b.do(chromedp.Navigate(s.url + shop + path))
-		equal(t, "how far "+path+" sticks out", b.read("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
+		equal(t, "how far "+path+" sticks out",
+			b.read("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")
 	}
 }

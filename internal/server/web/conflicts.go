@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -175,9 +174,10 @@ func findPair(view mergecheck.View, one, other string) (mergecheck.Pair, bool) {
 		one, other = other, one
 	}
 	if subject, open := view.Find(one); open {
-		pairs := view.PairsOf(subject.Side)
-		if i := slices.IndexFunc(pairs, func(p mergecheck.Pair) bool { return p.Other(subject.Side).Ref == other }); i >= 0 {
-			return pairs[i], true
+		for _, pair := range view.PairsOf(subject.Side) {
+			if pair.Other(subject.Side).Ref == other {
+				return pair, true
+			}
 		}
 	}
 	return mergecheck.Pair{}, false
@@ -185,7 +185,8 @@ func findPair(view mergecheck.View, one, other string) (mergecheck.Pair, bool) {
 
 func closeBranch(v *visit) error {
 	f := v.posted("close")
-	if _, err := v.Service.Merges.CloseBranch(v.r.Context(), v.Access, api.CloseRequest{Branch: f.Value("branch")}); err != nil {
+	request := api.CloseRequest{Branch: f.Value("branch")}
+	if _, err := v.Service.Merges.CloseBranch(v.r.Context(), v.Access, request); err != nil {
 		return err
 	}
 	return v.finish("/conflicts", branchClosed, "base", f.Value("base"))

@@ -12,7 +12,8 @@ import (
 
 func matrixOf(p page) string {
 	var results []string
-	for _, match := range regexp.MustCompile(`<a class="mark [^>]*aria-label="(\w+)"`).FindAllStringSubmatch(p.html, -1) {
+	for _, match := range regexp.MustCompile(`<a class="mark [^>]*aria-label="(\w+)"`).
+		FindAllStringSubmatch(p.html, -1) {
 		results = append(results, match[1])
 	}
 	return strings.Join(results, " ")
@@ -25,7 +26,8 @@ func TestConflictsShowsEveryPairAndEachVerdict(t *testing.T) {
 	s.open("one")
 	s.open("two")
 	s.open("three")
-	v.get(shop+"/conflicts").says("does not know the tip of the base", "overlane claim conflicts --all").omits("✓ ready")
+	v.get(shop+"/conflicts").says("does not know the tip of the base",
+		"overlane claim conflicts --all").omits("✓ ready")
 
 	s.reportBase()
 	s.record("main", "one", api.ResultClean)
@@ -33,16 +35,19 @@ func TestConflictsShowsEveryPairAndEachVerdict(t *testing.T) {
 	s.record("one", "three", api.ResultClean)
 	s.record("main", "two", api.ResultFailed)
 	s.record("two", "three", api.ResultConflict, "money.go")
-	p := v.get(shop+"/conflicts").omits("does not know").says("1 conflict", "1 failed", "1 unchecked", "3 clean", "Readiness",
+	p := v.get(shop+"/conflicts").omits("does not know").says("1 conflict",
+		"1 failed", "1 unchecked", "3 clean", "Readiness",
 		"one", "✓ ready",
 		"two", "in conflict", "The check against main failed", "Conflicts with three in money.go",
 		"three", "in conflict", "three came later", "Not checked against main")
 	equal(t, "the matrix", matrixOf(p), "clean clean clean failed clean conflict unchecked clean conflict")
 
 	pair := v.get(p.find(`class="mark conflict" href="([^"]*)"`)).
-		says("two with three", string(sideOf("two").Commit), string(sideOf("three").Commit), "Reported by ci", "git 2.47.1", "1 file in conflict", "money.go")
+		says("two with three", string(sideOf("two").Commit), string(sideOf("three").Commit),
+			"Reported by ci", "git 2.47.1", "1 file in conflict", "money.go")
 	voided := v.post(shop+"/conflicts/void", "check", pair.find(`name="check" value="(\d+)"`)).says("The check is void")
-	equal(t, "the matrix after voiding", matrixOf(voided), "clean clean clean failed clean unchecked unchecked clean unchecked")
+	equal(t, "the matrix after voiding", matrixOf(voided),
+		"clean clean clean failed clean unchecked unchecked clean unchecked")
 	v.get(shop+"/conflicts/pair?a=three&b=main").says("main with three", "Nobody has checked")
 }
 
@@ -66,5 +71,6 @@ func TestReadinessCountsBranchesOnOtherPages(t *testing.T) {
 	s.record("b0", "b33", api.ResultConflict, "a.go")
 	v := s.owner()
 	v.get(shop+"/conflicts").says("1 unpushed branch", "private", "Conflicts with b33", "1–32 of 34")
-	equal(t, "the last page's matrix", matrixOf(v.get(shop+"/conflicts?page=2").says("Conflicts with b0")), "unchecked unchecked unchecked unchecked")
+	equal(t, "the last page's matrix", matrixOf(v.get(shop+"/conflicts?page=2").says("Conflicts with b0")),
+		"unchecked unchecked unchecked unchecked")
 }

@@ -33,6 +33,11 @@ func (f *form) changed(name string) bool {
 	return f.values.Has(name) && f.Value(name) != f.shown().Get(name)
 }
 
+// untouched reports whether the form started from stored values, and its user changed none.
+func (f *form) untouched() bool {
+	return f.Shown() != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(f.shown())), f.changed)
+}
+
 // ifChanged is the value of a field that the user changed, and otherwise empty.
 func (f *form) ifChanged(name string) string {
 	if !f.changed(name) {

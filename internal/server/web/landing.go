@@ -114,7 +114,8 @@ func whyNotTried(b namedBranch) waiting {
 	case b.Empty:
 		return waiting{b, "empty", "", "It has no commits of its own"}
 	}
-	return waiting{b, "unfinished", "queued", "Its agent stopped with uncommitted edits, so it lands only when it is named"}
+	return waiting{b, "unfinished", "queued",
+		"Its agent stopped with uncommitted edits, so it lands only when it is named"}
 }
 
 // recordedMerger lets a plan be made with no repository: a branch merges unless it has a recorded

@@ -33,7 +33,8 @@ func membersOf(tokens []api.Token, now time.Time) []member {
 // createToken answers with the credential itself: a redirect would have to store it.
 func createToken(v *visit) error {
 	f := v.posted("token")
-	request := api.TokenRequest{Principal: f.Value("principal"), Role: api.Role(f.Value("role")), Kind: api.TokenKind(f.Value("kind"))}
+	request := api.TokenRequest{Principal: f.Value("principal"), Role: api.Role(f.Value("role")),
+		Kind: api.TokenKind(f.Value("kind"))}
 	if err := f.duration("expires_in", &request.ExpiresIn); err != nil {
 		return v.reject(f, err, showSettings)
 	}
@@ -49,7 +50,8 @@ func createToken(v *visit) error {
 
 func revokeTokens(v *visit) error {
 	f := v.posted("revoke")
-	if _, err := v.Service.Accounts.RevokeTokens(v.r.Context(), v.Access, api.TokenID(f.Value("token")), f.Value("principal")); err != nil {
+	if _, err := v.Service.Accounts.RevokeTokens(v.r.Context(), v.Access,
+		api.TokenID(f.Value("token")), f.Value("principal")); err != nil {
 		return err
 	}
 	return v.finish("/settings", accessRevoked)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 
@@ -39,9 +38,11 @@ type overlapChoice struct {
 // OverlapChoices lists the overlap policies.
 func (rulesPage) OverlapChoices() []overlapChoice {
 	return []overlapChoice{
-		{api.OverlapSerialise, "Serialise", "The later claim waits its turn, and is granted when those before it have ended."},
+		{api.OverlapSerialise, "Serialise",
+			"The later claim waits its turn, and is granted when those before it have ended."},
 		{api.OverlapRefuse, "Refuse", "The later claim is turned down, and told who holds the path and until when."},
-		{api.OverlapAllow, "Allow", "The later claim is granted too, with the overlap listed. Anything queued is granted."},
+		{api.OverlapAllow, "Allow",
+			"The later claim is granted too, with the overlap listed. Anything queued is granted."},
 	}
 }
 
@@ -116,7 +117,8 @@ func setPolicy(v *visit) error {
 	if err != nil {
 		return err
 	}
-	change := api.PolicyChange{Overlap: api.OverlapPolicy(f.ifChanged("overlap")), Peers: api.Peers(f.ifChanged("peers"))}
+	change := api.PolicyChange{Overlap: api.OverlapPolicy(f.ifChanged("overlap")),
+		Peers: api.Peers(f.ifChanged("peers"))}
 	if f.changed("base") {
 		change.Base = new(f.Value("base"))
 	}
@@ -152,8 +154,7 @@ func setRule(v *visit) error {
 		err = f.checkAgainst(fields, replacedByPreset...)
 	}
 	// A stored rule that is saved as it was shown stays as it is.
-	untouched := f.Shown() != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(f.shown())), f.changed) && change.Preset == ""
-	if err == nil && !untouched {
+	if err == nil && (change.Preset != "" || !f.untouched()) {
 		_, err = v.Service.Settings.SetRule(v.r.Context(), v.Access, change)
 	}
 	if err != nil {

@@ -56,8 +56,10 @@ func TestOnlyAPersonsTokenSignsIn(t *testing.T) {
 func TestSigningInReturnsToThePageAskedFor(t *testing.T) {
 	s := newSite(t)
 	next := s.stranger().get(shop + "/activity?kind=rule").find(`name="next" value="([^"]*)"`)
-	for next, want := range map[string]string{next: shop + "/activity?kind=rule", s.url + "/healthz": shop + "/claims", "/healthz": shop + "/claims"} {
-		equal(t, "the page after signing in for "+next, s.stranger().post("/sign-in", "token", s.adminToken, "next", next).at, want)
+	for next, want := range map[string]string{next: shop + "/activity?kind=rule",
+		s.url + "/healthz": shop + "/claims", "/healthz": shop + "/claims"} {
+		equal(t, "the page after signing in for "+next,
+			s.stranger().post("/sign-in", "token", s.adminToken, "next", next).at, want)
 	}
 }
 
@@ -108,7 +110,8 @@ func TestTwoServersOnOneHostKeepTheirSessions(t *testing.T) {
 func TestTheLocalServerAnswersOnlyToLoopbackNames(t *testing.T) {
 	s := startSite(t, true)
 	for host, want := range map[string]int{
-		"127.0.0.1:4000": http.StatusOK, "LocalHost:4000": http.StatusOK, "[::1]:4000": http.StatusOK, "localhost": http.StatusOK,
+		"127.0.0.1:4000": http.StatusOK, "LocalHost:4000": http.StatusOK,
+		"[::1]:4000": http.StatusOK, "localhost": http.StatusOK,
 		"example.test": http.StatusForbidden, "localhost.example.test:4000": http.StatusForbidden,
 	} {
 		v := s.stranger()

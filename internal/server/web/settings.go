@@ -40,7 +40,8 @@ func showSettings(v *visit) error {
 	}
 	f := v.queried("find")
 	found := slices.DeleteFunc(codeMap.Modules, func(m api.Module) bool {
-		return !strings.Contains(strings.ToLower(m.Name+" "+strings.Join(m.Aliases, " ")), strings.ToLower(f.Value("module")))
+		return !strings.Contains(strings.ToLower(m.Name+" "+strings.Join(m.Aliases, " ")),
+			strings.ToLower(f.Value("module")))
 	})
 	page.Pager = newPager(f.position("page"), modulesPerPage, len(found), func(query ...string) string {
 		return v.Link("/settings", append(query, "module", f.Value("module"))...) + "#modules"

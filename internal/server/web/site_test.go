@@ -59,7 +59,8 @@ func must[T any](value T, err error) T {
 func newSite(t testing.TB) *site { return startSite(t, false) }
 
 func startSite(t testing.TB, local bool) *site {
-	s := &site{t: t, database: pgtest.Database(t), adminToken: service.NewTokenSecret(), editors: map[string]service.Caller{}}
+	s := &site{t: t, database: pgtest.Database(t), adminToken: service.NewTokenSecret(),
+		editors: map[string]service.Caller{}}
 	s.serve(local)
 	must(s.Accounts.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
 	s.admin = service.Access{Caller: must(s.Authenticate(t.Context(), s.adminToken, "")), Project: project}
@@ -98,7 +99,8 @@ func (s *site) second() *site {
 }
 
 func (s *site) token(principal string, role api.Role, kind api.TokenKind) api.NewToken {
-	return must(s.Accounts.CreateToken(s.t.Context(), s.admin, api.TokenRequest{Principal: principal, Role: role, Kind: kind}))
+	return must(s.Accounts.CreateToken(s.t.Context(), s.admin,
+		api.TokenRequest{Principal: principal, Role: role, Kind: kind}))
 }
 
 func (s *site) as(principal string) service.Access {
@@ -122,7 +124,8 @@ func (s *site) acquire(principal, path string) api.ClaimResult {
 }
 
 func (s *site) release(held api.ClaimResult, done bool) {
-	must(s.Claims.Release(s.t.Context(), s.as(held.Claim.Holder.Principal), held.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}, Done: done}))
+	must(s.Claims.Release(s.t.Context(), s.as(held.Claim.Holder.Principal), held.Claim.ID,
+		api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}, Done: done}))
 }
 
 func (s *site) stateOf(held api.ClaimResult) api.State {
@@ -196,7 +199,8 @@ func (v *visitor) send(method, path, body string) page {
 		v.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return page{t: v.t, status: response.StatusCode, header: response.Header, at: response.Request.URL.RequestURI(), html: string(must(io.ReadAll(response.Body)))}
+	return page{t: v.t, status: response.StatusCode, header: response.Header, at: response.Request.URL.RequestURI(),
+		html: string(must(io.ReadAll(response.Body)))}
 }
 
 // page is where a request ended up, after any redirects.
@@ -210,7 +214,8 @@ type page struct {
 // text is the page as it reads, with single spaces.
 func (p page) text() string {
 	inline := regexp.MustCompile(`</?(a|b|code|q|span|time)\b[^>]*>`).ReplaceAllString(p.html, "")
-	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(inline, " "))), " ")
+	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).
+		ReplaceAllString(inline, " "))), " ")
 }
 
 func (p page) is(status int) page {

@@ -52,7 +52,9 @@ func routes() map[string]handler {
 		"GET /sign-in/{code}": redeemLink,
 		"POST /sign-out":      signOut,
 		"GET /{$}":            signedIn(showProjects),
-		"/":                   func(*visit) error { return api.Fail(api.CodeNotFound, "there is no page at this address") },
+		"/": func(*visit) error {
+			return api.Fail(api.CodeNotFound, "there is no page at this address")
+		},
 	}
 	for pattern, handle := range map[string]handler{
 		"GET ":                         func(v *visit) error { return v.redirect(v.Link("/claims")) },
