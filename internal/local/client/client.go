@@ -9,7 +9,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -17,7 +16,6 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -99,6 +97,11 @@ func call[T any](ctx context.Context, c Client, r request) (result T, err error)
 		if ctx.Err() != nil {
 			return result, ctx.Err()
 		}
+		if shorter, ok := withoutUnknownKey(body, bad.failure); ok {
+			body = shorter
+			continue
+		}
+		c.blameOlderServer(bad.failure)
 		firstFailure, everSent = cmp.Or(firstFailure, time.Now()), everSent || bad.sent
 		retryFor := cmp.Or(c.RetryFor, defaultRetryFor)
 		if !everSent && c.RetryFor == 0 {
@@ -177,13 +180,6 @@ func (c Client) refused(response *http.Response, reply []byte) *attempt {
 	if json.Unmarshal(reply, bad.failure) != nil || bad.failure.Cause.Code == "" {
 		bad.failure = api.Fail(api.CodeUnavailable, "%s answered %q, and not as an Overlane server does",
 			c.URL, response.Status).Run(api.DoDoctor)
-	}
-	// This client sends only keys and routes that its own version of the server has.
-	if cause := &bad.failure.Cause; strings.HasPrefix(cause.Message, "unknown field ") ||
-		strings.HasPrefix(cause.Message, "this server has no route ") {
-		cause.Message = fmt.Sprintf("the server %s is older than this overlane, and has to be upgraded for this command: %s",
-			c.URL, cause.Message)
-		bad.failure.Run(api.DoDoctor)
 	}
 	switch response.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
