@@ -30,6 +30,9 @@ var record = flag.String("record", "", "first write what this version stores to 
 // The commands whose output a release records beside its data.
 var storedViews = []string{"claim list --all", "activity --limit 1000", "project export", "project list", "token list"}
 
+// failedVerifyView shows an open branch and the evidence against it, which the first release did not have.
+const failedVerifyView = "claim readiness --branch failing --json"
+
 // Each archive holds what one release stored: a dump of its database, a checkout's identity
 // and secrets, a saved login and an export. Its comment is the time of the dump.
 func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
@@ -79,6 +82,11 @@ func openRelease(t *testing.T, path string) {
 	for _, view := range storedViews {
 		expectWithin(t, view, files[view], []byte(u.run(0, strings.Fields(view+" --json")...).stdout))
 	}
+	if earlier, recorded := files[failedVerifyView]; recorded {
+		now := u.in(t.TempDir()).run(5, strings.Fields(failedVerifyView)...)
+		now.says(t, "verify_failed")
+		expectWithin(t, failedVerifyView, earlier, []byte(now.stdout))
+	}
 	// The queue, the secrets, the evidence and the counters go on from where they were.
 	last := decode[api.ClaimList](t, output{stdout: string(files["claim list --all"])}).Claims
 	u.run(0, "claim", "release", "--task", "holding")
@@ -121,6 +129,7 @@ func recordRelease(t *testing.T) {
 	login := u.command("login")
 	login.Stdin = strings.NewReader(admin.run(0, "token", "create", "--for", "pat", "--role", "owner").stdout)
 	check(t, login.Run())
+	storeLinesAndLandings(u, repo)
 	storeEveryState(u, repo)
 
 	archive := &txtar.Archive{Comment: []byte(time.Now().UTC().Add(time.Second).Format(time.RFC3339) + "\n")}
@@ -131,10 +140,12 @@ func recordRelease(t *testing.T) {
 	for _, view := range storedViews {
 		add(view, []byte(u.run(0, strings.Fields(view+" --json")...).stdout), nil)
 	}
+	add(failedVerifyView, []byte(u.in(t.TempDir()).run(5, strings.Fields(failedVerifyView)...).stdout), nil)
 	logins, err := os.ReadFile(u.local.Path("..", "logins.json"))
 	add("logins.json", bytes.ReplaceAll(logins, []byte(url), []byte("SERVER")), err)
 	check(t, fs.WalkDir(os.DirFS(repo.Dir), ".git/overlane", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		// What is remembered of git's answers names this machine's paths, and is asked again when it is missing.
+		if err == nil && !entry.IsDir() && entry.Name() != "opened.json" && entry.Name() != "base-file.json" {
 			data, err := os.ReadFile(repo.Path(name))
 			add(name, data, err)
 		}
@@ -148,6 +159,23 @@ func recordRelease(t *testing.T) {
 	check(t, os.WriteFile("testdata/compat/"+*record+".txtar", txtar.Format(archive), 0o644))
 }
 
+// storeLinesAndLandings stores what came after the first release.
+func storeLinesAndLandings(u user, repo *gittest.Repo) {
+	repo.Commit(gittest.Files{"lines.txt": "1\n2\n3\n4\n5\n"})
+	repo.Branch("failing", "main", gittest.Files{"failing.txt": "\n"})
+	repo.Branch("landing", "main", gittest.Files{"landing.txt": "\n"})
+	u.acquire(0, "landing.txt", "--task", "landing")
+	u.run(0, "claim", "release", "--done")
+	repo.Git("switch", "-q", "main")
+	u.run(0, "rule", "set", "--path", "CHANGES.md", "--overlap", "allow")
+	u.run(0, "claim", "open", "--branch", "failing")
+	u.run(0, "claim", "land", "--branch", "landing", "--verify", "true")
+	u.run(5, "claim", "land", "--branch", "failing", "--verify", "test ! -e failing.txt")
+	u.acquire(0, "--lines", "lines.txt:2-3", "--agent", "liner")
+	u.run(5, "claim", "acquire", "lines.txt", "--agent", "refused", "--no-queue")
+}
+
+// storeEveryState stores what the first release could, with commands that it has.
 func storeEveryState(u user, repo *gittest.Repo) {
 	for _, line := range []string{
 		"policy set --queue-timeout 6h", "rule set --lease 2h", "rule set --path db --preset org", "module set billing --paths src/billing/,docs/*.md",
