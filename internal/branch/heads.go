@@ -122,14 +122,10 @@ func Count(f Facts) *State {
 		s.Warn("upstream has a newer %s than %s; to judge by it, run: git config overlane.remote upstream",
 			s.ProjectBase, cmp.Or(s.Remote, "this clone"))
 	}
-	claimed := map[string]bool{}
-	for _, r := range s.Known.Branches {
-		claimed[r.Name] = true
-	}
 	for _, r := range s.Listed() {
 		if base := cmp.Or(s.OwnBase(r), s.ProjectBase); r.Name != base && r.Name != s.ProjectBase {
 			s.findBase(base)
-			s.add(s.count(r, base, claimed[r.Name] || len(r.Claims) == 0)).Base = base
+			s.add(s.count(r, base, s.claimedNow(r.Name) || len(r.Claims) == 0)).Base = base
 		}
 	}
 	s.findSubject()
@@ -333,8 +329,9 @@ func (s *State) findSubject() {
 		b = s.add(fromRecord(api.Branch{Name: name}, head))
 		b.Fate, b.Base = Unopened, baseName
 	} else if head != "" && head != b.Commit {
+		// A branch that has landed and then caught up with its base has still landed.
 		b.Branch = fromRecord(b.Record, head).Branch
-		if b.Fate != Open {
+		if b.Fate != Open && (b.Fate != Landed || !s.Graph.Contains(s.BaseTip(b.Base), head)) {
 			b.Fate = Unopened
 		}
 	}

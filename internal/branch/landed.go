@@ -163,6 +163,10 @@ func (s *State) reportLanding(b *Branch) {
 	if s.fork() || r.OpenedAt.IsZero() && len(r.Claims) == 0 {
 		return
 	}
+	if b.Fate == Landed && len(r.Claims) > 0 && !s.claimedNow(b.Ref) && s.Graph.Contains(base.Commit, r.LandedIn) {
+		b.LandedIn = r.LandedIn
+		return
+	}
 	if b.Fate == Landed && b.LandedIn != "" {
 		// A branch that has not moved since it was claimed, or that may only have caught up with the base
 		// while its lease ran out, may still get its commits.

@@ -110,8 +110,9 @@ type State struct {
 	// Report is what the server has yet to hear.
 	Report api.BranchReport
 
-	bases  map[string]*base
-	byName map[string]*Branch
+	bases   map[string]*base
+	byName  map[string]*Branch
+	claimed map[string]bool
 }
 
 type base struct {
@@ -189,8 +190,14 @@ func fromRecord(r api.Branch, head api.Commit) *Branch {
 }
 
 // claimedNow tells a branch that an unlanded claim keeps open from one that is listed for its landed claims.
-func (f Facts) claimedNow(name string) bool {
-	return slices.ContainsFunc(f.Known.Branches, func(r api.Branch) bool { return r.Name == name })
+func (s *State) claimedNow(name string) bool {
+	if s.claimed == nil {
+		s.claimed = map[string]bool{}
+		for _, r := range s.Known.Branches {
+			s.claimed[r.Name] = true
+		}
+	}
+	return s.claimed[name]
 }
 
 func (s *State) warnOfUnpushed(b *Branch) {

@@ -85,10 +85,10 @@ func (e Evidence) Pending(pairs []Pair, principal string) []Pair {
 
 // inherited reports whether a conflict between the subject and another branch is all the
 // other's doing: the subject never changed the files, and the base conflicts in them too.
-func (e Evidence) inherited(conflict api.Check, subject, other, base api.Side) bool {
+func (e Evidence) inherited(conflict api.Check, subject Branch, other, base api.Side) bool {
 	withBase, _ := e.On(Pair{base, other})
-	return slices.Contains(conflict.UntouchedBy, subject.Commit) && withBase.Result == api.ResultConflict &&
-		within(conflict, withBase.Check)
+	untouched := subject.Commit == base.Commit || slices.Contains(conflict.UntouchedBy, subject.Commit)
+	return untouched && withBase.Result == api.ResultConflict && within(conflict, withBase.Check)
 }
 
 // Touches reports whether changes reach one of a conflict's files, under either name of any that were renamed.

@@ -105,7 +105,7 @@ func (j *judgement) judgePair(pair Pair) {
 			j.warn("the merge with %s %s", other.Ref, finding.Reason)
 		}
 		return
-	case other != j.view.Base.Side && j.evidence.inherited(finding.Check, j.Branch, other, j.view.Base.Side):
+	case other != j.view.Base.Side && j.evidence.inherited(finding.Check, j.subject, other, j.view.Base.Side):
 		j.warn("inherited conflict with %s in %s: %s never changed that, and %s has the same conflict with %s",
 			other.Ref, text.List(finding.Files, 3), j.Branch.Ref, other.Ref, j.view.Base.Ref)
 		return

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -163,4 +165,61 @@ func TestAForksBranchCountsOnlyOnceItsCommitIsClaimed(t *testing.T) {
 func (h hooked) view() mergecheck.View {
 	state := branch.Recorded(must(h.admin.Branches(h.t.Context()))(h.t))
 	return state.View(state.ProjectBase)
+}
+
+func TestAPullRequestOpensItsBranchOnItsTarget(t *testing.T) {
+	h := newHooked(t)
+	unclaimed := func(action, into string, second int) string {
+		return strings.Replace(h.pull(action, h.repository, "5", false, into, second), `"feat"`, `"theirs"`, 1)
+	}
+	find := func() *branch.Branch { return branch.Recorded(must(h.admin.Branches(t.Context()))(t)).Find("theirs") }
+	// The push comes in the same second, and first.
+	h.deliver("push", h.push("refs/heads/theirs", "0", "5", 1), "theirs pushed")
+	h.deliver("pull_request", unclaimed("opened", "release", 1), "theirs pushed")
+	if b := find(); b == nil || b.Fate != branch.Open || b.Base != "release" || b.Commit != commit("5") {
+		t.Fatalf("after it was opened: %+v", b)
+	}
+	h.deliver("pull_request", strings.Replace(unclaimed("edited", "main", 2), "{", `{"changes":{"base":{}},`, 1), "theirs pushed")
+	if open := h.view().Open; len(open) != 2 || open[1].Ref != "theirs" {
+		t.Errorf("after it was given another target, main has %+v", open)
+	}
+	h.deliver("pull_request", unclaimed("closed", "main", 3), "theirs declined")
+	if b := find(); b != nil {
+		t.Errorf("after it was closed: %+v", b)
+	}
+	h.deliver("pull_request", h.pull("opened", "stranger/shop", "9", false, "main", 4), "pull/7, from a fork")
+	if b, _ := h.view().Find("pull/7"); b.Commit != commit("9") {
+		t.Errorf("the fork's pull request is at %q", b.Commit)
+	}
+}
+
+func TestWebhooksFollowRenames(t *testing.T) {
+	h := newHooked(t)
+	from := func(id int, name, base, body string) string {
+		repository := fmt.Sprintf(`"id":%d,"full_name":%q,"default_branch":%q`, id, name, base)
+		return strings.Replace(body, fmt.Sprintf(`"full_name":%q,"default_branch":"main"`, h.repository), repository, 1)
+	}
+	renamed := path.Dir(h.repository) + "/renamed"
+	h.deliver("push", from(7, renamed, "main", h.push("refs/heads/feat", "1", "2", 1)), "another repository")
+	h.deliver("repository", fmt.Sprintf(`{"action":"renamed","changes":{"repository":{"name":{"from":%q}}},
+		"repository":{"id":7,"full_name":%q,"default_branch":"main"}}`, path.Base(h.repository), renamed), "changes no branch")
+	h.deliver("push", from(8, "acme/other", "main", h.push("refs/heads/feat", "1", "9", 2)), "another repository")
+	asString := regexp.MustCompile(`"pushed_at":\d+`).
+		ReplaceAllString(h.push("refs/heads/feat", "1", "3", 3), fmt.Sprintf(`"pushed_at":%q`, h.at(3).Format(time.RFC3339)))
+	h.deliver("push", from(7, "moved/again", "trunk", asString), "feat pushed")
+	if h.expectOpenAt("3"); h.view().Base.Ref != "trunk" {
+		t.Errorf("the base is %s", h.view().Base.Ref)
+	}
+}
+
+func TestOfTwoReportsTheOneThatLookedLaterWins(t *testing.T) {
+	h := newHooked(t)
+	earlier, later := must(h.admin.Branches(t.Context()))(t).AsOf, must(h.admin.Branches(t.Context()))(t).AsOf
+	for _, r := range []api.BranchReport{
+		{AsOf: later, Heads: []api.Position{{Branch: "feat", Pushed: commit("3")}}},
+		{AsOf: earlier, Heads: []api.Position{{Branch: "feat", Pushed: commit("2")}}, Gone: []string{"feat"}},
+	} {
+		must(h.admin.Report(t.Context(), r))(t)
+	}
+	h.expectOpenAt("3")
 }
