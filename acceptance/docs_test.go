@@ -64,8 +64,9 @@ func TestTheDemoRuns(t *testing.T) {
 	binary, err := exec.LookPath("overlane")
 	check(t, err)
 	u.program = "../scripts/demo.sh"
-	if out := u.in(".").run(0, binary); !strings.Contains(out.stdout, "\nready feat/rounding") {
-		t.Errorf("the demo did not end ready:\n%s", out.stdout)
+	if out := u.in(".").run(0, binary); !strings.Contains(out.stdout, "\nready feat/rounding") ||
+		!strings.Contains(out.stdout, "\nrefused feat/receipt") || !strings.Contains(out.stdout, "\nlanded 1 branch") {
+		t.Errorf("the demo did not go from claim to landed:\n%s", out.stdout)
 	}
 }
 

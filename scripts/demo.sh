@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: demo.sh BINARY
-# Two worktrees of a scratch repository claim, queue, collide, resolve and become ready.
+# Three worktrees of a scratch repository go from claim to landed. One waits for the lines of another and builds on
+# its work, and one breaks the build in a way that no merge shows.
 # It uses a server of its own, and removes everything at the end.
 set -euo pipefail
 binary=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
@@ -12,48 +13,49 @@ trap '"$binary" server stop >/dev/null; rm -rf "$scratch"' EXIT
 
 say() { printf '\n# %s\n' "$*"; }
 
-# run WORKTREE EXPECTED_EXIT ARGUMENT... shows an overlane command and holds it to its exit code.
+# run WORKTREE EXPECTED_EXIT LINES ARGUMENT... holds an overlane command to its exit code, and shows the lines of its
+# output that match a pattern.
 run() {
-  local worktree=$1 expected=$2 code=0
-  shift 2
+  local worktree=$1 expected=$2 lines=$3 code=0 output
+  shift 3
   printf '%s $ overlane %s\n' "$worktree" "$*"
-  (cd "$scratch/$worktree" && "$binary" "$@" 2>&1) || code=$?
-  [ $code = 0 ] || echo "(exit $code)"
-  [ $code = "$expected" ] || { echo "the demo expected exit $expected" >&2; exit 1; }
+  output=$(cd "$scratch/$worktree" && "$binary" "$@" 2>&1) || code=$?
+  [ $code = "$expected" ] || { printf '%s\nthe demo expected exit %s, not %s\n' "$output" "$expected" $code >&2; exit 1; }
+  grep -E "$lines" <<<"$output"
 }
 
-# commit WORKTREE LINE
-commit() {
-  printf '%s $ echo %s > src/billing/rate.txt; git commit\n' "$1" "'$2'"
-  echo "$2" >"$scratch/$1/src/billing/rate.txt"
+# edit WORKTREE SED_SCRIPT commits a change and finishes the claim.
+edit() {
+  local file=$scratch/$1/shop.sh
+  sed "$2" "$file" >"$file.new" && mv "$file.new" "$file"
   git -C "$scratch/$1" commit -qam "$2"
+  printf "%s $ sed '%s' shop.sh; git commit; overlane claim release --done\n" "$1" "$2"
+  (cd "$scratch/$1" && "$binary" claim release --done >/dev/null)
 }
 
 git init -q -b main "$scratch/shop"
 cd "$scratch/shop"
-mkdir -p src/billing
-echo 'rate = 19' >src/billing/rate.txt
+printf '%s\n' 'set -e' 'tax() { echo 19; }' 'tax' '' '# the receipt' 'echo total' >shop.sh
 git add . && git commit -qm start
-git worktree add -q -b feat/tax ../tax
-git worktree add -q -b feat/rounding ../rounding
+git config overlane.verify 'sh shop.sh'
+for name in rename rounding receipt; do git worktree add -q -b "feat/$name" "../$name"; done
 
-say "One worktree claims a directory. This first command starts the local server."
-run tax 0 claim acquire src/billing/ --label 'new tax rate'
-say "Another asks for a glob that overlaps it, and is queued."
-run rounding 6 claim acquire 'src/**/*.txt'
-run shop 0 claim list
-say "The first finishes. The second is granted, and told which commit it lacks."
-commit tax 'rate = 21'
-run tax 0 claim release --done
-run rounding 0 claim wait
-say "It ignores the hand-off and edits the same line. The merge check catches that."
-commit rounding 'rate = 19.0'
-run rounding 5 claim conflicts --all
-run rounding 5 claim readiness
-say "It rebases as told, and both branches are ready."
-echo 'rounding $ git rebase feat/tax   # and resolves the conflict'
-git -C ../rounding rebase -q -X theirs feat/tax
-commit rounding 'rate = 21.0'
-run rounding 0 claim conflicts --all
-run rounding 0 claim readiness
-run shop 0 claim plan
+say "Three agents want one file. Only the one who wants the same lines waits."
+run rename 0 '^granted' claim acquire --lines shop.sh:2-3
+run receipt 0 '^granted' claim acquire --lines shop.sh:6
+run rounding 6 '^queued|behind' claim acquire --lines shop.sh:2
+say "The first finishes. The waiter is granted, and builds on that work."
+edit rename 's/tax/vat/'
+run rounding 0 '^granted|hand-off|^next' claim wait
+run rounding 0 '^rebased|^ready' claim sync
+edit rounding 's/19/19.0/'
+say "The third calls the old name. That merges cleanly, but the base moves only to what passes."
+edit receipt 's/echo total/tax/'
+run shop 5 '^landed|^refused|^  [f|]' claim land --all
+say "Its agent is told why, mends it, and lands."
+run receipt 0 '^not ready|not found|^next' status
+run receipt 0 '^rebased' claim sync
+sed 's/^tax$/vat/' ../receipt/shop.sh >../mended && mv ../mended ../receipt/shop.sh
+git -C ../receipt commit -qam 'Call the new name'
+echo "receipt \$ sed 's/^tax\$/vat/' shop.sh; git commit"
+run receipt 0 '^landed' claim land

@@ -109,6 +109,10 @@ func (s *syncing) round(ctx context.Context, g *gathered, granted []api.ClaimRes
 		if err == nil {
 			moved, err = s.bringIn(ctx, g, further)
 		}
+		if failed := g.Subject.Failed; moved && failed != nil {
+			// The new head has no evidence against it, which is not to say that it is mended.
+			s.result.Warnings = append(s.result.Warnings, "before this sync "+mergecheck.DescribeFailure(*failed)+"; run that here to see why")
+		}
 		if err != nil || moved || s.result.Outcome == api.SyncConflict {
 			return moved, err
 		}
