@@ -59,8 +59,8 @@ func TestAWaitEndsWithItsToken(t *testing.T) {
 	ends := func(d time.Duration) func(*claim.Request) {
 		return func(r *claim.Request) { r.TokenEnds = new(f.now.Add(d)) }
 	}
-	early, late := f.acquire(queued, "early", "a.go", ends(10*time.Minute)), f.acquire(queued,
-		"late", "a.go", ends(time.Hour))
+	early := f.acquire(queued, "early", "a.go", ends(10*time.Minute))
+	late := f.acquire(queued, "late", "a.go", ends(time.Hour))
 	f.pass(25 * time.Minute)
 	f.expect(api.StateExpired, early)
 	f.expectTime("the end of the wait", early.EndedAt, 10*time.Minute)

@@ -41,8 +41,7 @@ func TestEachEventKeepsThePathsItHadThen(t *testing.T) {
 		"z": {"refused b, z"},
 	} {
 		var got []string
-		for _, e := range must(admin.Activity(ctx, api.ActivityFilter{PathFilter: api.PathFilter{Path: path}}))(t).
-			Events {
+		for _, e := range wholeLog(t, admin, api.ActivityFilter{PathFilter: api.PathFilter{Path: path}}) {
 			got = append(got, string(e.Kind)+" "+text.Scopes(e.Scope, 9))
 		}
 		if !slices.Equal(got, want) {

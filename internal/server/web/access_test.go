@@ -121,6 +121,6 @@ func TestOddRequestsGetAnAnswerAndNotAFault(t *testing.T) {
 	} {
 		equal(t, "the status of "+path, v.get(shop+path).status, want)
 	}
-	v.post(shop+"/rules/set", "path",
-		strings.Repeat("a", api.MaxBodyBytes)).is(http.StatusRequestEntityTooLarge).says("4 MiB")
+	v.post(shop+"/rules/set", "path", strings.Repeat("a", api.MaxBodyBytes)).
+		is(http.StatusRequestEntityTooLarge).says("4 MiB")
 }

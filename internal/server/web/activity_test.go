@@ -44,6 +44,6 @@ func TestActivityIsFilteredAndPaged(t *testing.T) {
 		v.get(shop+"/activity?"+query).says("bob/bot released docs/").omits("ann/bot", "Older")
 	}
 	newest := v.get(shop+"/activity?principal=ann").says("file51.go", "file2.go", "Older").omits("file1.go")
-	v.get(newest.find(`rel="next" href="([^"]*)"`)).says("file1.go", "file0.go",
-		"Newest").omits("file2.go", "bob", "Older")
+	v.get(newest.find(`rel="next" href="([^"]*)"`)).
+		says("file1.go", "file0.go", "Newest").omits("file2.go", "bob", "Older")
 }

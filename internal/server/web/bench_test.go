@@ -20,9 +20,8 @@ func (s *site) fill(claims int) {
 			for group := person; group < claims/10; group += people {
 				for i := range 10 {
 					must(s.Claims.Acquire(s.t.Context(), access, api.AcquireRequest{
-						Task: fmt.Sprint("task", group, "-", i),
-						Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: fmt.Sprintf("pkg%d/file%d.go",
-							group, min(i, 8))}},
+						Task:  fmt.Sprint("task", group, "-", i),
+						Scope: files(fmt.Sprintf("pkg%d/file%d.go", group, min(i, 8))),
 					}))
 				}
 			}

@@ -112,14 +112,15 @@ func TestBrowserLandingShowsTheOrderWhatLandedAndWhyTheRestHasNot(t *testing.T) 
 			{Branch: "child", Stack: api.Stack{Parents: []string{"parent"}}},
 			{Branch: "above-failing", Stack: api.Stack{Parents: []string{"failing"}}},
 		},
-		Verifications: []api.Verification{run("failing",
-			"--- FAIL: <i>TestTax</i>\n\x1b[31mexit 1"), run("shipped", "")},
+		Verifications: []api.Verification{
+			run("failing", "--- FAIL: <i>TestTax</i>\n\x1b[31mexit 1"), run("shipped", ""),
+		},
 	})
 	b := s.ownersTab(t, "/landing")
 	b.sees("#order", "shipped")
 	s.report(api.BranchReport{Landings: []api.Landing{{
-		Branch: "shipped", Head: sideOf("shipped").Commit, In: sideOf("merged").
-			Commit, Claims: []api.ClaimID{claims["shipped"].Claim.ID},
+		Branch: "shipped", Head: sideOf("shipped").Commit, In: sideOf("merged").Commit,
+		Claims: []api.ClaimID{claims["shipped"].Claim.ID},
 	}}})
 	b.sees(row("landed", "shipped"), "In "+sideOf("merged").Commit.Short()+". It passed make test")
 

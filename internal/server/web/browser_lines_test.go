@@ -9,19 +9,19 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-func (s *site) acquireLines(principal, file string, ranges ...api.LineRange) api.ClaimResult {
-	request := api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile,
-		Pattern: file, Lines: &api.Lines{Ranges: ranges}}}}
+func (s *site) acquireLines(principal string, ranges ...api.LineRange) api.ClaimResult {
+	lines := api.Scope{Kind: api.ScopeFile, Pattern: "app.py", Lines: &api.Lines{Ranges: ranges}}
+	request := api.AcquireRequest{Scope: []api.Scope{lines}}
 	return must(s.Claims.Acquire(s.t.Context(), s.as(principal), request))
 }
 
 func TestBrowserPagesNameTheLinesThatAreHeldAndInTheWay(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	held := s.acquireLines("ann", "app.py", api.LineRange{From: 10, To: 20}, api.LineRange{From: 40, To: 40})
-	s.acquireLines("bob", "app.py", api.LineRange{From: 60, To: 70})
-	next := s.acquireLines("cy", "app.py", api.LineRange{From: 21, To: 25})
-	s.acquireLines("dee", "app.py", api.LineRange{From: 65, To: 65})
+	held := s.acquireLines("ann", api.LineRange{From: 10, To: 20}, api.LineRange{From: 40, To: 40})
+	s.acquireLines("bob", api.LineRange{From: 60, To: 70})
+	next := s.acquireLines("cy", api.LineRange{From: 21, To: 25})
+	s.acquireLines("dee", api.LineRange{From: 65, To: 65})
 	s.pass(5 * time.Minute)
 
 	b := s.ownersTab(t, "/claims")
@@ -38,7 +38,7 @@ func TestBrowserPagesNameTheLinesThatAreHeldAndInTheWay(t *testing.T) {
 
 func TestTheLogKeepsEarlierLinesAndBoundsThem(t *testing.T) {
 	s := newSite(t)
-	held := s.acquireLines("ann", "app.py", api.LineRange{From: 1, To: 1})
+	held := s.acquireLines("ann", api.LineRange{From: 1, To: 1})
 	many := &api.Lines{}
 	for i := 1; i < api.MaxLineRanges; i++ {
 		many.Ranges = append(many.Ranges, api.LineRange{From: 3*i + 1, To: 3*i + 1})

@@ -162,8 +162,8 @@ func TestBrowserAnOwnerSeesAClaimBreaksItAndChangesARule(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	overlane := commandLine(t, s)
-	ann, bob := s.token("ann", api.RoleEditor, api.KindAgent).
-		Secret, s.token("bob", api.RoleEditor, api.KindAgent).Secret
+	ann := s.token("ann", api.RoleEditor, api.KindAgent).Secret
+	bob := s.token("bob", api.RoleEditor, api.KindAgent).Secret
 	var link api.SignInLink
 	equal(t, "the exit of ui", overlane(s.adminToken, &link, "ui"), 0)
 	b := newTab(t)

@@ -25,8 +25,8 @@ func TestClaimsShowsEachHolderWithItsWaiters(t *testing.T) {
 		"waiting 20m", "bob/bot wants src/*.go", "Both cover src/a.go",
 		"cy/bot wants src/b.go", "Behind bob/bot", "dee bot", "docs/")
 	equal(t, "the bar, in tenths", p.find(`<progress max="100" value="(\d)\d"`), "3")
-	v.get(shop+"/claims?state=queued").says("bob bot", "Waits for ann/bot: both cover src/a.go",
-		"cy bot", "Waits for bob/bot").omits("dee")
+	v.get(shop+"/claims?state=queued").
+		says("bob bot", "Waits for ann/bot: both cover src/a.go", "cy bot", "Waits for bob/bot").omits("dee")
 
 	s.pass(11 * time.Minute)
 	v.get(shop+"/claims").says("Held 1", "bob bot", "cy/bot wants").omits("ann", "dee")
@@ -76,8 +76,8 @@ func TestClaimsIsPaged(t *testing.T) {
 		s.acquire("ann", fmt.Sprintf("file%d.go", i))
 	}
 	v := s.owner()
-	first := v.get(shop+"/claims?person=ann").says("Held 53", "file0.go", "file49.go",
-		"1–50 of 53").omits("file50.go", "Previous")
+	first := v.get(shop+"/claims?person=ann").
+		says("Held 53", "file0.go", "file49.go", "1–50 of 53").omits("file50.go", "Previous")
 	next := first.find(`rel="next" href="([^"]*)"`)
 	equal(t, "the next page", next, shop+"/claims?page=2&person=ann")
 	v.get(next).says("file50.go", "file52.go", "51–53 of 53", "Previous").omits("file49.go", "Next")

@@ -26,8 +26,8 @@ func TestConflictsShowsEveryPairAndEachVerdict(t *testing.T) {
 	s.open("one")
 	s.open("two")
 	s.open("three")
-	v.get(shop+"/conflicts").says("does not know the tip of the base",
-		"overlane claim conflicts --all").omits("✓ ready")
+	v.get(shop+"/conflicts").
+		says("does not know the tip of the base", "overlane claim conflicts --all").omits("✓ ready")
 
 	s.reportBase()
 	s.record("main", "one", api.ResultClean)

@@ -44,8 +44,8 @@ func TestASessionWorksUnderTLSAndBehindAProxy(t *testing.T) {
 		signedIn := v.post("/sign-in", "token", s.adminToken).is(http.StatusSeeOther)
 		cookie := must(http.ParseSetCookie(signedIn.header.Get("Set-Cookie")))
 		// A browser takes a __Host- cookie only if it is secure, for every path, and names no domain.
-		if !strings.HasPrefix(cookie.Name,
-			"__Host-") || !cookie.Secure || !cookie.HttpOnly || cookie.Path != "/" || cookie.Domain != "" {
+		if !strings.HasPrefix(cookie.Name, "__Host-") || !cookie.Secure || !cookie.HttpOnly ||
+			cookie.Path != "/" || cookie.Domain != "" {
 			t.Errorf("under %s the cookie is %s", name, cookie)
 		}
 

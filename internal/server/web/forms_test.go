@@ -62,12 +62,12 @@ func TestRules(t *testing.T) {
 	v.post(shop+"/rules/set", "path", "db", "lease", " Inherit ", "hold_limit", "10m").says("db inherited 10m")
 	v.post(shop+"/rules/remove", "path", "db").omits("10m")
 
-	v.post(shop+"/rules/policy", "overlap", "refuse", "queue_timeout", "90m",
-		"base", "trunk").says("The policy is saved")
+	v.post(shop+"/rules/policy", "overlap", "refuse", "queue_timeout", "90m", "base", "trunk").
+		says("The policy is saved")
 	want := api.Policy{Overlap: api.OverlapRefuse, QueueTimeout: api.Duration(90 * time.Minute), Base: "trunk"}
 	equal(t, "the policy", must(s.Settings.Policy(t.Context(), s.admin)), want)
-	s.signIn(s.token("ann", api.RoleEditor, api.KindPerson).
-		Secret).get(shop+"/rules").says("Refuse.", "1h30m", "trunk", "8h").omits("Save", "Remove")
+	s.signIn(s.token("ann", api.RoleEditor, api.KindPerson).Secret).get(shop+"/rules").
+		says("Refuse.", "1h30m", "trunk", "8h").omits("Save", "Remove")
 }
 
 func TestATokenIsShownOnceAndAMemberIsRemovedWhole(t *testing.T) {
@@ -82,8 +82,8 @@ func TestATokenIsShownOnceAndAMemberIsRemovedWhole(t *testing.T) {
 	s.token("ann", api.RoleEditor, api.KindAgent)
 	revoked := s.token("bob", api.RoleEditor, api.KindCI)
 	v.post(shop+"/settings/tokens", "principal", "guest", "expires_in", "1h")
-	v.get(shop+"/settings").says("ann", "viewer person", "editor agent", "revokes 2 tokens",
-		"bob", "guest", "expires in 1h").omits(secret)
+	v.get(shop+"/settings").
+		says("ann", "viewer person", "editor agent", "revokes 2 tokens", "bob", "guest", "expires in 1h").omits(secret)
 
 	s.pass(2 * time.Hour)
 	v.post(shop+"/settings/revoke", "token", string(revoked.ID)).says("ann").omits("bob", "guest")
@@ -95,13 +95,14 @@ func TestModulesAreSetFoundAndExported(t *testing.T) {
 	s := newSite(t)
 	var indexed api.ModuleList
 	for i := range 25 {
-		indexed.Modules = append(indexed.Modules, api.Module{Name: fmt.Sprintf("pkg%02d",
-			i), Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "lib"}}})
+		indexed.Modules = append(indexed.Modules, api.Module{
+			Name: fmt.Sprintf("pkg%02d", i), Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "lib"}},
+		})
 	}
 	must(s.Settings.IndexModules(t.Context(), s.admin, indexed))
 	v := s.owner()
-	v.post(shop+"/settings/module", "name", "billing", "scope",
-		"src/billing, docs/{a,b}.md").says("billing set src/billing/ docs/{a,b}.md", "1–20 of 26")
+	v.post(shop+"/settings/module", "name", "billing", "scope", "src/billing, docs/{a,b}.md").
+		says("billing set src/billing/ docs/{a,b}.md", "1–20 of 26")
 	v.get(shop + "/settings?module=PKG24").says("pkg24").omits("pkg23")
 
 	var export api.Export

@@ -214,8 +214,8 @@ type page struct {
 // text is the page as it reads, with single spaces.
 func (p page) text() string {
 	inline := regexp.MustCompile(`</?(a|b|code|q|span|time)\b[^>]*>`).ReplaceAllString(p.html, "")
-	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).
-		ReplaceAllString(inline, " "))), " ")
+	bare := regexp.MustCompile(`<[^>]*>`).ReplaceAllString(inline, " ")
+	return strings.Join(strings.Fields(html.UnescapeString(bare)), " ")
 }
 
 func (p page) is(status int) page {
