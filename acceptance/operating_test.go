@@ -99,7 +99,8 @@ func TestUpgradeCarriesTheDataOverAndKeepsTheOldCopy(t *testing.T) {
 	newer, err := os.MkdirTemp("/tmp", "newer-postgres-") // where the account that root borrows can reach it
 	check(t, err)
 	defer os.RemoveAll(newer)
-	script := fmt.Sprintf(`case "$1" in --version) echo 'postgres (PostgreSQL) 99.0'; exit;; esac; exec '%s'/"${0##*/}" "$@"`, installed)
+	script := fmt.Sprintf(`case "$1" in --version) echo 'postgres (PostgreSQL) 99.0'; exit;; esac
+		exec '%s'/"${0##*/}" "$@"`, installed)
 	install := func(program, script string) { writeProgram(t, filepath.Join(newer, program), "#!/bin/sh\n"+script) }
 	for _, program := range []string{"postgres", "initdb", "pg_dump"} {
 		install(program, script)
@@ -165,7 +166,8 @@ func TestAWronglyPastedTokenIsCalledThat(t *testing.T) {
 	u = u.onNewTeam()
 	token := strings.TrimSpace(u.run(0, "token", "create", "--for", "pat").stdout)
 	for pasted, flaw := range map[string]string{
-		`"` + token + `"`: "quotes", "'" + token + "'": "quotes", "Bearer " + token: `"Bearer "`, "TOKEN=" + token: "other text",
+		`"` + token + `"`: "quotes", "'" + token + "'": "quotes", "Bearer " +
+			"" + token: `"Bearer "`, "TOKEN=" + token: "other text",
 		token[:30]: "too short", "${TOKEN}": "not expanded", "tok_abcdefgh": "a token's id",
 	} {
 		out := u.with("OVERLANE_TOKEN="+pasted).run(4, "claim", "list")

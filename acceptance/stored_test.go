@@ -76,7 +76,8 @@ func openRelease(t *testing.T, path string) {
 		}
 	}
 	check(t, os.MkdirAll(u.local.Path(".."), 0o700))
-	check(t, os.WriteFile(u.local.Path("..", "logins.json"), bytes.ReplaceAll(files["logins.json"], []byte("SERVER"), []byte(url)), 0o600))
+	check(t, os.WriteFile(u.local.Path("..", "logins.json"),
+		bytes.ReplaceAll(files["logins.json"], []byte("SERVER"), []byte(url)), 0o600))
 	u = u.with("OVERLANE_SERVER="+url, "OVERLANE_PROJECT=shop")
 
 	for _, view := range storedViews {
@@ -91,7 +92,8 @@ func openRelease(t *testing.T, path string) {
 	last := decode[api.ClaimList](t, output{stdout: string(files["claim list --all"])}).Claims
 	u.run(0, "claim", "release", "--task", "holding")
 	next := decode[api.ClaimResult](t, u.run(0, "claim", "wait", "--agent", "waiter", "--timeout", "0", "--json")).Claim
-	if fresh := u.acquire(0, "fresh.go"); fresh.Seq != int64(len(last)+1) || fresh.Fence != next.Fence+1 || next.Fence != int64(len(last)) {
+	if fresh := u.acquire(0, "fresh.go"); fresh.Seq != int64(len(last)+1) || fresh.Fence != next.Fence+1 ||
+		next.Fence != int64(len(last)) {
 		t.Errorf("after %d claims came %+v and %+v", len(last), next, fresh)
 	}
 	u.in(t.TempDir()).run(5, "claim", "readiness", "--branch", "finished")
@@ -110,7 +112,8 @@ func expectWithin(t *testing.T, where string, earlier, now json.RawMessage) {
 		for key, value := range earlierObject {
 			expectWithin(t, where+"."+key, value, object[key])
 		}
-	case json.Unmarshal(earlier, &earlierList) == nil && json.Unmarshal(now, &list) == nil && len(list) == len(earlierList):
+	case json.Unmarshal(earlier, &earlierList) == nil && json.Unmarshal(now, &list) == nil &&
+		len(list) == len(earlierList):
 		for i := range list {
 			expectWithin(t, where+"."+strconv.Itoa(i), earlierList[i], list[i])
 		}
@@ -178,10 +181,12 @@ func storeLinesAndLandings(u user, repo *gittest.Repo) {
 // storeEveryState stores what the first release could, with commands that it has.
 func storeEveryState(u user, repo *gittest.Repo) {
 	for _, line := range []string{
-		"policy set --queue-timeout 6h", "rule set --lease 2h", "rule set --path db --preset org", "module set billing --paths src/billing/,docs/*.md",
+		"policy set --queue-timeout 6h", "rule set --lease 2h", "rule set --path db --preset org", "module set " +
+			"billing --paths src/billing/,docs/*.md",
 		"token create --for ci --kind ci --expires 30d", "token create --for gone", "token revoke --for gone",
 		"claim acquire released.go --task released", "claim release",
-		"claim acquire expired.go --agent gone --ttl 1s", "claim acquire expired.go --task after --wait", "claim release",
+		"claim acquire expired.go --agent gone --ttl 1s", "claim acquire expired.go --task after --wait", "claim " +
+			"release",
 	} {
 		u.run(0, strings.Fields(line)...)
 	}

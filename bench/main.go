@@ -29,6 +29,7 @@ func main() {
 		{"process", measureProcesses}, {"memory", measureMemory}, {"conflicts", measureConflicts},
 		{"queue", measureQueue}, {"projects", measureProjects}, {"history", measureHistory},
 		{"lines", measureLines}, {"readiness", measureReadiness}, {"neighbours", measureNeighbours},
+		{"sync", measureSync}, {"land", measureLanding},
 	}
 	var names []string
 	for _, r := range rows {
@@ -72,7 +73,8 @@ func run(rows []row, rounds int, binary string) (err error) {
 	if binary == "" {
 		binary = build(ctx, dir)
 	}
-	fmt.Printf("%s/%s, %d cores, %s; medians of %d rounds\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), rounds)
+	fmt.Printf("%s/%s, %d cores, %s; medians of %d rounds\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
+		runtime.Version(), rounds)
 	for _, r := range rows {
 		began := time.Now()
 		fmt.Printf("\n%s\n", r.name)

@@ -58,6 +58,7 @@ func measureMemory(l *lab) {
 
 	check(pgtest.AdvanceClock(l.ctx, database, 5*time.Hour))
 	settling := firstRequest()
-	fmt.Println(ratioLine("the first request after all have expired unseen : loading", "ms", settling, loading, settling/loading))
+	fmt.Println(ratioLine("the first request after all have expired unseen : loading", "ms", settling, loading,
+		settling/loading))
 	report("that server's peak then", fresh.peakMegabytes(), "MB")
 }

@@ -16,7 +16,9 @@ func measureProcesses(l *lab) {
 	c.git("checkout", "--quiet", c.branches[0])
 	git := must(exec.LookPath("git"))
 	revParse := func() float64 {
-		return typical(runs, func() float64 { return timed(func() { c.run("", git, []string{"rev-parse", "HEAD"}, 0) }) })
+		return typical(runs, func() float64 {
+			return timed(func() { c.run("", git, []string{"rev-parse", "HEAD"}, 0) })
+		})
 	}
 	l.compare("claim acquire : git rev-parse HEAD", "ms", func() float64 {
 		return typical(runs, func() float64 {
@@ -43,7 +45,8 @@ func measureProcesses(l *lab) {
 			return typical(runs, func() float64 {
 				return timed(func() {
 					output := c.run(event, c.binary, append([]string{"hook", "claude"}, flags...), 0)
-					expect(bytes.Contains(output, []byte(held.Claim.ID)) == warns && !bytes.Contains(output, []byte("unchecked")),
+					expect(bytes.Contains(output, []byte(held.Claim.ID)) == warns &&
+						!bytes.Contains(output, []byte("unchecked")),
 						"the hook says of %s: %s", path, output)
 				})
 			})

@@ -28,7 +28,8 @@ func (l *lab) compare(what, unit string, ours, theirs func() float64) {
 		}
 		ratios = append(ratios, a[round]/b[round])
 	}
-	fmt.Printf("%s (%.2f to %.2f)\n", ratioLine(what, unit, median(a), median(b), median(ratios)), slices.Min(ratios), slices.Max(ratios))
+	fmt.Printf("%s (%.2f to %.2f)\n", ratioLine(what, unit, median(a), median(b), median(ratios)), slices.Min(ratios),
+		slices.Max(ratios))
 }
 
 func ratioLine(what, unit string, ours, theirs, ratio float64) string {

@@ -77,7 +77,8 @@ func parseConfig(source string, data []byte) (file configFile, err error) {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return file, api.Fail(api.CodeInvalid, `%s, line %d: %s; a line reads like server = "https://overlane.example.com"`,
+		return file, api.Fail(api.CodeInvalid,
+			`%s, line %d: %s; a line reads like server = "https://overlane.example.com"`,
 			source, line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	if err != nil {
@@ -93,7 +94,8 @@ func ServerURL(input string) (string, error) {
 	case err == nil && u.User != nil:
 		return "", api.Invalid("server",
 			"the URL must not hold a user or a password; use OVERLANE_TOKEN or overlane login")
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.RawQuery != "" || u.Fragment != "":
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.RawQuery != "" ||
+		u.Fragment != "":
 		return "", api.Invalid("server",
 			"%q is not a URL like https://overlane.example.com or http://127.0.0.1:7420", input)
 	}

@@ -12,7 +12,9 @@ import (
 // projectNames is projectName, with the second name of an origin that url.BASE.insteadOf rewrites.
 func (w *Workspace) projectNames(named string) ([]string, error) {
 	if named == "" && w.Repo != nil {
-		names := slices.DeleteFunc(w.Repo.ProjectNames(), func(name string) bool { return text.Name("project", name) != nil })
+		names := slices.DeleteFunc(w.Repo.ProjectNames(), func(name string) bool {
+			return text.Name("project", name) != nil
+		})
 		if len(names) > 1 {
 			return names, nil
 		}

@@ -113,8 +113,9 @@ func (w *Workspace) connect(options Options, fromFile string) (err error) {
 	saved, err := w.Home.Token(w.Client.URL, w.projects...)
 	w.Client.Token = cmp.Or(Env("OVERLANE_TOKEN"), saved)
 	if named == "" && saved == "" && w.Client.Token != "" {
-		return api.Fail(api.CodeUnauthenticated, "OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; "+
-			"if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
+		return api.Fail(api.CodeUnauthenticated,
+			"OVERLANE_TOKEN is not sent to %s, which only this repository's %s names; "+
+				"if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
 			Run("export", "OVERLANE_SERVER="+w.Client.URL)
 	}
 	return cmp.Or(err, text.Line("token", w.Client.Token, api.MaxLabelLength))

@@ -47,7 +47,8 @@ func (a serverCommands) doctorCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := a.diagnose(cmd.Context())
-			return exitWith(map[bool]exitCode{false: exitFailed}[d.OK], show(a.app, d, cmd.Context().Err(), a.printDiagnosis))
+			return exitWith(map[bool]exitCode{false: exitFailed}[d.OK],
+				show(a.app, d, cmd.Context().Err(), a.printDiagnosis))
 		},
 	}
 }
@@ -97,7 +98,8 @@ func (a serverCommands) diagnoseServer(ctx context.Context, w *checkout.Workspac
 		d.add("token", failing, err.Error(), a.remedy(ctx, err))
 		return
 	}
-	d.add("token", healthy, fmt.Sprintf("%s, %s, acting as %s; %s", identity.Principal, identity.Role, identity.Kind, tokenStatus(identity.Token).text), "")
+	d.add("token", healthy, fmt.Sprintf("%s, %s, acting as %s; %s", identity.Principal, identity.Role, identity.Kind,
+		tokenStatus(identity.Token).text), "")
 	if w.Client.Project == "" {
 		d.add("project", warning, "none: this is not a checkout", "run overlane in a checkout, or give --project")
 	} else if _, err := w.Client.ShowProject(ctx); err != nil {
@@ -131,7 +133,8 @@ func diagnoseClone(ctx context.Context, w *checkout.Workspace, d *diagnosis) {
 	case err != nil:
 		d.add("clone", failing, err.Error(), "git fsck")
 	case shallow:
-		d.add("clone", warning, "it is shallow, so merge checks may fail", "git fetch --unshallow origin, or add --fetch to the check")
+		d.add("clone", warning, "it is shallow, so merge checks may fail",
+			"git fetch --unshallow origin, or add --fetch to the check")
 	default:
 		d.add("clone", healthy, "it has the whole history", "")
 	}

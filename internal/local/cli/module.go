@@ -33,7 +33,8 @@ func (a settingsCommands) moduleCommand() *cobra.Command {
 			return show(a.app, modules, err, func(api.ModuleList) { a.out.line("%s %s", green("removed"), args[0]) })
 		}),
 	}
-	return group("module", "The code map: names for parts of the repository", "  overlane module index\n  overlane claim acquire --module billing",
+	return group("module", "The code map: names for parts of the repository",
+		"  overlane module index\n  overlane claim acquire --module billing",
 		a.moduleIndexCommand(), list, a.moduleSetCommand(), remove)
 }
 
@@ -61,7 +62,8 @@ are kept.`,
 			a.warn(warnings)
 			modules, err := w.Client.IndexModules(ctx, api.ModuleList{Modules: found})
 			return show(a.app, modules, err, func(api.ModuleList) {
-				a.out.line("%s %s in %s", green("indexed"), text.Count(len(found), "module"), text.Count(len(files), "file"))
+				a.out.line("%s %s in %s", green("indexed"), text.Count(len(found), "module"),
+					text.Count(len(files), "file"))
 				a.next("overlane module list")
 			})
 		}),
@@ -82,7 +84,9 @@ func (a settingsCommands) moduleSetCommand() *cobra.Command {
 			}
 			a.warn(warnings)
 			modules, err := w.Client.SetModule(ctx, api.Module{Name: args[0], Scope: scopes})
-			return show(a.app, modules, err, func(api.ModuleList) { a.out.line("%s %s to %s", green("set"), args[0], text.Scopes(scopes, 10)) })
+			return show(a.app, modules, err, func(api.ModuleList) {
+				a.out.line("%s %s to %s", green("set"), args[0], text.Scopes(scopes, 10))
+			})
 		}),
 	}
 	cmd.Flags().StringArrayVar(&lists, "paths", nil, "the module's paths, as `a,b`")

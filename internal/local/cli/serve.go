@@ -57,7 +57,8 @@ generated and printed once.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:7420", "the `address` to listen on")
-	flags.StringVar(&options.DatabaseURL, "database-url", "", "Postgres `URL` (or OVERLANE_DATABASE_URL; default: a private Postgres)")
+	flags.StringVar(&options.DatabaseURL, "database-url", "",
+		"Postgres `URL` (or OVERLANE_DATABASE_URL; default: a private Postgres)")
 	flags.StringVar(&options.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&options.TLSKey, "tls-key", "", "the certificate's key `file`")
 	flags.BoolVar(&options.ResetAdmin, "reset-admin", false, "replace the administrator's token, as at the first start")
@@ -98,7 +99,8 @@ func (a serverCommands) serverCommand() *cobra.Command {
 			}
 			return show(a.app, status, err, func(s localStatus) {
 				if s.Running {
-					a.out.line("the local server is %s: version %s, pid %d, started %s", green("running"), s.Version, s.PID, text.Relative(s.Started, time.Now()))
+					a.out.line("the local server is %s: version %s, pid %d, started %s", green("running"), s.Version,
+						s.PID, text.Relative(s.Started, time.Now()))
 				} else {
 					a.out.line("the local server is stopped; the next command that needs it starts it")
 				}
@@ -114,7 +116,8 @@ func (a serverCommands) serverCommand() *cobra.Command {
 		RunE: onLocal(func(ctx context.Context, local home.Local, status localStatus) error {
 			was, err := local.Stop(ctx)
 			return show(a.app, status, err, func(localStatus) {
-				a.out.line("%s", map[bool]string{true: "stopped the local server", false: "the local server was not running"}[was])
+				a.out.line("%s", map[bool]string{true: "stopped the local server",
+					false: "the local server was not running"}[was])
 			})
 		}),
 	}

@@ -21,7 +21,8 @@ const (
 func withoutUnknownKey(body []byte, refusal *api.Failure) (shorter []byte, ok bool) {
 	key, _ := strconv.Unquote(strings.TrimPrefix(refusal.Cause.Message, unknownKey))
 	var keys map[string]json.RawMessage
-	if key != "remote" && key != "uncommitted" && key != "separate" || json.Unmarshal(body, &keys) != nil || keys[key] == nil {
+	detail := key == "remote" || key == "uncommitted" || key == "separate"
+	if !detail || json.Unmarshal(body, &keys) != nil || keys[key] == nil {
 		return nil, false
 	}
 	delete(keys, key)
@@ -33,8 +34,9 @@ func withoutUnknownKey(body []byte, refusal *api.Failure) (shorter []byte, ok bo
 func (c Client) blameOlderServer(failure *api.Failure) {
 	cause := &failure.Cause
 	if strings.HasPrefix(cause.Message, unknownKey) || strings.HasPrefix(cause.Message, unknownRoute) {
-		cause.Message = fmt.Sprintf("the server %s is older than this overlane, and has to be upgraded for this command: %s",
+		cause.Message = fmt.Sprintf("the server %s is older than this overlane, "+
+			"and has to be upgraded for this command: %s",
 			c.URL, cause.Message)
-		failure.Run(api.DoDoctor)
+		failure.Advise(api.Run(api.DoDoctor))
 	}
 }

@@ -19,7 +19,8 @@ func (c Client) SetPolicy(ctx context.Context, change api.PolicyChange) (api.Pol
 
 // Rules lists the rules, and what they come to for a path.
 func (c Client) Rules(ctx context.Context, f api.PathFilter) (api.RuleList, error) {
-	return call[api.RuleList](ctx, c, request{method: http.MethodGet, path: c.inProject("/rules"), query: query("path", f.Path, "path_kind", string(f.PathKind))})
+	return call[api.RuleList](ctx, c, request{method: http.MethodGet, path: c.inProject("/rules"),
+		query: query("path", f.Path, "path_kind", string(f.PathKind))})
 }
 
 // SetRule makes or changes a rule.
@@ -29,7 +30,8 @@ func (c Client) SetRule(ctx context.Context, change api.RuleChange) (api.RuleLis
 
 // RemoveRule removes the rule for a path.
 func (c Client) RemoveRule(ctx context.Context, path string) (api.RuleList, error) {
-	return call[api.RuleList](ctx, c, request{method: http.MethodDelete, path: c.inProject("/rules"), query: query("path", path), once: true})
+	return call[api.RuleList](ctx, c,
+		request{method: http.MethodDelete, path: c.inProject("/rules"), query: query("path", path), once: true})
 }
 
 // Modules returns the code map.
@@ -39,8 +41,9 @@ func (c Client) Modules(ctx context.Context) (api.ModuleList, error) {
 
 // IndexModules replaces the indexed part of the code map.
 func (c Client) IndexModules(ctx context.Context, found api.ModuleList) (api.ModuleList, error) {
-	return call[api.ModuleList](ctx, c, request{method: http.MethodPut, path: c.inProject("/modules/index"), body: found,
-		limit: api.MaxCodeMapBytes})
+	return call[api.ModuleList](ctx, c,
+		request{method: http.MethodPut, path: c.inProject("/modules/index"), body: found,
+			limit: api.MaxCodeMapBytes})
 }
 
 // SetModule names some paths.
@@ -50,7 +53,8 @@ func (c Client) SetModule(ctx context.Context, module api.Module) (api.ModuleLis
 
 // RemoveModule removes a module.
 func (c Client) RemoveModule(ctx context.Context, name string) (api.ModuleList, error) {
-	return call[api.ModuleList](ctx, c, request{method: http.MethodDelete, path: c.inProject("/modules"), query: query("name", name), once: true})
+	return call[api.ModuleList](ctx, c,
+		request{method: http.MethodDelete, path: c.inProject("/modules"), query: query("name", name), once: true})
 }
 
 // Export returns the policy, rules and modules.
@@ -66,5 +70,6 @@ func (c Client) Import(ctx context.Context, e api.Export) (api.Export, error) {
 
 // Erase releases the claims on exactly one path.
 func (c Client) Erase(ctx context.Context, path string) (api.ClaimList, error) {
-	return call[api.ClaimList](ctx, c, request{method: http.MethodPost, path: c.inProject("/erase"), body: api.EraseRequest{Path: path}})
+	return call[api.ClaimList](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/erase"), body: api.EraseRequest{Path: path}})
 }

@@ -98,7 +98,8 @@ func TestIndex(t *testing.T) {
 			"z: go ./z [a/b b z]",
 		}},
 		"what is not the project's source": {map[string]string{
-			"vendor/x/x.go": "", "web/node_modules/y/package.json": "{", ".github/run.sh": "", "docs/billing/a.md": "", "x/generated/a.ts": "",
+			"vendor/x/x.go": "", "web/node_modules/y/package.json": "{",
+			".github/run.sh": "", "docs/billing/a.md": "", "x/generated/a.ts": "",
 		}, nil},
 		"a listed member is a module in any folder": {map[string]string{
 			"package.json":                       `{"workspaces": ["./packages/*/", "!packages/dist"]}`,
@@ -109,13 +110,14 @@ func TestIndex(t *testing.T) {
 			"js/generated/api/package.json":      `{"name": "api"}`,
 			"js/generated/other/a.ts":            "",
 			"js/generated/node_modules/x/go.mod": "module x",
-			"Cargo.toml":                         "[workspace]\nmembers = ['third_party/*']\nexclude = ['third_party/b']",
-			"third_party/a/Cargo.toml":           "[package]\nname = 'a'",
-			"third_party/b/Cargo.toml":           "[package]\nname = 'b'",
-			"go.work":                            "use (\n\t./generated\n\t../outside\n)",
-			"generated/go.mod":                   "module example.com/stubs",
-			"testdata/package.json":              `{"workspaces": ["x"]}`,
-			"testdata/x/package.json":            `{"name": "x"}`,
+			"Cargo.toml": "[workspace]\nmembers = ['third_party/*']\nexclude = " +
+				"['third_party/b']",
+			"third_party/a/Cargo.toml": "[package]\nname = 'a'",
+			"third_party/b/Cargo.toml": "[package]\nname = 'b'",
+			"go.work":                  "use (\n\t./generated\n\t../outside\n)",
+			"generated/go.mod":         "module example.com/stubs",
+			"testdata/package.json":    `{"workspaces": ["x"]}`,
+			"testdata/x/package.json":  `{"name": "x"}`,
 		}, []string{
 			"generated: go stubs [example.com/stubs generated]",
 			"js: directory js []",
@@ -126,8 +128,10 @@ func TestIndex(t *testing.T) {
 			"third_party/a: cargo a [third_party/a]",
 		}},
 		"a Maven module beats a Java package": {map[string]string{
-			"pom.xml":              "<project><modules><module>libs/pay</module></modules></project>",
-			"libs/pay/pom.xml":     "<?xml version='1.0' encoding='ISO-8859-1'?><project><parent><artifactId>shop</artifactId></parent><name>Caf\xe9</name><artifactId>billing</artifactId></project>",
+			"pom.xml": "<project><modules><module>libs/pay</module></modules></project>",
+			"libs/pay/pom.xml": "<?xml version='1.0' " +
+				"encoding='ISO-8859-1'?><project><parent><artifactId>shop</artifactId></parent>" +
+				"<name>Caf\xe9</name><artifactId>billing</artifactId></project>",
 			"com/billing/Use.java": "",
 		}, []string{
 			"com: directory com []",
@@ -136,7 +140,8 @@ func TestIndex(t *testing.T) {
 			"libs/pay: maven billing [libs/pay pay]",
 		}},
 		"so does a Gradle project": {map[string]string{
-			"settings.gradle.kts":   "include(\r\n  \":libs:core\",\r\n  \":generated\"\r\n)\r\n// include(\":dist\")\r\n",
+			"settings.gradle.kts": "include(\r\n  \":libs:core\",\r\n  \":generated\"\r\n)\r\n// " +
+				"include(\":dist\")\r\n",
 			"libs/core/A.kt":        "",
 			"generated/B.kt":        "",
 			"dist/C.kt":             "",
@@ -151,7 +156,8 @@ func TestIndex(t *testing.T) {
 			"libs/core/web: directory libs/core/web []",
 			"web: gradle web []",
 		}},
-		"both Unicode spellings": {map[string]string{"caf\u00e9/a.c": "", "cafe\u0301/b.c": ""}, []string{"caf\u00e9: directory caf\u00e9 []"}},
+		"both Unicode spellings": {map[string]string{"caf\u00e9/a.c": "", "cafe\u0301/b.c": ""},
+			[]string{"caf\u00e9: directory caf\u00e9 []"}},
 	} {
 		modules, warnings := index(c.files)
 		if got, want := describe(modules), strings.Join(c.want, "\n"); got != want || len(warnings) > 0 {
@@ -162,12 +168,15 @@ func TestIndex(t *testing.T) {
 
 func TestBrokenInputIsAWarning(t *testing.T) {
 	modules, warnings := index(map[string]string{
-		"a/package.json": "{", "b/Cargo.toml": "[package", "c/go.mod": "go 1.22", "d/pyproject.toml": "=", "e\x1b/x.go": "", `f\g/x.go`: "",
+		"a/package.json": "{", "b/Cargo.toml": "[package", "c/go.mod": "go " +
+			"1.22", "d/pyproject.toml": "=", "e\x1b/x.go": "", `f\g/x.go`: "",
 	})
-	if got, want := describe(modules), "a: directory a []\nb: directory b []\nc: directory c []\nd: directory d []"; got != want {
+	if got, want := describe(modules), "a: directory a []\nb: directory b []\nc: directory c []\nd: "+
+		"directory d []"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	for _, culprit := range []string{"a/package.json", "b/Cargo.toml", "c/go.mod", "d/pyproject.toml", `e\x1b`, `f\\g`} {
+	for _, culprit := range []string{"a/package.json", "b/Cargo.toml", "c/go.mod", "d/pyproject.toml", `e\x1b`,
+		`f\\g`} {
 		if !strings.Contains(strings.Join(warnings, "\n"), culprit) {
 			t.Errorf("no warning names %s: %q", culprit, warnings)
 		}

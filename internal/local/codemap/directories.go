@@ -86,7 +86,8 @@ func (s *collector) directory(onDisk string) *directory {
 		return nil
 	}
 	if strings.Contains(onDisk, `\`) {
-		s.warnings = append(s.warnings, fmt.Sprintf(`a directory is left out: the \ in %q would be read as a separator`, onDisk))
+		s.warnings = append(s.warnings,
+			fmt.Sprintf(`a directory is left out: the \ in %q would be read as a separator`, onDisk))
 		return nil
 	}
 	spelled := set.Scopes()[0].Pattern

@@ -51,7 +51,8 @@ func nameModules(units []*unit) []api.Module {
 		}
 		aliases := slices.DeleteFunc(append([]string{}, kept[u]...), func(alias string) bool { return alias == name })
 		slices.Sort(aliases)
-		modules[i] = api.Module{Name: name, Aliases: aliases, Kind: u.kind, Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: u.path}}}
+		modules[i] = api.Module{Name: name, Aliases: aliases, Kind: u.kind,
+			Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: u.path}}}
 	}
 	return modules
 }

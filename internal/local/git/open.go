@@ -171,7 +171,8 @@ func askPlace(ctx context.Context, git runner) (o opened, err error) {
 		return o, fmt.Errorf("cannot use the repository at %q: its path has a line break", git.dir)
 	}
 
-	o = opened{GitDir: filepath.Clean(answers[0]), CommonDir: absoluteFrom(git.dir, answers[1]), ObjectFormat: answers[2]}
+	o = opened{GitDir: filepath.Clean(answers[0]), CommonDir: absoluteFrom(git.dir, answers[1]),
+		ObjectFormat: answers[2]}
 	if workTree != nil {
 		o.Root, o.Prefix = filepath.Clean(answers[3]), strings.TrimSuffix(answers[4], "/")
 	}

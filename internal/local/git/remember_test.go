@@ -39,7 +39,10 @@ func TestOpenRemembersOnlyWhatGitWouldSayAgain(t *testing.T) {
 		{"its first commit", func() { r.Commit(nil) }, true},
 		{"a remote", func() { main.Git("remote", "add", "origin", "gh:a") }, true},
 		{"its URL", func() { main.Git("remote", "set-url", "origin", "gh:b") }, true},
-		{"a first global file", func() { user.Write(files{".gitconfig": "[overlane]\na = 1\n[include]\npath = ~/more\n"}) }, true},
+		{"a first global file", func() {
+			user.Write(files{".gitconfig": "[overlane]\na = 1\n[include]\npath = " +
+				"~/more\n"})
+		}, true},
 		{"an included file", func() { user.Write(files{"more": "[overlane]\nb = 1\n"}) }, true},
 		{"the other global file", func() { user.Write(files{".config/git/config": "[overlane]\nc = 1\n"}) }, true},
 		{"the worktree's own file", func() {
@@ -53,7 +56,11 @@ func TestOpenRemembersOnlyWhatGitWouldSayAgain(t *testing.T) {
 			r.Git("symbolic-ref", "HEAD", "refs/heads/alias")
 		}, false},
 		{"its target", func() { r.Git("symbolic-ref", "refs/heads/alias", "refs/heads/work") }, false},
-		{"a name that is not UTF-8", func() { r.Git("switch", "-q", "--detach"); r.Git("config", "overlane.f", "\xff") }, false},
+		{"a name that is not UTF-8", func() {
+			r.Git("switch", "-q", "--detach")
+			r.Git("config", "overlane.f",
+				"\xff")
+		}, false},
 		{"a password", func() { r.Git("config", "overlane.f", "https://pat:secret@example.com") }, false},
 	} {
 		step.change()

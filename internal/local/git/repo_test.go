@@ -60,7 +60,8 @@ func TestOpenSaysHowToTrustAnotherUsersRepository(t *testing.T) {
 	r := gittest.New(t)
 	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
 	_, err := Open(t.Context(), r.Dir)
-	if err == nil || errors.Is(err, ErrNotRepository) || !strings.HasSuffix(err.Error(), "git config --global --add safe.directory "+r.Dir) {
+	if err == nil || errors.Is(err, ErrNotRepository) ||
+		!strings.HasSuffix(err.Error(), "git config --global --add safe.directory "+r.Dir) {
 		t.Errorf("Open = %v", err)
 	}
 }
@@ -111,11 +112,13 @@ func TestRefsAndResolve(t *testing.T) {
 		Default: "main",
 	})
 	for ref, want := range map[string]api.Commit{
-		"a": local, "b": p.B, "origin/a": p.A, "v1": main, "tags/a": main, "HEAD": local, "@": local, "HEAD~1": p.A, p.B.Short(): p.B, string(p.B): p.B,
+		"a": local, "b": p.B, "origin/a": p.A, "v1": main, "tags/a": main, "HEAD": local,
+		"@": local, "HEAD~1": p.A, p.B.Short(): p.B, string(p.B): p.B,
 	} {
 		equal(t, ref, must(repo.Resolve(t.Context(), ref)), want)
 	}
-	for _, ref := range []string{"", "nothing", "--all", "-h", "main\nmain", "main..a", "HEAD:g", "HEAD^{tree}", "main@{9}", string(absent), string(main) + " x"} {
+	for _, ref := range []string{"", "nothing", "--all", "-h", "main\nmain", "main..a", "HEAD:g", "HEAD^{tree}",
+		"main@{9}", string(absent), string(main) + " x"} {
 		if got, err := repo.Resolve(t.Context(), ref); !errors.Is(err, ErrUnknownRef) {
 			t.Errorf("Resolve(%q) = %q, %v", ref, got, err)
 		}
@@ -124,9 +127,11 @@ func TestRefsAndResolve(t *testing.T) {
 	blob := r.Rev("HEAD:g")
 	asked := []api.Commit{main, p.A, local, p.B, absent, blob, "--all", ""}
 	equal(t, "present", must(repo.Present(t.Context(), asked)),
-		map[api.Commit]bool{main: true, p.A: true, local: true, p.B: true, absent: false, blob: false, "--all": false, "": false})
+		map[api.Commit]bool{main: true, p.A: true, local: true, p.B: true, absent: false, blob: false, "--all": false,
+			"": false})
 	equal(t, "reachable", must(repo.Reachable(t.Context(), p.A, asked)),
-		map[api.Commit]bool{main: true, p.A: true, local: false, p.B: false, absent: false, blob: false, "--all": false, "": false})
+		map[api.Commit]bool{main: true, p.A: true, local: false, p.B: false, absent: false, blob: false,
+			"--all": false, "": false})
 	equal(t, "reachable from a missing commit", must(repo.Reachable(t.Context(), absent, []api.Commit{main, absent})),
 		map[api.Commit]bool{main: false, absent: false})
 }
@@ -160,7 +165,8 @@ func TestValidBranchAgreesWithGit(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
 	for _, name := range []string{
-		"main", "feat/x", "é/日本", "a/-b", "a/@", "a/@/@/b", "a@b", "@/a", "a.b", "a./b", "", "-x", "HEAD", "a..b", "a b", "a~1", "a^", "a:b", "a*",
+		"main", "feat/x", "é/日本", "a/-b", "a/@", "a/@/@/b", "a@b", "@/a",
+		"a.b", "a./b", "", "-x", "HEAD", "a..b", "a b", "a~1", "a^", "a:b", "a*",
 		"a?", "a[", `a\b`, "a/", "/a", "a//b", ".a", "a/.b", "a.", "a.lock", "a.lock/b", "a@{1}", "a\nb", "a\x7f",
 		"@", "topic/@", "a/HEAD", "a\u0085b", "a\u00a0b", "a{b}", "a]", "a.lockx", "a/.lock", "a\tb",
 	} {
@@ -173,15 +179,21 @@ func TestProjectName(t *testing.T) {
 	t.Parallel()
 	for want, spellings := range map[string][]string{
 		"github.com/acme/shop": {
-			"https://github.com/acme/shop", "https://user:secret@GitHub.com:443/Acme/Shop.git/", "git@github.com:acme/shop.git", "github.com:acme/shop",
-			"ssh://git@github.com:22/acme/shop.git", "ssh://git@ssh.github.com:443/acme/shop", "git://github.com/acme/shop", "git@github.com:/acme/shop/",
-			" https://github.com/acme/shop\r\n", "https://github.com/acme/shop.git?token=secret", "git+ssh://git@github.com/acme/shop",
+			"https://github.com/acme/shop", "https://user:secret@GitHub.com:443/Acme/Shop.git/",
+			"git@github.com:acme/shop.git", "github.com:acme/shop",
+			"ssh://git@github.com:22/acme/shop.git", "ssh://git@ssh.github.com:443/acme/shop",
+			"git://github.com/acme/shop", "git@github.com:/acme/shop/",
+			" " +
+				"https://github.com/acme/shop\r\n", "https://github.com/acme/shop.git?token=secret",
+			"git+ssh://git@github.com/acme/shop",
 		},
-		"git.example.com/Team/sub/Shop": {"https://git.example.com:8443/Team/sub/Shop.git", "git@GIT.example.com:Team/sub/Shop"},
-		"git.example.com/2024/shop":     {"git@git.example.com:2024/shop.git"},
-		"git.example.com/shop":          {"git@git.example.com:shop.git"},
-		"local/srv/git/shop":            {"/srv/git/shop.git", "file:///srv/git/shop/", "/srv//x/../git/shop/.git"},
-		"":                              {"", "https://user:sec ret%@example.com/shop", "https://user:sec/ret@example.com/shop"},
+		"git.example.com/Team/sub/Shop": {"https://git.example.com:8443/Team/sub/Shop.git",
+			"git@GIT.example.com:Team/sub/Shop"},
+		"git.example.com/2024/shop": {"git@git.example.com:2024/shop.git"},
+		"git.example.com/shop":      {"git@git.example.com:shop.git"},
+		"local/srv/git/shop":        {"/srv/git/shop.git", "file:///srv/git/shop/", "/srv//x/../git/shop/.git"},
+		"": {"", "https://user:sec ret%@example.com/shop",
+			"https://user:sec/ret@example.com/shop"},
 	} {
 		for _, url := range spellings {
 			equal(t, url, ProjectName(url), want)
@@ -193,7 +205,8 @@ func TestRenames(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
 	r.Commit(gittest.Files{"a": "1\n"})
-	for _, args := range [][]string{{"one"}, {"kept"}, {"feat/x"}, {"-m", "one", "two"}, {"-m", "two", "three"}, {"-m", "feat/x", "feat/y"}} {
+	for _, args := range [][]string{{"one"}, {"kept"}, {"feat/x"}, {"-m", "one", "two"}, {"-m", "two", "three"},
+		{"-m", "feat/x", "feat/y"}} {
 		r.Git(append([]string{"branch"}, args...)...)
 	}
 	want := map[string]string{"one": "three", "two": "three", "feat/x": "feat/y"}

@@ -33,7 +33,8 @@ func TestProjectNamesFollowInsteadOf(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
 	for _, rule := range [][2]string{
-		{"git@github.com:", "gh:"}, {"git@github.com:", "https://github.com/"}, {"https://git.example.com/", "gh:inner/"},
+		{"git@github.com:", "gh:"}, {"git@github.com:", "https://github.com/"}, {"https://git.example.com/",
+			"gh:inner/"},
 		{"https://mirror.example.com/", "https://gitlab.com/"}, {"never:", "git@github.com:"},
 	} {
 		r.Git("config", "--add", "url."+rule[0]+".insteadOf", rule[1])

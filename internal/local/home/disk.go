@@ -21,6 +21,7 @@ func (d Dir) needRoom(bytes uint64) error {
 	if !known || free >= bytes {
 		return nil
 	}
-	return api.Fail(api.CodeUnavailable, "the disk that holds %s is full: it has %d MB free, and the database needs %d; "+
-		"free some space and try again", d, free>>20, bytes>>20).Run("df", "-h", dir)
+	return api.Fail(api.CodeUnavailable,
+		"the disk that holds %s is full: it has %d MB free, and the database needs %d; "+
+			"free some space and try again", d, free>>20, bytes>>20).Run("df", "-h", dir)
 }

@@ -101,7 +101,8 @@ func (d *daemon) startService(ctx context.Context, databaseURL string) (err erro
 func (d *daemon) serverOptions() httpapi.Options {
 	build := buildinfo.Current()
 	return httpapi.Options{Service: d.service, Metrics: d.metrics, Info: api.ServerInfo{
-		Version: build.Version, BuiltAt: build.Time, Local: d.options.Local, PID: os.Getpid(), Started: time.Now().UTC(),
+		Version: build.Version, BuiltAt: build.Time, Local: d.options.Local,
+		PID: os.Getpid(), Started: time.Now().UTC(),
 	}}
 }
 

@@ -32,7 +32,8 @@ func TestIdleMeansAnHourWithNoLiveClaimAndNoRequest(t *testing.T) {
 	check(err)
 	owner, err := s.Authenticate(ctx, "token", "")
 	check(err)
-	_, err = s.Claims.Acquire(ctx, service.Access{Caller: owner, Project: "p"}, api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "a"}}})
+	_, err = s.Claims.Acquire(ctx, service.Access{Caller: owner, Project: "p"},
+		api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "a"}}})
 	check(err)
 
 	watch := &idleWatch{store: db}
@@ -46,7 +47,8 @@ func TestIdleMeansAnHourWithNoLiveClaimAndNoRequest(t *testing.T) {
 	after(0, false)
 	after(29, false) // The claim has a minute left.
 	after(59, false)
-	watch.counting(http.NotFoundHandler()).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+	watch.counting(http.NotFoundHandler()).ServeHTTP(httptest.NewRecorder(),
+		httptest.NewRequest(http.MethodGet, "/", nil))
 	after(2, false)
 	after(59, false)
 	after(1, true)

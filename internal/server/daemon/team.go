@@ -91,7 +91,8 @@ func (d *daemon) installAdministrator(ctx context.Context) (generated string, er
 		}
 	case !installed:
 		if caller, err := d.service.Authenticate(ctx, token, ""); err != nil || caller.Project != "" {
-			d.log.Warn("OVERLANE_ADMIN_TOKEN is ignored: the administrator has another token; --reset-admin replaces it")
+			d.log.Warn("OVERLANE_ADMIN_TOKEN is ignored: the administrator has another token; " +
+				"--reset-admin replaces it")
 		}
 	}
 	return generated, nil

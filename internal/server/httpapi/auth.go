@@ -29,7 +29,8 @@ func (s *Server) Authenticated(next http.Handler) http.Handler {
 func (s *Server) authenticate(r *http.Request) (service.Caller, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
-		return service.Caller{}, api.Fail(api.CodeUnauthenticated, "you are not signed in: the request has no bearer token").Run(api.DoLogin)
+		return service.Caller{}, api.Fail(api.CodeUnauthenticated,
+			"you are not signed in: the request has no bearer token").Run(api.DoLogin)
 	}
 	caller, err := s.Service.Authenticate(r.Context(), secret, r.RemoteAddr)
 	if err != nil {

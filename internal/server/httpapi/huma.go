@@ -49,7 +49,8 @@ func newAPI(mux *http.ServeMux) huma.API {
 func badRequest(status int, message string, causes ...error) huma.StatusError {
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		return api.Fail(api.CodeTooLarge, "the request body is too large; the limit is %d MiB, %d for a code map and %d for a webhook",
+		return api.Fail(api.CodeTooLarge,
+			"the request body is too large; the limit is %d MiB, %d for a code map and %d for a webhook",
 			api.MaxBodyBytes>>20, api.MaxCodeMapBytes>>20, github.MaxPayloadBytes>>20)
 	case status >= http.StatusInternalServerError:
 		return api.Fail(api.CodeInternal, "%s", message)
@@ -75,7 +76,10 @@ type reply[T any] struct{ Body T }
 
 // route adds an operation. The service validates every body, since the web app and MCP
 // reach it too, so huma only decodes.
-func route[In, Out any](s *Server, methodAndPath, id, summary string, handle func(context.Context, *In) (Out, error), adjust ...func(*huma.Operation)) {
+func route[In, Out any](
+	s *Server, methodAndPath, id, summary string,
+	handle func(context.Context, *In) (Out, error), adjust ...func(*huma.Operation),
+) {
 	method, path, _ := strings.Cut(methodAndPath, " ")
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: id, Summary: summary,
@@ -104,14 +108,19 @@ func (in InProject) access(ctx context.Context) service.Access {
 }
 
 // plain adds a route under a project that takes nothing else.
-func plain[Out any](s *Server, method, path, id, summary string, handle func(context.Context, service.Access) (Out, error)) {
+func plain[Out any](
+	s *Server, method, path, id, summary string, handle func(context.Context, service.Access) (Out, error),
+) {
 	route(s, method+" "+projectPath+path, id, summary, func(ctx context.Context, in *InProject) (Out, error) {
 		return handle(ctx, in.access(ctx))
 	})
 }
 
 // withBody adds a route under a project that takes a body.
-func withBody[Body, Out any](s *Server, method, path, id, summary string, handle func(context.Context, service.Access, Body) (Out, error), adjust ...func(*huma.Operation)) {
+func withBody[Body, Out any](
+	s *Server, method, path, id, summary string,
+	handle func(context.Context, service.Access, Body) (Out, error), adjust ...func(*huma.Operation),
+) {
 	route(s, method+" "+projectPath+path, id, summary, func(ctx context.Context, in *struct {
 		InProject
 		Body Body

@@ -18,7 +18,8 @@ func blameShape(err error, sent string) error {
 		return err
 	}
 	return api.Fail(api.CodeUnauthenticated, "what was sent as the token does not have a token's shape: %s; "+
-		"OVERLANE_TOKEN and login take the bare token, which reads like %sABC123", flaw, api.TokenPrefix).Run(api.DoLogin)
+		"OVERLANE_TOKEN and login take the bare token, which reads like %sABC123", flaw, api.TokenPrefix).
+		Run(api.DoLogin)
 }
 
 // flawInShape never repeats any of the text, which may hold a real token.

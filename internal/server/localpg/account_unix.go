@@ -25,7 +25,8 @@ func serverAccount() (account, error) {
 		gid, errGID := strconv.Atoi(u.Gid)
 		return account{"the user " + name, true, uid, gid}, errors.Join(errUID, errGID)
 	}
-	return account{}, errors.New("PostgreSQL refuses to run as root, and there is no user postgres or nobody to run it as; add one with: useradd --system postgres")
+	return account{}, errors.New("PostgreSQL refuses to run as root, " +
+		"and there is no user postgres or nobody to run it as; add one with: useradd --system postgres")
 }
 
 // own returns the account for a cluster's directory. Root keeps to the user

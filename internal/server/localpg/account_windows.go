@@ -6,7 +6,8 @@ import (
 	"syscall"
 )
 
-var errWindows = errors.New("it does not run on Windows; use WSL, or run `overlane serve --database-url URL` on a PostgreSQL of your own and set OVERLANE_SERVER")
+var errWindows = errors.New("it does not run on Windows; use WSL, " +
+	"or run `overlane serve --database-url URL` on a PostgreSQL of your own and set OVERLANE_SERVER")
 
 func serverAccount() (account, error)                   { return account{}, errWindows }
 func (account) own(*os.Root) (account, error)           { return account{}, errWindows }

@@ -30,7 +30,8 @@ func openDir(t *testing.T) string {
 func pretend(t *testing.T, dir, version string) string {
 	t.Helper()
 	for _, program := range []string{"postgres", "initdb"} {
-		must(t, os.WriteFile(filepath.Join(dir, program), []byte("#!/bin/sh\necho 'postgres (PostgreSQL) "+version+"'\n"), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, program),
+			[]byte("#!/bin/sh\necho 'postgres (PostgreSQL) "+version+"'\n"), 0o755))
 	}
 	return dir
 }
@@ -38,7 +39,8 @@ func pretend(t *testing.T, dir, version string) string {
 func TestFindChoosesByVersion(t *testing.T) {
 	a, err := serverAccount()
 	must(t, err)
-	v14, v18, v16 := pretend(t, openDir(t), "14.9"), pretend(t, openDir(t), "18beta1"), pretend(t, openDir(t), "16.2 (Debian)")
+	v14, v18, v16 := pretend(t, openDir(t), "14.9"), pretend(t, openDir(t), "18beta1"), pretend(t, openDir(t),
+		"16.2 (Debian)")
 	f := finder{dirs: []string{openDir(t), v14, v18, v16}}
 	for major, want := range map[int]string{anyVersion: v18, 16: v16} {
 		if got, err := f.find(t.Context(), a, major); got != want {

@@ -159,7 +159,8 @@ func (c *Cluster) awaitReady(ctx context.Context, s *site) error {
 			return fmt.Errorf("waiting for it to be ready (see %s): %w", s.logPath(), context.Cause(ctx))
 		case <-c.exited:
 			log, err := os.ReadFile(s.logPath())
-			return errors.Join(fmt.Errorf("postgres ended with %s; %s says:\n%s", c.postmaster.ProcessState, s.logPath(), lastLines(log)), err)
+			return errors.Join(fmt.Errorf("postgres ended with %s; %s says:\n%s", c.postmaster.ProcessState,
+				s.logPath(), lastLines(log)), err)
 		}
 	}
 	return nil

@@ -68,7 +68,8 @@ func TestStartsPrivatelyInAnAwkwardDirectory(t *testing.T) {
 	must(t, os.MkdirAll(filepath.Join(dir, "cluster", stagingName, "half-made"), 0o700))
 	c := mustStart(t, Options{Dir: dir})
 
-	got := query(t, c, "SELECT concat_ws('|', current_setting('fsync'), current_setting('data_checksums'), current_setting('server_encoding'), current_setting('listen_addresses'))")
+	got := query(t, c, "SELECT concat_ws('|', current_setting('fsync'), current_setting('data_checksums'), "+
+		"current_setting('server_encoding'), current_setting('listen_addresses'))")
 	if got[0] != "on|on|UTF8|" {
 		t.Errorf("settings are %s", got[0])
 	}
@@ -86,7 +87,8 @@ func TestStartsPrivatelyInAnAwkwardDirectory(t *testing.T) {
 
 func killAll(t *testing.T, c *Cluster) {
 	t.Helper()
-	children := query(t, c, "SELECT pid FROM pg_stat_activity WHERE backend_type NOT IN ('client backend', 'autovacuum worker')")
+	children := query(t, c, "SELECT pid FROM pg_stat_activity WHERE backend_type NOT IN ('client backend', "+
+		"'autovacuum worker')")
 	must(t, c.postmaster.Process.Signal(syscall.SIGSTOP))
 	for _, child := range children {
 		pid, err := strconv.Atoi(child)

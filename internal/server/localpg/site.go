@@ -114,7 +114,8 @@ func (s *site) initialise(ctx context.Context, bin string, durable bool) error {
 	if err := s.cluster.RemoveAll(stagingName); err != nil {
 		return err
 	}
-	args := []string{"-D", s.childPath(stagingName), "-U", superuser, "-E", "UTF8", "--locale=C", "--data-checksums", "--auth=reject"}
+	args := []string{"-D", s.childPath(stagingName), "-U", superuser, "-E", "UTF8", "--locale=C", "--data-checksums",
+		"--auth=reject"}
 	if !durable {
 		args = append(args, "--no-sync")
 	}

@@ -48,7 +48,8 @@ func (s *site) takeOver(ctx context.Context, log io.Writer) error {
 	}
 	socket := filepath.Join(socketDir, socketName)
 	if other := s.readPIDFile(); other.socket != socket && answers(other.socket) {
-		return fmt.Errorf("a PostgreSQL that Overlane did not start (process %d) is using %s; stop it first", other.pid, s.clusterPath())
+		return fmt.Errorf("a PostgreSQL that Overlane did not start (process %d) is using %s; stop it first",
+			other.pid, s.clusterPath())
 	}
 	// A socket that still answers serves the cluster that this one is a copy of.
 	if strings.HasPrefix(socketDir, "/tmp/"+tempSocketPrefix) && !answers(socket) {

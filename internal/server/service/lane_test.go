@@ -25,7 +25,8 @@ func TestALaneThatRetiresAsARequestJoinsLosesNoneAndHasNoTwin(t *testing.T) {
 	defer s.Close()
 	// Each lane tries to retire the moment that it has answered, which is when the next request comes.
 	s.idleLife = 0
-	if _, err := db.CreateProject(t.Context(), "shop", api.Connection{Provider: api.ProviderOverlane}, api.Actor{}); err != nil {
+	if _, err := db.CreateProject(t.Context(), "shop", api.Connection{Provider: api.ProviderOverlane},
+		api.Actor{}); err != nil {
 		t.Fatal(err)
 	}
 
@@ -48,7 +49,8 @@ func TestALaneThatRetiresAsARequestJoinsLosesNoneAndHasNoTwin(t *testing.T) {
 	var clients sync.WaitGroup
 	for seed := range uint64(2) {
 		clients.Go(func() {
-			for random := rand.New(rand.NewPCG(seed, 1)); !enough(); time.Sleep(time.Duration(random.IntN(2)) * time.Millisecond) {
+			for random := rand.New(rand.NewPCG(seed,
+				1)); !enough(); time.Sleep(time.Duration(random.IntN(2)) * time.Millisecond) {
 				if err := s.submit(ctx, Access{Caller{trusted: true}, "shop"}, needs{}, note); err != nil {
 					t.Errorf("a request was not answered: %v", err)
 					return

@@ -19,7 +19,9 @@ func (s Settings) Modules(ctx context.Context, a Access) (api.ModuleList, error)
 }
 
 // editModules changes the code map and returns all of it.
-func (s Settings) editModules(ctx context.Context, a Access, detail string, edit func(*transaction) error) (api.ModuleList, error) {
+func (s Settings) editModules(
+	ctx context.Context, a Access, detail string, edit func(*transaction) error,
+) (api.ModuleList, error) {
 	_, err := locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (struct{}, error) {
 		err := edit(t)
 		if err == nil {

@@ -131,7 +131,8 @@ func (s *core) Explain(err error) *api.Failure {
 	if store.DiskFull(err) {
 		s.diskFull.Store(true)
 		// Not as unavailable, which clients try again for a while.
-		return api.Fail(api.CodeInternal, "the disk of the server's database is full; free some space there and try again")
+		return api.Fail(api.CodeInternal,
+			"the disk of the server's database is full; free some space there and try again")
 	}
 	if !errors.Is(err, errBug) && store.Transient(err) {
 		return api.Fail(api.CodeUnavailable, "the server cannot reach its database; try again")

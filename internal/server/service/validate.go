@@ -91,5 +91,6 @@ func within(err error, format string, args ...any) error {
 		return err
 	}
 	parent := fmt.Sprintf(format, args...)
-	return api.Invalid(strings.TrimSuffix(parent+"."+failure.Cause.Field, "."), "%s", strings.TrimPrefix(failure.Cause.Message, failure.Cause.Field+": "))
+	return api.Invalid(strings.TrimSuffix(parent+"."+failure.Cause.Field, "."), "%s",
+		strings.TrimPrefix(failure.Cause.Message, failure.Cause.Field+": "))
 }

@@ -49,8 +49,9 @@ func migrate(ctx context.Context, config *pgx.ConnConfig) error {
 			"upgrade overlane; nothing was changed", current, known)
 	}
 	if _, err := provider.Up(ctx); sqlState(err) == duplicateTable {
-		return fmt.Errorf("another program's table has the name of one of Overlane's (%w); give Overlane a database of its own, "+
-			"or a schema: run CREATE SCHEMA overlane, and add search_path=overlane to the database URL", err)
+		return fmt.Errorf("another program's table has the name of one of Overlane's (%w); "+
+			"give Overlane a database of its own, or a schema: run CREATE SCHEMA overlane, "+
+			"and add search_path=overlane to the database URL", err)
 	} else if err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
@@ -66,7 +67,8 @@ func checkFitness(ctx context.Context, db *sql.DB) error {
 		major        int
 	)
 	err := db.QueryRowContext(ctx, "SELECT pg_try_advisory_xact_lock"+migrationLock+
-		", current_setting('server_encoding'), current_setting('server_version_num')::int / 10000").Scan(&tookHeldLock, &encoding, &major)
+		", current_setting('server_encoding'), current_setting('server_version_num')::int / 10000").
+		Scan(&tookHeldLock, &encoding, &major)
 	switch {
 	case err != nil:
 		return fmt.Errorf("checking the database: %w", err)
@@ -76,7 +78,8 @@ func checkFitness(ctx context.Context, db *sql.DB) error {
 	case major < oldestPostgres:
 		return fmt.Errorf("this is PostgreSQL %d; Overlane needs %d or later", major, oldestPostgres)
 	case encoding != "UTF8" && encoding != "SQL_ASCII":
-		return fmt.Errorf("the database's encoding is %s, which cannot hold every path; create it with ENCODING 'UTF8'", encoding)
+		return fmt.Errorf("the database's encoding is %s, which cannot hold every path; "+
+			"create it with ENCODING 'UTF8'", encoding)
 	}
 	return nil
 }
