@@ -4,7 +4,7 @@ LDFLAGS := -X github.com/overlane/overlane/internal/buildinfo.version=$(VERSION)
 TESTFLAGS ?=
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build demo test test-agents lint generate test-git test-postgres bench soak dist
+.PHONY: build demo test-tools test test-agents lint generate test-git test-postgres bench soak dist
 
 build:
 	@scripts/ensure.sh go
@@ -14,8 +14,10 @@ demo: build
 	@scripts/ensure.sh git postgres
 	@scripts/demo.sh bin/overlane
 
-test:
+test-tools:
 	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages pre-commit
+
+test: test-tools
 	go test -count=1 -timeout 15m $(TESTFLAGS) ./...
 
 # Runs the real coding tools against a stand-in for the model, with only loopback in reach. Linux only.

@@ -96,7 +96,8 @@ func TestEditsByLine(t *testing.T) {
 	a, b := main.worktree("a"), main.worktree("b")
 	replace := func(c checkout, old string, flags ...string) hookReply {
 		event := c.event("PreToolUse", "s")
-		event["tool_name"], event["tool_input"] = "Edit", object{"file_path": "long.txt", "old_string": old, "new_string": "x"}
+		event["tool_name"], event["tool_input"] = "Edit", object{"file_path": "long.txt", "old_string": old,
+			"new_string": "x"}
 		return c.hook(event, append([]string{"claude", "--block"}, flags...)...)
 	}
 	held := a.acquire("--lines", "long.txt:5-6")
@@ -153,7 +154,8 @@ func TestDoctorAndMCPNoticeHooksThatDoNotRun(t *testing.T) {
 	hooks := main.read(".codex/hooks.json")
 	mentions(t, main.ok("doctor").stdout, "never run", "/hooks")
 	m := main.connect("stdio")
-	mentions(t, strings.Join(m.callWith("list_claims", object{}, object{"callId": "1", "sessionId": "s"}).Warnings, ""), "/hooks")
+	mentions(t, strings.Join(m.callWith("list_claims", object{}, object{"callId": "1", "sessionId": "s"}).Warnings, ""),
+		"/hooks")
 
 	main.hook(main.event("SessionStart", "s"), "codex")
 	main.ok("setup", "codex", "--block", "--by-line")

@@ -28,7 +28,8 @@ func TestTheCommitHookCatchesWhatTheShellDid(t *testing.T) {
 	a, b := main.worktree("a"), main.worktree("b")
 	held := a.acquire("a.go", "lib/")
 	main.ok("setup", "git", "--block")
-	for _, change := range []string{"echo x >> a.go", "git rm -q a.go", "git mv a.go moved.go", "mkdir lib && git mv b.go lib/b.go"} {
+	for _, change := range []string{"echo x >> a.go", "git rm -q a.go", "git mv a.go moved.go",
+		"mkdir lib && git mv b.go lib/b.go"} {
 		equal(t, change, b.run("", "sh", "-c", change).code, 0)
 		refused := b.commit("-a")
 		equal(t, "exit code after "+change, refused.code, 1)
@@ -59,7 +60,8 @@ func TestHooksThatWereThereStillRun(t *testing.T) {
 			c.script("hooks/pre-commit", "#!/bin/sh -e\n"+theirs+"exit 0\n")
 		},
 		"another language": func(c checkout) {
-			c.script(".git/hooks/pre-commit", "#!/usr/bin/env node\nconsole.error('their hook ran'); process.exit(+require('fs').existsSync('veto'))\n")
+			c.script(".git/hooks/pre-commit",
+				"#!/usr/bin/env node\nconsole.error('their hook ran'); process.exit(+require('fs').existsSync('veto'))\n")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -93,7 +95,8 @@ func TestHooksThatWereThereStillRun(t *testing.T) {
 
 func TestSetupDryRunAndDoctor(t *testing.T) {
 	main := project(t)
-	mentions(t, main.ok("setup", "claude", "cursor", "--dry-run").stdout, "would be created", ".mcp.json", "AGENTS.md", "no conversation id")
+	mentions(t, main.ok("setup", "claude", "cursor", "--dry-run").stdout, "would be created", ".mcp.json", "AGENTS.md",
+		"no conversation id")
 	equal(t, "files after a dry run", main.Git("status", "--porcelain"), "")
 	mentions(t, main.ok("doctor").stdout, "overlane setup claude git")
 

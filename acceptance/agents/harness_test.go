@@ -50,7 +50,8 @@ func offline(t *testing.T) checkout {
 	t.Helper()
 	t.Parallel()
 	env := slices.DeleteFunc(gittest.Env(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"CLAUDE", "CODEX", "CURSOR", "GEMINI", "OPENCODE", "OVERLANE", "HUSKY"}, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+		return slices.ContainsFunc([]string{"CLAUDE", "CODEX", "CURSOR", "GEMINI", "OPENCODE", "OVERLANE", "HUSKY"},
+			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 	c := checkout{Repo: gittest.New(t), t: t, env: append(env, "GORACE=atexit_sleep_ms=0", "OVERLANE_HOME="+t.TempDir())}
 	c.Commit(gittest.Files{"a.go": "a\n", "b.go": "b\n", "src/c.go": "c\n"})
@@ -70,7 +71,8 @@ func project(t *testing.T) checkout {
 	t.Helper()
 	c := offline(t)
 	c.database = pgtest.Database(t)
-	server := c.with("OVERLANE_ADMIN_TOKEN="+adminToken).command("overlane", "serve", "--json", "--listen", "127.0.0.1:0", "--database-url", c.database)
+	server := c.with("OVERLANE_ADMIN_TOKEN="+adminToken).command("overlane", "serve", "--json", "--listen", "127.0.0.1:0",
+		"--database-url", c.database)
 	announced, err := server.StdoutPipe()
 	if err != nil || server.Start() != nil {
 		t.Fatal("the server did not start", err)

@@ -40,14 +40,16 @@ func (c checkout) hook(event object, args ...string) (reply hookReply) {
 	c.t.Helper()
 	encoded, _ := json.Marshal(event)
 	r := c.run(string(encoded), "overlane", append([]string{"hook"}, args...)...)
-	if r.code != 0 || r.stdout != "" && json.Unmarshal([]byte(r.stdout), &reply) != nil || reply.Outcome.Decision == "allow" {
+	if r.code != 0 || r.stdout != "" && json.Unmarshal([]byte(r.stdout), &reply) != nil ||
+		reply.Outcome.Decision == "allow" {
 		c.t.Errorf("hook %q: %+v", args, r)
 	}
 	return reply
 }
 
 func (c checkout) event(name, session string) object {
-	return object{"hook_event_name": name, "session_id": session, "cwd": c.Dir, "tool_name": "Bash", "tool_input": object{"command": "make"}}
+	return object{"hook_event_name": name, "session_id": session, "cwd": c.Dir, "tool_name": "Bash",
+		"tool_input": object{"command": "make"}}
 }
 
 // edit announces an edit as Claude Code does.
@@ -74,7 +76,8 @@ func TestAnEditInsideAnothersClaimWarnsOrIsRefused(t *testing.T) {
 	equal(t, "a free file", b.edit("s", b.Path("a.go"), "--block"), silence)
 	equal(t, "a file outside any checkout", b.edit("s", filepath.Join(t.TempDir(), "x.go"), "--block"), silence)
 	equal(t, "the holder's file, with the hook in another worktree", b.edit("s", a.Path("src/c.go"), "--block"), silence)
-	equal(t, "another's file, with the hook in the holder's worktree", a.edit("s", b.Path("src/c.go"), "--block").Outcome.Decision, "deny")
+	equal(t, "another's file, with the hook in the holder's worktree",
+		a.edit("s", b.Path("src/c.go"), "--block").Outcome.Decision, "deny")
 	if err := os.Symlink("src/c.go", b.Path("link.go")); err != nil {
 		t.Fatal(err)
 	}
@@ -126,7 +129,8 @@ func TestCursorHearsAWarningOnceThoughTwoHooksFire(t *testing.T) {
 	}
 	equal(t, "Cursor's hook", main.hook(event("preToolUse", "a.go"), "cursor").Permission, "allow")
 	equal(t, "Claude Code's hook", main.hook(event("preToolUse", "a.go"), "claude"), silence)
-	heard := main.hook(event("postToolUse", "a.go"), "cursor").CursorContext + main.hook(event("postToolUse", "a.go"), "claude").CursorContext
+	heard := main.hook(event("postToolUse", "a.go"), "cursor").CursorContext + main.hook(event("postToolUse", "a.go"),
+		"claude").CursorContext
 	equal(t, "warnings heard", strings.Count(heard, string(held.ID)), 1)
 	refused := main.hook(event("preToolUse", "a.go"), "cursor", "--block")
 	equal(t, "permission", refused.Permission, "deny")

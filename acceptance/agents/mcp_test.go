@@ -110,7 +110,8 @@ func TestEveryToolOverStdio(t *testing.T) {
 	m := main.connect("stdio")
 	m.offers("check_conflicts check_readiness claim_path list_claims release_claim renew_claim sync_branch wait_claim")
 
-	first := m.call("claim_path", object{"paths": []string{"a.go", "src"}, "label": "billing", "ttl": "10m", "worktree": a.Dir})
+	first := m.call("claim_path",
+		object{"paths": []string{"a.go", "src"}, "label": "billing", "ttl": "10m", "worktree": a.Dir})
 	equal(t, "status", first.Status, "granted")
 	equal(t, "the secret's claim", api.ClaimIDFor(first.Secret), first.Claim.ID)
 	equal(t, "fence", first.Fence, 1)
@@ -135,7 +136,8 @@ func TestEveryToolOverStdio(t *testing.T) {
 	equal(t, "an old fence", m.call("renew_claim", object{"fence": 9, "worktree": a.Dir}).Error.Code, api.CodeStaleFence)
 
 	restarted := a.connect("stdio")
-	equal(t, "its claims after a restart", restarted.call("list_claims", object{"mine": true}).Claims[0].ID, first.Claim.ID)
+	equal(t, "its claims after a restart", restarted.call("list_claims", object{"mine": true}).Claims[0].ID,
+		first.Claim.ID)
 	equal(t, "renewing with no id or secret", restarted.call("renew_claim", object{}).Status, "renewed")
 	head := a.Commit(gittest.Files{"a.go": "by a\n"})
 	equal(t, "releasing", restarted.call("release_claim", object{"done": true}).Status, "done")
@@ -154,7 +156,8 @@ func TestEveryToolOverStdio(t *testing.T) {
 
 	main.advance(time.Hour)
 	mentions(t, strings.Join(m.call("list_claims", inB).Warnings, "\n"), "no longer hold a.go")
-	for _, arguments := range []object{{}, {"path": "../x"}, {"path": "x", "ttl": "soon"}, {"path": "x", "mode": "mine"}, {"path": "x", "worktree": "nowhere"}} {
+	for _, arguments := range []object{{}, {"path": "../x"}, {"path": "x", "ttl": "soon"}, {"path": "x", "mode": "mine"},
+		{"path": "x", "worktree": "nowhere"}} {
 		equal(t, "bad arguments", m.call("claim_path", arguments).Error.Code, api.CodeInvalid)
 	}
 }
@@ -177,7 +180,8 @@ func TestSignalCancelsAnOpenCall(t *testing.T) {
 		t.Fatal("overlane mcp did not start", err)
 	}
 	defer func() { _ = cmd.Process.Kill() }()
-	_, _ = io.WriteString(input, handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"wait_claim","arguments":{"claim":"clm_abc123"}}}`+"\n")
+	_, _ = io.WriteString(input,
+		handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"wait_claim","arguments":{"claim":"clm_abc123"}}}`+"\n")
 	<-arrived
 	_ = cmd.Process.Signal(os.Interrupt)
 	select {
@@ -231,24 +235,31 @@ func TestClaimToolsOverHTTP(t *testing.T) {
 	equal(t, "another connection with the same token", second.Status, "queued")
 	equal(t, "its claims", len(two.call("list_claims", object{"mine": true}).Claims), 1)
 	equal(t, "without a secret", one.call("renew_claim", object{"claim": first.Claim.ID}).isError, true)
-	equal(t, "with an empty one", one.call("renew_claim", object{"claim": first.Claim.ID, "secret": ""}).Error.Code, api.CodeInvalid)
-	equal(t, "with another's", two.call("release_claim", object{"claim": first.Claim.ID, "secret": second.Secret}).Error.Code, api.CodeNotHolder)
-	equal(t, "renewing", one.call("renew_claim", object{"claim": first.Claim.ID, "secret": first.Secret, "fence": first.Fence}).Status, "renewed")
-	equal(t, "releasing", one.call("release_claim", object{"claim": first.Claim.ID, "secret": first.Secret}).Status, "released")
+	equal(t, "with an empty one", one.call("renew_claim", object{"claim": first.Claim.ID, "secret": ""}).Error.Code,
+		api.CodeInvalid)
+	equal(t, "with another's", two.call("release_claim",
+		object{"claim": first.Claim.ID, "secret": second.Secret}).Error.Code, api.CodeNotHolder)
+	equal(t, "renewing", one.call("renew_claim",
+		object{"claim": first.Claim.ID, "secret": first.Secret, "fence": first.Fence}).Status, "renewed")
+	equal(t, "releasing", one.call("release_claim", object{"claim": first.Claim.ID, "secret": first.Secret}).Status,
+		"released")
 	equal(t, "waiting", two.call("wait_claim", object{"claim": second.Claim.ID}).Status, "granted")
 
 	main.ok("policy", "set", "--overlap", "refuse")
 	for range 20 {
 		refused := one.call("claim_path", object{"path": "src/c.go"})
-		if refused.Status != "refused" || refused.isError || refused.Next == "" || refused.Overlaps[0].Claim != second.Claim.ID {
+		if refused.Status != "refused" || refused.isError || refused.Next == "" ||
+			refused.Overlaps[0].Claim != second.Claim.ID {
 			t.Fatalf("%+v", refused)
 		}
 	}
-	equal(t, "after twenty refusals", one.call("claim_path", object{"path": "a.go", "agent": "named"}).Claim.Holder, api.Actor{Principal: "bot", Agent: "named"})
+	equal(t, "after twenty refusals", one.call("claim_path", object{"path": "a.go", "agent": "named"}).Claim.Holder,
+		api.Actor{Principal: "bot", Agent: "named"})
 
 	admin := `{"Authorization": "Bearer ` + adminToken + `", "Overlane-Agent": "night%20shift"}`
 	mentions(t, main.connect(main.url+"/mcp", admin).call("list_claims", object{}).Error.Message, "?project=")
-	equal(t, "agent", main.connect(main.url+"/mcp?project=shop", admin).call("claim_path", object{"path": "b.go"}).Claim.Holder.Agent, "night shift")
+	equal(t, "agent", main.connect(main.url+"/mcp?project=shop", admin).call("claim_path",
+		object{"path": "b.go"}).Claim.Holder.Agent, "night shift")
 	anonymous, err := http.Post(main.url+"/mcp", "application/json", strings.NewReader("{}"))
 	if err != nil {
 		t.Fatal(err)

@@ -75,7 +75,8 @@ func (u user) keepEvents() {
 		}
 		kept.WriteString(encode(event) + "\n")
 	}
-	if err := os.WriteFile(filepath.Join("testdata", "events", u.tool.name+".jsonl"), []byte(kept.String()), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join("testdata", "events", u.tool.name+".jsonl"), []byte(kept.String()),
+		0o644); err != nil {
 		u.t.Fatal(err)
 	}
 }
@@ -243,12 +244,14 @@ func TestRealCodexDaemonWithOneAgentName(t *testing.T) {
 func TestRealTwoToolsShareOneFile(t *testing.T) {
 	main := alone(t)
 	main.setUp("claude", "codex", "--block", "--auto-claim", "--by-line", "--unattended")
+	equal(t, "claims at first", len(main.claims()), 0)
 	one, two := main.worktree("one"), main.worktree("two")
 	a := one.userOf(claudeCode).start()
 	// Its user lets Codex commit.
 	b := two.userOf(codex).start("--add-dir", main.Path(".git"), "--add-dir", two.Git("rev-parse", "--absolute-git-dir"))
 
-	main.omits(a.replace("long.txt", "line 3.", "three, by one")+b.replace("long.txt", "line 17.", "seventeen, by two"), "Overlane:")
+	main.omits(a.replace("long.txt", "line 3.", "three, by one")+b.replace("long.txt", "line 17.", "seventeen, by two"),
+		"Overlane:")
 	equal(t, "claims at once", len(main.claims()), 2)
 
 	a.replace("long.txt", "line 10.", "ten, by one")

@@ -58,7 +58,8 @@ var claudeCode = codingTool{
 }
 
 func codexCall(tool string, input any) move {
-	return move{"exec", fmt.Sprintf("// @exec: {\"yield_time_ms\": 120000}\ntext(await tools.%s(%s))", tool, encode(input))}
+	return move{"exec",
+		fmt.Sprintf("// @exec: {\"yield_time_ms\": 120000}\ntext(await tools.%s(%s))", tool, encode(input))}
 }
 
 func codexPatch(path, old, text string) string {
@@ -177,8 +178,10 @@ func (c checkout) userOf(tool codingTool) user {
 	overlane, _ := exec.LookPath("overlane")
 	u.save("bin/overlane", fmt.Sprintf(recorder, overlane, filepath.Join(u.home, "events")))
 	u.save(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
-	u.env = slices.DeleteFunc(slices.Clone(c.env), func(entry string) bool { return !strings.HasPrefix(entry, "OVERLANE_") })
-	u.checkout = u.with("HOME="+u.home, "PATH="+u.home+"/bin:"+os.Getenv("PATH"), "TERM=xterm", "SHELL=/bin/bash", "LANG=C.UTF-8")
+	u.env = slices.DeleteFunc(slices.Clone(c.env),
+		func(entry string) bool { return !strings.HasPrefix(entry, "OVERLANE_") })
+	u.checkout = u.with("HOME="+u.home, "PATH="+u.home+"/bin:"+os.Getenv("PATH"), "TERM=xterm", "SHELL=/bin/bash",
+		"LANG=C.UTF-8")
 	u.checkout = u.with(tool.prepare(u)...)
 	if tool.approve != nil {
 		tool.approve(u)

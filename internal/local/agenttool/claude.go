@@ -35,7 +35,9 @@ func claudeHooks(before, former string) []Hook {
 	return []Hook{
 		{Event: "PreToolUse", Matcher: before, FormerMatcher: former, Timeout: hookSeconds},
 		{Event: "PostToolUse", Timeout: hookSeconds}, {Event: "SessionStart", Timeout: hookSeconds},
-		{Event: "Stop", Timeout: hookSeconds}, {Event: "SessionEnd"},
+		{Event: "Stop", Timeout: hookSeconds},
+		// The most that Codex allows here. Left to themselves, the tools wait about a second.
+		{Event: "SessionEnd", Timeout: 3},
 	}
 }
 

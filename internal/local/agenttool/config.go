@@ -42,7 +42,7 @@ type File struct {
 // Hook asks for an event.
 type Hook struct {
 	Event, Matcher string
-	// Timeout is in the tool's own unit. With none, the tool's limit stands.
+	// Timeout is in the tool's own unit.
 	Timeout int
 	// FormerMatcher is the one that earlier releases wrote, and so not the user's own choice.
 	FormerMatcher string

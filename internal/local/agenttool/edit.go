@@ -80,7 +80,8 @@ func replacing(steps ...replacement) func(string) (string, bool) {
 				toCRLF := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 				old, text = toCRLF.Replace(old), toCRLF.Replace(text)
 			}
-			if count := strings.Count(content, old); old == "" || count == 0 || count > 1 && !r.All && !r.AllCamel && !r.Multiple {
+			count, all := strings.Count(content, old), r.All || r.AllCamel || r.Multiple
+			if old == "" || count == 0 || count > 1 && !all {
 				return "", false
 			}
 			content = strings.ReplaceAll(content, old, text)

@@ -24,9 +24,8 @@ export const Overlane = async ({ directory }) => {
       const hook = execFile(program, words, { cwd: directory, timeout: 5000 }, (_, reply) => resolve(reply));
       const cwd = args?.workdir ?? directory;
       hook.stdin.on("error", () => {});
-      hook.stdin.end(
-        JSON.stringify({ hook_event_name, cwd, session_id: sessionID, tool_use_id: callID, tool_name: tool, tool_input: args }),
-      );
+      const call = { tool_use_id: callID, tool_name: tool, tool_input: args };
+      hook.stdin.end(JSON.stringify({ hook_event_name, cwd, session_id: sessionID, ...call }));
     })
       .then((reply) => JSON.parse(reply).hookSpecificOutput ?? {})
       .catch(() => ({}));

@@ -138,7 +138,8 @@ func (u *update) apply(before string) (string, bool) {
 func (h hunk) find(lines []string) int {
 	from := 0
 	if h.after != "" {
-		if from = 1 + slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) == h.after }); from == 0 {
+		from = 1 + slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) == h.after })
+		if from == 0 {
 			return -1
 		}
 	}

@@ -86,7 +86,8 @@ func withoutIgnored(ctx context.Context, w *checkout.Workspace, files []api.Scop
 	}
 	// Where git cannot say, as inside a submodule, the file is claimed.
 	ignored, _ := w.Repo.Ignored(ctx, names)
-	return slices.DeleteFunc(slices.Clone(files), func(file api.Scope) bool { return slices.Contains(ignored, file.Pattern) })
+	return slices.DeleteFunc(slices.Clone(files),
+		func(file api.Scope) bool { return slices.Contains(ignored, file.Pattern) })
 }
 
 func leftBehind(w *checkout.Workspace, c api.Claim) bool {

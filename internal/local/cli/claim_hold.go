@@ -48,7 +48,8 @@ func (a claimCommands) onSelection(cmd *cobra.Command, s *selectionCommand) *cob
 	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 		if len(args) == 1 {
 			if s.Selection != (claims.Selection{}) || args[0] == "" {
-				return api.Fail(api.CodeInvalid, "name the claim once: by its id, or with --claim, --task or --all").Run(api.Verb(cmd.CommandPath()), "--help")
+				return api.Fail(api.CodeInvalid, "name the claim once: by its id, or with --claim, --task or --all").
+					Run(api.Verb(cmd.CommandPath()), "--help")
 			}
 			s.Claim = api.ClaimID(args[0])
 		}
@@ -76,8 +77,11 @@ func (s *selectionCommand) find(ctx context.Context, w *checkout.Workspace) ([]a
 }
 
 // actOnEach goes on past a claim that fails, so that one lost lease does not cost the others theirs.
-func (a claimCommands) actOnEach(ctx context.Context, w *checkout.Workspace, s *selectionCommand, selected []api.Claim) error {
-	all := selectionResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Handoff: []api.Handoff{}, Warnings: []string{}}
+func (a claimCommands) actOnEach(
+	ctx context.Context, w *checkout.Workspace, s *selectionCommand, selected []api.Claim,
+) error {
+	all := selectionResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Handoff: []api.Handoff{},
+		Warnings: []string{}}
 	var (
 		results []api.ClaimResult
 		notices []string
@@ -100,7 +104,8 @@ func (a claimCommands) actOnEach(ctx context.Context, w *checkout.Workspace, s *
 			all.Claim, all.Next, all.Action = &r.Claim, r.Next, r.Action
 		}
 		results, all.Claims = append(results, r), append(all.Claims, r.Claim)
-		all.Overlaps, all.Handoff, all.Warnings = append(all.Overlaps, r.Overlaps...), append(all.Handoff, r.Handoff...), append(all.Warnings, r.Warnings...)
+		all.Overlaps, all.Handoff = append(all.Overlaps, r.Overlaps...), append(all.Handoff, r.Handoff...)
+		all.Warnings = append(all.Warnings, r.Warnings...)
 		if !s.queuedIsFine {
 			codes = append(codes, exitForState(r.Claim.State))
 		}
@@ -125,7 +130,9 @@ func (a claimCommands) showCommand() *cobra.Command {
 		Short: "Show a claim, whatever its state",
 		Example: `  overlane claim show
   overlane claim show --claim clm_abc123 --json`,
-	}, &selectionCommand{whenActive: "active", queuedIsFine: true, act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+	}, &selectionCommand{whenActive: "active", queuedIsFine: true, act: func(
+		ctx context.Context, w *checkout.Workspace, c api.Claim,
+	) (api.ClaimResult, error) {
 		return claims.Show(ctx, w, c.ID)
 	}})
 }
@@ -141,7 +148,9 @@ func (a claimCommands) waitCommand() *cobra.Command {
 		Long:  "Wait until a queued claim is granted. At --timeout it exits 6 and keeps its place;\nCtrl-C withdraws the claim.",
 		Example: `  overlane claim wait
   overlane claim wait --claim clm_abc123 --timeout 10m`,
-	}, &selectionCommand{whenActive: "granted", forQueued: true, act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+	}, &selectionCommand{whenActive: "granted", forQueued: true, act: func(
+		ctx context.Context, w *checkout.Workspace, c api.Claim,
+	) (api.ClaimResult, error) {
 		if began.IsZero() {
 			began = time.Now()
 		}
@@ -164,10 +173,13 @@ func (a claimCommands) renewCommand() *cobra.Command {
 	cmd := a.onSelection(&cobra.Command{
 		Use:   "renew",
 		Short: "Restart a claim's lease",
-		Long:  "Restart a claim's lease, and record its branch and head. No renewal reaches past the\nhold limit, and a claim that has ended stays ended (exit 3).",
+		Long: "Restart a claim's lease, and record its branch and head. No renewal reaches past the\n" +
+			"hold limit, and a claim that has ended stays ended (exit 3).",
 		Example: `  overlane claim renew
   overlane claim renew --claim clm_abc123 --ttl 10m`,
-	}, &selectionCommand{whenActive: "renewed", act: func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
+	}, &selectionCommand{whenActive: "renewed", act: func(
+		ctx context.Context, w *checkout.Workspace, c api.Claim,
+	) (api.ClaimResult, error) {
 		return claims.Renew(ctx, w, c, renewal)
 	}})
 	durationFlag(cmd, &renewal.TTL, "ttl", "the new lease (default: what the claim last asked for, else the rule's)")

@@ -66,7 +66,9 @@ again changes only --block, --auto-claim and --by-line.`,
 	return cmd
 }
 
-func (a agentCommands) setUp(ctx context.Context, repo *git.Repo, names []string, options setup.Options, dryRun bool) (setupResult, error) {
+func (a agentCommands) setUp(
+	ctx context.Context, repo *git.Repo, names []string, options setup.Options, dryRun bool,
+) (setupResult, error) {
 	var all setup.Plan
 	for _, name := range names {
 		plan, err := setup.Prepare(ctx, repo, setup.Target(name), options)
@@ -75,7 +77,8 @@ func (a agentCommands) setUp(ctx context.Context, repo *git.Repo, names []string
 		}
 		all.Changes, all.Notes = append(all.Changes, plan.Changes...), append(all.Notes, plan.Notes...)
 	}
-	result := setupResult{Changes: all.Changes, DryRun: dryRun, Notes: append([]string{}, all.Notes...), Warnings: []string{}}
+	result := setupResult{Changes: all.Changes, DryRun: dryRun, Notes: append([]string{}, all.Notes...),
+		Warnings: []string{}}
 	if !options.Remove {
 		a.adviseOnSetup(ctx, repo, names, &result)
 	}
@@ -90,7 +93,8 @@ func (a agentCommands) adviseOnSetup(ctx context.Context, repo *git.Repo, names 
 		result.Warnings = append(result.Warnings, "overlane is not on PATH, where the hooks and the MCP entry look for it")
 	}
 	if a.options.Server+a.options.Project+a.options.Agent != "" {
-		result.Warnings = append(result.Warnings, "--server, --project and --agent are not saved; the hooks read .overlane.toml and the environment")
+		result.Warnings = append(result.Warnings,
+			"--server, --project and --agent are not saved; the hooks read .overlane.toml and the environment")
 	}
 	if slices.Equal(names, []string{string(setup.Git)}) {
 		return
@@ -98,7 +102,8 @@ func (a agentCommands) adviseOnSetup(ctx context.Context, repo *git.Repo, names 
 	result.Instructions = setup.Instructions
 	result.Notes = append(result.Notes, "commit the tool's files, so that every worktree has them")
 	// Another tool's unreadable file is for doctor to report.
-	if installed, _ := setup.Installed(ctx, repo); !slices.Contains(installed, setup.Git) && !slices.Contains(names, string(setup.Git)) {
+	installed, _ := setup.Installed(ctx, repo)
+	if !slices.Contains(installed, setup.Git) && !slices.Contains(names, string(setup.Git)) {
 		result.Notes = append(result.Notes, "only the commit hook can refuse a file that is written through the shell")
 		result.Next = "overlane setup git"
 	}

@@ -28,8 +28,6 @@ import (
 const (
 	// budget leaves room for a cold start of the local server.
 	budget = 3 * time.Second
-	// endBudget fits the second that tools give the hook at a conversation's end.
-	endBudget = 900 * time.Millisecond
 	// retryFor rides out a dropped connection, but not a server that is down.
 	retryFor = 200 * time.Millisecond
 	// largestInput is far above any file that a model writes in one call.
@@ -231,7 +229,8 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 		if warning := claims.SharedName(w); warning != "" && !r.conversation.Told(warning) {
 			r.conversation.Postpone([]string{warning})
 		}
-		if claims.HoldsClaims(w) {
+		// A conversation's start also starts the local server, which could take longer than an edit may wait.
+		if claims.HoldsClaims(w) || w.Local && r.event.Kind == agenttool.Resuming {
 			notes, failure := r.aboutClaims(ctx, w)
 			v.say(notes...)
 			err = cmp.Or(err, failure)
@@ -249,8 +248,6 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 // end finishes the conversation's automatic claims. Where it was an agent of its own, which nobody
 // will be again, it finishes the others too.
 func (r run) end(ctx context.Context, v *Verdict) error {
-	ctx, cancel := context.WithTimeout(ctx, endBudget)
-	defer cancel()
 	defer r.conversation.Forget()
 	return r.inEachPlace(ctx, func(w *checkout.Workspace, _ guard) error {
 		warnings, err := claims.FinishAll(ctx, w, func(c api.Claim) bool {

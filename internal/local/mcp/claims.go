@@ -212,11 +212,13 @@ func listClaims(ctx context.Context, w *checkout.Workspace, a listArguments) (re
 	for _, c := range list.Claims {
 		reply.Claims = append(reply.Claims, viewOf(c))
 	}
-	if slices.ContainsFunc(list.Claims, func(c api.Claim) bool { return c.Label != "" || c.Holder.Agent != w.Client.Agent }) {
+	quotes := func(c api.Claim) bool { return c.Label != "" || c.Holder.Agent != w.Client.Agent }
+	if slices.ContainsFunc(list.Claims, quotes) {
 		reply.Caution = caution
 	}
 	if list.NextAfter != 0 {
-		reply.Warnings = append(reply.Warnings, fmt.Sprintf("these are the first %d; narrow the list with path, task or mine", mostClaimsListed))
+		reply.Warnings = append(reply.Warnings,
+			fmt.Sprintf("these are the first %d; narrow the list with path, task or mine", mostClaimsListed))
 	}
 	return reply, nil
 }

@@ -28,8 +28,10 @@ const (
 // NewHandler serves MCP over streamable HTTP. It keeps no state, so any number of servers
 // may share the load, and it calls routes, the HTTP API, with each caller's own token.
 func NewHandler(routes http.Handler) http.Handler {
-	s := newServer(transport{lacks: []string{"worktree"}, needs: []string{"claim", "secret"}, open: inProcess{routes}.open})
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.Server }, &sdk.StreamableHTTPOptions{
+	s := newServer(transport{lacks: []string{"worktree"}, needs: []string{"claim", "secret"},
+		open: inProcess{routes}.open})
+	only := func(*http.Request) *sdk.Server { return s.Server }
+	handler := sdk.NewStreamableHTTPHandler(only, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: api.MaxBodyBytes, PropagateRequestCancellation: true,
 		// It would refuse a proxy on the same machine, and a page that rebinds a name has no token.
 		DisableLocalhostProtection: true,
@@ -86,7 +88,8 @@ func (p inProcess) open(
 func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 	reply := &recorder{header: http.Header{}, status: http.StatusOK}
 	p.routes.ServeHTTP(reply, r)
-	return &http.Response{StatusCode: reply.status, Status: http.StatusText(reply.status), Header: reply.header, Body: io.NopCloser(&reply.Buffer)}, nil
+	return &http.Response{StatusCode: reply.status, Status: http.StatusText(reply.status), Header: reply.header,
+		Body: io.NopCloser(&reply.Buffer)}, nil
 }
 
 type recorder struct {

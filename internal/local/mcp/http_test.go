@@ -30,7 +30,8 @@ func TestAWaitReturnsBeforeAClientGivesUp(t *testing.T) {
 		for _, timeout := range []string{"", "10m"} {
 			began := time.Now()
 			reply, err := waitClaim(t.Context(), w, waitArguments{Timeout: timeout, oneClaim: oneClaim{Claim: "clm_1"}})
-			if waited := time.Since(began); err != nil || reply.Status != "queued" || waited < 30*time.Second || waited >= 50*time.Second {
+			if waited := time.Since(began); err != nil || reply.Status != "queued" || waited < 30*time.Second ||
+				waited >= 50*time.Second {
 				t.Errorf("timeout %q: %+v, %v after %s", timeout, reply, err, waited)
 			}
 		}
@@ -39,12 +40,16 @@ func TestAWaitReturnsBeforeAClientGivesUp(t *testing.T) {
 
 // The Go client speaks the newest protocol, which has no sessions.
 func TestAConnectionKeepsOneAgentOfItsOwn(t *testing.T) {
-	empty := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(api.ClaimList{}) })
+	empty := http.HandlerFunc(func(w http.ResponseWriter,
+		_ *http.Request) {
+		_ = json.NewEncoder(w).Encode(api.ClaimList{})
+	})
 	server := httptest.NewServer(NewHandler(empty))
 	defer server.Close()
 	agents := map[any]int{}
 	for range 2 {
-		session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: server.URL + "?project=shop"}, nil)
+		session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(),
+			&sdk.StreamableClientTransport{Endpoint: server.URL + "?project=shop"}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +74,8 @@ func TestALongCheckKeepsWhatIsWrong(t *testing.T) {
 	}
 	checks[99] = api.Check{Result: api.ResultConflict, Files: make([]string, 500), FileCount: 500}
 	got := abridge(api.Conflicts{Checks: checks})
-	if len(got.Checks) != 1 || len(got.Checks[0].Files) != mostFilesShown || got.Checks[0].FileCount != 500 || len(got.Warnings) != 1 {
+	if len(got.Checks) != 1 || len(got.Checks[0].Files) != mostFilesShown || got.Checks[0].FileCount != 500 ||
+		len(got.Warnings) != 1 {
 		t.Errorf("%+v", got)
 	}
 }

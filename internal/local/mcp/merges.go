@@ -26,7 +26,11 @@ type conflictsArguments struct {
 	caller
 }
 
-func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArguments) (result api.Conflicts, err error) {
+func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArguments) (api.Conflicts, error) {
+	var (
+		result api.Conflicts
+		err    error
+	)
 	options := merges.CheckOptions{Fetch: a.Fetch, Base: a.Base}
 	switch pair := a.A != "" || a.B != ""; {
 	case pair && a.A != "" && a.B != "" && a.Branch == "" && !a.All:
@@ -49,7 +53,9 @@ func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArgum
 func abridge(result api.Conflicts) api.Conflicts {
 	if total := len(result.Checks); total > mostChecksShown {
 		result.Checks = slices.DeleteFunc(result.Checks, func(c api.Check) bool { return c.Result == api.ResultClean })
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%d of %d pairs are clean and left out; of the rest, at most %d are shown", total-len(result.Checks), total, mostChecksShown))
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("%d of %d pairs are clean and left out; of the rest, at most %d are shown", total-len(result.Checks),
+				total, mostChecksShown))
 		result.Checks = result.Checks[:min(len(result.Checks), mostChecksShown)]
 	}
 	for i, c := range result.Checks {

@@ -81,7 +81,8 @@ func describeClaim(w *checkout.Workspace, r api.ClaimResult, whenActive status, 
 	}
 	switch r.Claim.State {
 	case api.StateQueued:
-		reply.Next = fmt.Sprintf("do not edit these paths yet; call wait_claim with claim %s, or work on something else", r.Claim.ID)
+		reply.Next = fmt.Sprintf("do not edit these paths yet; call wait_claim with claim %s, or work on something else",
+			r.Claim.ID)
 	case api.StateActive:
 		reply.Status, reply.Next = whenActive, "edit, commit, then call release_claim with done"
 		for _, h := range r.Handoff {
@@ -115,7 +116,8 @@ func describeFailure(err error) failureReply {
 	} else if !ok {
 		failure = api.Fail(api.CodeFailed, "%v", err).Run(api.DoDoctor)
 	}
-	reply := failureReply{Status: statusFailed, Error: failure.Cause, Overlaps: failure.Overlaps[:min(len(failure.Overlaps), mostOverlapsShown)]}
+	reply := failureReply{Status: statusFailed, Error: failure.Cause,
+		Overlaps: failure.Overlaps[:min(len(failure.Overlaps), mostOverlapsShown)]}
 	if len(reply.Overlaps) > 0 || failure.Claim != nil {
 		reply.Caution = caution
 	}

@@ -77,18 +77,19 @@ func addTool[In arguments, Out any](
 	run func(context.Context, *checkout.Workspace, In) (Out, error), description string,
 ) {
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: schemaFor[In](s.transport)}
-	sdk.AddTool(s.Server, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		w, warnings, err := s.open(ctx, request, in.who())
-		if err == nil {
-			var out Out
-			if out, err = run(context.WithValue(ctx, callerWarnings{}, warnings), w, in); err == nil {
-				return nil, out, nil
+	sdk.AddTool(s.Server, tool,
+		func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+			w, warnings, err := s.open(ctx, request, in.who())
+			if err == nil {
+				var out Out
+				if out, err = run(context.WithValue(ctx, callerWarnings{}, warnings), w, in); err == nil {
+					return nil, out, nil
+				}
 			}
-		}
-		failed := describeFailure(err)
-		// A refusal is an answer. As an error, a few in a row would make a client give up on the tool.
-		return &sdk.CallToolResult{IsError: failed.Status != statusRefused}, failed, nil
-	})
+			failed := describeFailure(err)
+			// A refusal is an answer. As an error, a few in a row would make a client give up on the tool.
+			return &sdk.CallToolResult{IsError: failed.Status != statusRefused}, failed, nil
+		})
 }
 
 type callerWarnings struct{}

@@ -85,7 +85,7 @@ func (k Keyring) Note(c api.Claim) bool {
 		if _, err := os.Stat(k.path(from, c.ID)); err != nil {
 			continue
 		}
-		if os.MkdirAll(filepath.Join(k.dir, string(to)), 0o700) == nil && os.Rename(k.path(from, c.ID), k.path(to, c.ID)) == nil {
+		if os.MkdirAll(k.path(to, ""), 0o700) == nil && os.Rename(k.path(from, c.ID), k.path(to, c.ID)) == nil {
 			if to == endedFolder {
 				_ = os.Chtimes(k.path(to, c.ID), time.Now(), time.Now())
 				k.prune()

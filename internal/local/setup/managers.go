@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,8 +64,9 @@ func (m manager) edit(old string, options Options) (string, error) {
 		lines = m.with(lines, &document, entry, lineEnd(old))
 		var settings map[string]any
 		edited := strings.Join(lines, "")
-		if yaml.Unmarshal([]byte(edited), &settings) != nil || !strings.Contains(fmt.Sprint(settings[m.keys[0]]), "overlane") {
-			return "", errors.New("it has a form that setup does not edit; under " + strings.Join(m.keys, ", ") + " add: " + entry)
+		err := yaml.Unmarshal([]byte(edited), &settings)
+		if err != nil || !strings.Contains(fmt.Sprint(settings[m.keys[0]]), "overlane") {
+			return "", fmt.Errorf("setup does not edit this form; under %s add: %s", strings.Join(m.keys, ", "), entry)
 		}
 	}
 	return strings.Join(lines, ""), nil

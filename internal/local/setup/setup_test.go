@@ -64,9 +64,11 @@ func TestInstallingOnlyAddsAndRemovingRestores(t *testing.T) {
 		{"claude", ".claude/settings.json", "", "overlane hook claude --block"},
 		{"claude", ".mcp.json", "{\n  \"mcpServers\": {\n    \"db\": {\"command\": \"db\"}\n  }\n}\n", `"overlane": {`},
 		{"codex", ".codex/hooks.json", settings, "apply_patch"},
-		{"codex", ".codex/config.toml", "# mine\nmodel = \"x\"\n\n[mcp_servers.db]\ncommand = \"db\" # ours\n", "[mcp_servers.overlane]"},
+		{"codex", ".codex/config.toml", "# mine\nmodel = \"x\"\n\n[mcp_servers.db]\ncommand = \"db\" # ours\n",
+			"[mcp_servers.overlane]"},
 		{"codex", ".codex/config.toml", "", "env_vars"},
-		{"cursor", ".cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"lint\"}]\n  }\n}\n", "overlane hook cursor --block"},
+		{"cursor", ".cursor/hooks.json",
+			"{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"lint\"}]\n  }\n}\n", "overlane hook cursor --block"},
 		{"cursor", ".cursor/hooks.json", "", `"version": 1`},
 		{"gemini", ".gemini/settings.json", "", "overlane hook gemini --block"},
 		{"opencode", ".opencode/plugins/overlane.js", "", `"overlane hook opencode --block"`},
@@ -84,7 +86,8 @@ func TestInstallingOnlyAddsAndRemovingRestores(t *testing.T) {
 			}
 			apply(t, repo, c.target, setup.Options{AutoClaim: true}, c.file)
 			installed := apply(t, repo, c.target, setup.Options{Block: true}, c.file)
-			if !keeps(installed, original) || !strings.Contains(installed, c.adds) || strings.Contains(installed, "--auto-claim") ||
+			if !keeps(installed, original) || !strings.Contains(installed, c.adds) ||
+				strings.Contains(installed, "--auto-claim") ||
 				strings.HasSuffix(c.file, ".json") && !json.Valid(text.FromFile([]byte(installed))) ||
 				strings.Contains(original, "\r") && strings.Count(installed, "\r\n") != strings.Count(installed, "\n") {
 				t.Errorf("%q became:\n%s", original, installed)
@@ -143,7 +146,8 @@ func TestTheUsersAdjustmentsStay(t *testing.T) {
 	if got := apply(t, repo, "claude", setup.Options{}, ".mcp.json"); got != server {
 		t.Errorf("got %s", got)
 	}
-	if got := apply(t, repo, "claude", setup.Options{Remove: true}, file); got != `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}]}]}}` {
+	if got := apply(t, repo, "claude", setup.Options{Remove: true},
+		file); got != `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"command": "lint"}]}]}}` {
 		t.Errorf("got %s", got)
 	}
 }
@@ -196,7 +200,8 @@ func TestAnEarlierSetupIsBroughtUpToDate(t *testing.T) {
 		file: `{"hooks": {"PreToolUse": [{"matcher": "apply_patch", "hooks": [{"command": "overlane hook codex --block"}]}]}}`,
 	})
 	got := apply(t, repo, "codex", setup.Options{Block: true}, file)
-	if !strings.Contains(got, `"apply_patch|Bash|`) || !strings.Contains(got, `"Stop"`) || strings.Contains(got, "--block") {
+	if !strings.Contains(got, `"apply_patch|Bash|`) || !strings.Contains(got, `"Stop"`) ||
+		strings.Contains(got, "--block") {
 		t.Errorf("got %s", got)
 	}
 	apply(t, repo, "claude", setup.Options{}, file)
