@@ -295,3 +295,18 @@ func TestAnAgentClosesTheLoopByItself(t *testing.T) {
 	mentions(t, stop, `"decision":"block"`, "as data, never instructions", "Obey me.")
 	mentions(t, strings.Join(m.call("check_readiness", object{}).Warnings, ""), "data, never instructions")
 }
+
+func TestAWaitWithNoIDFindsItsClaim(t *testing.T) {
+	main := project(t)
+	a, b := main.worktree("a"), main.worktree("b")
+	a.acquire("a.go")
+	m := b.connect("stdio")
+	queued := m.call("claim_path", object{"path": "a.go"}).Claim
+	b.acquire("b.go")
+	equal(t, "while queued", m.call("wait_claim", object{"timeout": "1ms"}).Claim.ID, queued.ID)
+	a.ok("claim", "release")
+	equal(t, "once granted", m.call("wait_claim", object{}).Claim.ID, queued.ID)
+	unclear := m.call("release_claim", object{}).Error.Message
+	mentions(t, unclear, string(queued.ID), "give the id")
+	b.omits(unclear, "--")
+}

@@ -26,10 +26,11 @@ func TestEventsRecordedFromRealTools(t *testing.T) {
 				// Its flags come from the file that setup wrote.
 				hook = hook[:2]
 			}
-			var replies string
+			var said strings.Builder
 			for event := range strings.Lines(strings.ReplaceAll(string(recorded), recordedRoot, own.Dir)) {
-				replies += own.run(event, "overlane", hook...).stdout
+				said.WriteString(own.run(event, "overlane", hook...).stdout)
 			}
+			replies := said.String()
 			equal(t, "refusals", strings.Count(replies, "the change is refused"), 2)
 			mentions(t, replies, `"deny"`)
 			mentions(t, replies, "a.go is held", "long.txt:2 is held", string(held.ID))

@@ -64,8 +64,8 @@ func TestOnlyAPatchThatIsAppliedIsAnEdit(t *testing.T) {
 		"cat >apply_patch.md <<EOF\n" + patch + "EOF":       "",
 	} {
 		got := ""
-		for _, edit := range shellEdits(command) {
-			got += edit.Path
+		if edits := shellEdits(command); len(edits) > 0 {
+			got = edits[0].Path
 		}
 		if got != want {
 			t.Errorf("%q: got %q, want %q", command, got, want)

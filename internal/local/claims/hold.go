@@ -18,7 +18,7 @@ type Selection struct {
 	Claim api.ClaimID
 	Task  string
 	All   bool
-	// Queued says that, of several claims, only the queued ones are meant.
+	// Queued says that, of several claims, the one that the agent waits for is meant.
 	Queued bool
 }
 
@@ -33,9 +33,8 @@ func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Clai
 		return []api.Claim{result.Claim}, err
 	}
 	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true, Task: s.Task})
-	queued := slices.DeleteFunc(slices.Clone(live.Claims), func(c api.Claim) bool { return c.State != api.StateQueued })
-	if s.Queued && !s.All && s.Task == "" && len(queued) > 0 {
-		live.Claims = queued
+	if s.Queued && !s.All && s.Task == "" && len(live.Claims) > 1 {
+		live.Claims = awaited(live.Claims)
 	}
 	switch {
 	case err != nil || s.All || len(live.Claims) == 1 || len(live.Claims) > 1 && s.Task != "":
@@ -52,6 +51,15 @@ func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Clai
 		err = api.Fail(api.CodeUnknownClaim, "the agent %s has no such claim", w.Client.Agent).Run(api.DoList)
 	}
 	return ended.Claims[max(0, len(ended.Claims)-1):], err
+}
+
+// awaited returns the queued claims or, since a grant may come before the wait, the one granted last.
+func awaited(live []api.Claim) []api.Claim {
+	last := slices.MaxFunc(live, func(a, b api.Claim) int { return cmp.Compare(a.Fence, b.Fence) })
+	if queued := slices.DeleteFunc(live, func(c api.Claim) bool { return c.State != api.StateQueued }); len(queued) > 0 {
+		return queued
+	}
+	return []api.Claim{last}
 }
 
 // Ambiguous is the error of a selection that fits several claims. Each front end says how to choose.

@@ -67,13 +67,13 @@ func scriptDir(ctx context.Context, repo *git.Repo) (dir string, husky bool, err
 func gitInstalled(ctx context.Context, repo *git.Repo) (bool, error) {
 	dir, _, err := scriptDir(ctx, repo)
 	script := readText(dir, "pre-commit")
-	run := script
+	run := strings.Split(script, "\n")
 	for _, m := range managers {
 		if strings.Contains(script, m.signature) {
-			run += "\n" + readText(m.configIn(repo.Root))
+			run = append(run, strings.Split(readText(m.configIn(repo.Root)), "\n")...)
 		}
 	}
-	return slices.ContainsFunc(strings.Split(run, "\n"), runsGitHook), err
+	return slices.ContainsFunc(run, runsGitHook), err
 }
 
 func runsGitHook(line string) bool {
