@@ -63,6 +63,7 @@ linters:
             - github.com/overlane/overlane/api
             - github.com/overlane/overlane/internal/branch
             - github.com/overlane/overlane/internal/claim
+            - github.com/overlane/overlane/internal/mergecheck
             - github.com/overlane/overlane/internal/policy
             - github.com/overlane/overlane/internal/scope
             - github.com/overlane/overlane/internal/text
@@ -81,7 +82,7 @@ linters:
             - "!**/internal/local/cli/*.go"
             - "!$test"
           deny:
-            - pkg: github.com/overlane/overlane/internal/local/cli
+            - pkg: github.com/overlane/overlane/internal/local/cli$
             - pkg: github.com/overlane/overlane/internal/local/hook
             - pkg: github.com/overlane/overlane/internal/local/mcp
         the-service-knows-no-forge-and-no-front-end:

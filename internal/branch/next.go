@@ -75,13 +75,13 @@ func next(q mergecheck.Question, verdict api.Readiness, view mergecheck.View, ev
 		return api.Action{Verb: api.DoReadiness, Branch: q.Subject.Ref, Base: c.Flags.Base}
 	case has(api.ReasonBehind, api.ReasonCheckFailed):
 		return api.Run(api.DoDoctor)
-	case has(api.ReasonUnchecked) && !mustSync:
-		return check
-	case has(api.ReasonQueued):
-		return api.Action{Verb: api.DoWait, Claim: queuedClaim(q, me)}
 	case has(api.ReasonVerifyFailed) && c.Here && c.LacksBase:
 		// The failure shows only with what it was merged onto.
 		return sync
+	case has(api.ReasonUnchecked) && !mustSync && !has(api.ReasonVerifyFailed):
+		return check
+	case has(api.ReasonQueued):
+		return api.Action{Verb: api.DoWait, Claim: queuedClaim(q, me)}
 	case has(api.ReasonVerifyFailed) || verdict.LandedIn != "" || q.Subject.Ref == view.Base.Ref:
 		return api.Action{}
 	case c.Move != "":
