@@ -64,7 +64,8 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 	s := startServer(t, database)
 	acquire(t, s.newProject(t, "shop"), "a.go", api.StateActive)
 	s.end(syscall.SIGTERM)
-	check(t, execute(t.Context(), database, `INSERT INTO overlane_db_version (version_id, is_applied) VALUES (9999, true)`))
+	check(t,
+		execute(t.Context(), database, `INSERT INTO overlane_db_version (version_id, is_applied) VALUES (9999, true)`))
 	expectRefusedUnharmed(t, database, "schema version 9999")
 }
 

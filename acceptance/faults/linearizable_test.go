@@ -121,8 +121,9 @@ func TestModelRejectsEachBrokenPromise(t *testing.T) {
 	var (
 		granted  = asks(verbAcquire, "a", active("a", 1, 1, 1))
 		lost     = asks(verbAcquire, "a", answer{lost: true})
-		released = asks(verbRelease, "a", showing(sighting{id: "a", state: api.StateReleased, seq: 1, fence: 1, expires: 1}))
-		tick     = step{call: call{verb: verbTick}}
+		released = asks(verbRelease, "a",
+			showing(sighting{id: "a", state: api.StateReleased, seq: 1, fence: 1, expires: 1}))
+		tick = step{call: call{verb: verbTick}}
 	)
 	for name, c := range map[string]struct {
 		legal bool
@@ -140,7 +141,8 @@ func TestModelRejectsEachBrokenPromise(t *testing.T) {
 	} {
 		var history []porcupine.Operation
 		for i, s := range c.steps {
-			history = append(history, porcupine.Operation{Input: s.call, Output: s.answer, Call: int64(2 * i), Return: int64(2*i + 1)})
+			history = append(history,
+				porcupine.Operation{Input: s.call, Output: s.answer, Call: int64(2 * i), Return: int64(2*i + 1)})
 		}
 		if legal := porcupine.CheckOperations(model(), history); legal != c.legal {
 			t.Errorf("%s: legal is %v", name, legal)

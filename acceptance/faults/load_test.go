@@ -67,7 +67,8 @@ func TestShutdownSendsWaitersToAnotherServer(t *testing.T) {
 	unlock, conn := holdLock(t, database, "shop"), connect(t, database)
 	granted := awaitGrant(t, waiter, second.ID)
 	eventually(t, "the waiter has arrived", func() bool {
-		return queryOne[bool](t, conn, `SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`)
+		return queryOne[bool](t, conn,
+			`SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`)
 	})
 	unlock()
 	if code := leaving.end(syscall.SIGTERM); code != 0 {
@@ -136,7 +137,8 @@ func TestOverloadIsRefusedAndStarvesNobody(t *testing.T) {
 				t.Errorf("a client came back %s after Retry-After: 1", pause)
 			}
 			response, err := transport.RoundTrip(r)
-			if err == nil && response.StatusCode == http.StatusTooManyRequests && response.Header.Get("Retry-After") == "1" {
+			if err == nil && response.StatusCode == http.StatusTooManyRequests &&
+				response.Header.Get("Retry-After") == "1" {
 				refusedAt = time.Now()
 				refusals.Add(1)
 			}

@@ -104,7 +104,8 @@ func model() porcupine.Model {
 		},
 		Equal: func(x, y any) bool {
 			a, b := x.(world), y.(world)
-			return a.now == b.now && a.seq == b.seq && a.fence == b.fence && a.pastDigest == b.pastDigest && slices.Equal(a.live, b.live)
+			return a.now == b.now && a.seq == b.seq && a.fence == b.fence && a.pastDigest == b.pastDigest &&
+				slices.Equal(a.live, b.live)
 		},
 		DescribeOperation: func(input, output any) string { return fmt.Sprintf("%+v: %+v", input, output) },
 	}

@@ -30,7 +30,8 @@ func TestRequestsDoNotReadWholeTables(t *testing.T) {
 					must(there.Renew(t.Context(), h.ID, api.RenewRequest{Proof: h.proof}))(t)
 					h.release(t, here)
 					must(there.Show(t.Context(), h.ID, 0))(t)
-					must(here.Checks(t.Context(), api.CheckLookup{Commits: []api.Commit{"89e6c98d92887913cadf06b2adb97f26cde4849b"}}))(t)
+					must(here.Checks(t.Context(),
+						api.CheckLookup{Commits: []api.Commit{"89e6c98d92887913cadf06b2adb97f26cde4849b"}}))(t)
 				}
 			}
 			work()
@@ -51,7 +52,8 @@ func TestRequestsDoNotReadWholeTables(t *testing.T) {
 			}
 			conn := connect(t, database)
 			eventually(t, "the sessions have ended", func() bool {
-				return queryOne[int](t, conn, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()`) == 1
+				return queryOne[int](t, conn,
+					`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()`) == 1
 			})
 			for _, table := range []string{"claims", "claim_history", "events", "checks"} {
 				read := queryOne[int](t, conn, `SELECT seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)::bigint

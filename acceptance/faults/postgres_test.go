@@ -82,7 +82,9 @@ func (p *postgres) killBackend(t *testing.T) {
 	victim, bystander := connect(t, p.cluster.URL()), connect(t, p.cluster.URL())
 	check(t, syscall.Kill(int(victim.PgConn().PID()), syscall.SIGKILL))
 	eventually(t, "the other sessions have ended", func() bool { return bystander.Ping(t.Context()) != nil })
-	eventually(t, "PostgreSQL has recovered", func() bool { return execute(t.Context(), p.cluster.URL(), "SELECT") == nil })
+	eventually(t, "PostgreSQL has recovered", func() bool {
+		return execute(t.Context(), p.cluster.URL(), "SELECT") == nil
+	})
 }
 
 func connect(t *testing.T, database string) *pgx.Conn {

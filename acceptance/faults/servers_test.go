@@ -41,7 +41,8 @@ func TestMain(m *testing.M) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	os.Exit(cli.Run(ctx, os.Args[1:], cli.Environment{In: strings.NewReader(""), Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}))
+	os.Exit(cli.Run(ctx, os.Args[1:],
+		cli.Environment{In: strings.NewReader(""), Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}))
 }
 
 func must[T any](value T, err error) func(*testing.T) T {

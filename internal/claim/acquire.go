@@ -159,7 +159,8 @@ func (b *Board) checkCaps(actor api.Actor, limits api.Limits, adding int) error 
 	}
 	if held := b.byPrincipal[actor.Principal]; held+adding > limits.PerPerson {
 		return api.Fail(api.CodeCap, "%s has %s, and the rule for this scope allows %d per person; release one first",
-			actor.Principal, text.Count(held, "live claim"), limits.PerPerson).Run(api.DoList, "--principal", actor.Principal)
+			actor.Principal, text.Count(held, "live claim"), limits.PerPerson).Run(api.DoList, "--principal",
+			actor.Principal)
 	}
 	return nil
 }
@@ -209,10 +210,12 @@ func refusal(request *Claim, blockers []*Claim, now time.Time) error {
 func leaseWarnings(c *Claim, limits api.Limits, now time.Time) []string {
 	var warnings []string
 	if c.TTL > time.Duration(limits.Lease) {
-		warnings = append(warnings, fmt.Sprintf("the ttl of %s is capped at the rule's lease of %s", api.Duration(c.TTL), limits.Lease))
+		warnings = append(warnings,
+			fmt.Sprintf("the ttl of %s is capped at the rule's lease of %s", api.Duration(c.TTL), limits.Lease))
 	}
 	if c.State == api.StateActive && c.ExpiresAt.Equal(c.HoldUntil) {
-		warnings = append(warnings, fmt.Sprintf("the hold limit ends this claim at %s; renewing cannot extend it", text.Moment(c.HoldUntil, now)))
+		warnings = append(warnings, fmt.Sprintf("the hold limit ends this claim at %s; renewing cannot extend it",
+			text.Moment(c.HoldUntil, now)))
 	}
 	return warnings
 }

@@ -123,7 +123,9 @@ func (b *Board) queue() []*Claim {
 }
 
 func (b *Board) arrivalSlot(seq int64) int {
-	slot, _ := slices.BinarySearchFunc(b.arrivals, seq, func(c *Claim, seq int64) int { return cmp.Compare(c.Seq, seq) })
+	slot, _ := slices.BinarySearchFunc(b.arrivals, seq, func(c *Claim, seq int64) int {
+		return cmp.Compare(c.Seq, seq)
+	})
 	return slot
 }
 

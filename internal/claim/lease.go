@@ -21,7 +21,8 @@ type Proof struct {
 
 func (p Proof) check(c *Claim) error {
 	if p.Actor.Principal != c.Holder.Principal || !p.Secret.equal(c.Secret) {
-		return api.Fail(api.CodeNotHolder, "%s belongs to %s; only its holder, with its secret, can renew or release it", c.ID, c.Holder).
+		return api.Fail(api.CodeNotHolder,
+			"%s belongs to %s; only its holder, with its secret, can renew or release it", c.ID, c.Holder).
 			Run(api.DoList, "--mine")
 	}
 	if p.Fence != 0 && p.Fence != c.Fence {

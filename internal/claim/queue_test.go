@@ -137,7 +137,8 @@ func TestPolicies(t *testing.T) {
 
 	f.setOverlap(api.OverlapRefuse)
 	for range 20 {
-		f.mentions(f.refuse(api.CodeOverlap, "c", "src/y.go").Cause.Message, "pat/a", string(held.ID), "2030-01-01T00:30:00Z")
+		f.mentions(f.refuse(api.CodeOverlap, "c", "src/y.go").Cause.Message, "pat/a", string(held.ID),
+			"2030-01-01T00:30:00Z")
 	}
 	f.expect(queued, waiter)
 

@@ -80,7 +80,8 @@ func (b *Board) end(c *Claim, state api.State, actor api.Actor, reason string, a
 	}
 	if len(b.lingerings) > mostLingering {
 		oldest := b.lingerings.first()
-		b.close(oldest, oldest.Holder.Actor, fmt.Sprintf("a project keeps at most %d ended claims open", mostLingering), at)
+		b.close(oldest, oldest.Holder.Actor, fmt.Sprintf("a project keeps at most %d ended claims open", mostLingering),
+			at)
 	}
 	b.moveQueueBehind(c, at)
 }

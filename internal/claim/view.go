@@ -89,7 +89,9 @@ func (b *Board) inTheWay(c *Claim) []*Claim {
 			}
 		}
 	}
-	slices.SortStableFunc(inArrivalOrder(found), func(a, b *Claim) int { return strings.Compare(string(a.State), string(b.State)) })
+	slices.SortStableFunc(inArrivalOrder(found), func(a, b *Claim) int {
+		return strings.Compare(string(a.State), string(b.State))
+	})
 	return found
 }
 
@@ -114,7 +116,9 @@ func (b *Board) WaitingFor(c *Claim, most int) []*Claim {
 
 // GrantedWithout returns the queued claims that nothing but this one blocks.
 func (b *Board) GrantedWithout(c *Claim) []*Claim {
-	return inArrivalOrder(slices.DeleteFunc(slices.Clone(b.watchers[c]), func(queued *Claim) bool { return len(b.inTheWay(queued)) > 1 }))
+	return inArrivalOrder(slices.DeleteFunc(slices.Clone(b.watchers[c]), func(queued *Claim) bool {
+		return len(b.inTheWay(queued)) > 1
+	}))
 }
 
 func overlapping(s scope.Set, candidates iter.Seq[*Claim]) []*Claim {
@@ -136,8 +140,9 @@ func (b *Board) After(seq int64) iter.Seq[*Claim] {
 func (c *Claim) Overlap(s scope.Set) api.Overlap {
 	m, _ := s.Meeting(c.Scope)
 	return api.Overlap{
-		Claim: c.ID, Example: m.Path, Holder: c.Holder.Actor, Task: c.Holder.Task, State: c.State, ExpiresAt: c.ExpiresAt,
-		Lines: m.Theirs, Asked: m.Ours, Reason: m.Reason,
+		Claim: c.ID, Example: m.Path, Holder: c.Holder.Actor, Task: c.Holder.Task, State: c.State,
+		ExpiresAt: c.ExpiresAt,
+		Lines:     m.Theirs, Asked: m.Ours, Reason: m.Reason,
 	}
 }
 

@@ -62,7 +62,8 @@ func (r Rules) put(change api.RuleChange) error {
 	}
 	if limits == (api.Limits{}) && r.overlaps[path] == "" {
 		if _, exists := r.byPath[path]; !exists {
-			return api.Invalid("path", "there is no rule for %s, so it inherits every limit already", DescribePath(path))
+			return api.Invalid("path", "there is no rule for %s, so it inherits every limit already",
+				DescribePath(path))
 		}
 		delete(r.byPath, path)
 		return nil
@@ -98,7 +99,8 @@ func errGivenAndInherited() error {
 
 func changeLimits(old api.Limits, change api.RuleChange) (api.Limits, error) {
 	if change.Limits == (api.Limits{}) && change.Preset == "" && change.Overlap == "" && len(change.Inherit) == 0 {
-		return old, api.Invalid("rule", "sets nothing: give a preset, a lease, a hold limit, a cap or an overlap policy")
+		return old, api.Invalid("rule",
+			"sets nothing: give a preset, a lease, a hold limit, a cap or an overlap policy")
 	}
 	given, err := without(change.Limits, change.Inherit)
 	if err = cmp.Or(err, checkLimits(change.Limits)); err != nil {

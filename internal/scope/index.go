@@ -201,7 +201,9 @@ func (n *node[K]) visitHere(near *lineTable, visit func(K, struct{}) bool) bool 
 // only files and are not in one that has the name of the pattern's folder.
 func (n *node[K]) visitThrough(p *pattern, visit func(K, struct{}) bool) bool {
 	return n.visitHere(nil, visit) &&
-		(n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool { return !p.meets(g.pattern) || g.keys.each(visit) })) &&
+		(n.globs == nil || n.globs.groups.each(func(_ string, g *group[K]) bool {
+			return !p.meets(g.pattern) || g.keys.each(visit)
+		})) &&
 		(n.loose == 0 || n.children.each(func(name string, child *node[K]) bool {
 			if name == p.folder {
 				return child.visitAll(visit)

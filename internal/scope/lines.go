@@ -107,7 +107,8 @@ func newLineTable(lines api.Lines) (*lineTable, error) {
 			return nil, fmt.Errorf("the version %.70q is not a full blob id in lower-case hex", v.Blob)
 		case t.column(v.Blob) != i:
 			return nil, fmt.Errorf("the version %s appears twice", v.Blob.Short())
-		case len(v.Ranges) != len(lines.Ranges) && (i == 0 || len(v.Ranges) > 0), slices.ContainsFunc(v.Ranges, misplaced):
+		case len(v.Ranges) != len(lines.Ranges) &&
+			(i == 0 || len(v.Ranges) > 0), slices.ContainsFunc(v.Ranges, misplaced):
 			return nil, fmt.Errorf("the version %s must have one valid range for each of lines", v.Blob.Short())
 		}
 	}
@@ -206,6 +207,8 @@ func firstMeeting(a, b []api.LineRange) (i, j int, met bool) {
 // holds reports whether a range of the home version lies within one row.
 func (t *lineTable) holds(r api.LineRange) bool {
 	rows := t.home().Ranges
-	row, _ := slices.BinarySearchFunc(rows, r.To, func(held api.LineRange, to int) int { return cmp.Compare(held.To, to) })
+	row, _ := slices.BinarySearchFunc(rows, r.To, func(held api.LineRange, to int) int {
+		return cmp.Compare(held.To, to)
+	})
 	return row < len(rows) && rows[row].From <= r.From
 }

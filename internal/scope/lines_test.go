@@ -84,11 +84,13 @@ func TestLinesOfOneFileAreJoined(t *testing.T) {
 	if got := set.Scopes(); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(lineSet(t, got...).Scopes(), want) {
 		t.Errorf("got %+v and %+v", got[0].Lines, got[1:])
 	}
-	if !set.Contains(linesOfF(in("b", 12, 13, 50, 50), in("a", 2, 3, 40, 40))) || set.Contains(linesOfF(in("a", 4, 5))) {
+	if !set.Contains(linesOfF(in("b", 12, 13, 50, 50), in("a", 2, 3, 40, 40))) ||
+		set.Contains(linesOfF(in("a", 4, 5))) {
 		t.Error("Contains must go by each range")
 	}
 	whole := api.Scope{Kind: api.ScopeFile, Pattern: "d/f"}
-	if got := lineSet(t, want[0], whole, want[1]).Scopes(); !slices.Equal(got, []api.Scope{whole}) || set.Contains(whole) {
+	if got := lineSet(t, want[0], whole, want[1]).Scopes(); !slices.Equal(got, []api.Scope{whole}) ||
+		set.Contains(whole) {
 		t.Errorf("with the whole file: %+v", got)
 	}
 }

@@ -38,10 +38,12 @@ func (e *expansion) add(patterns []*pattern) error {
 		}
 	}
 	if e.searches > maxClaimSearches {
-		return errors.New("the globs are past the limit of 128 alternatives with something between two * or two ** in one claim; name their directories instead")
+		return errors.New("the globs are past the limit of 128 alternatives with something between two * " +
+			"or two ** in one claim; name their directories instead")
 	}
 	if e.alternatives > maxClaimAlternatives || e.bytes > maxClaimGlobBytes {
-		return errors.New("the globs are past the limit of 4,096 alternatives and 128 KiB in one claim after braces expand; name their directories instead")
+		return errors.New("the globs are past the limit of 4,096 alternatives and 128 KiB in one claim " +
+			"after braces expand; name their directories instead")
 	}
 	return nil
 }

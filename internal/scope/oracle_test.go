@@ -81,7 +81,8 @@ func mustSet(t testing.TB, scopes ...api.Scope) Set {
 // universe lists the paths of up to three short names.
 func universe() []string {
 	short := []string{"a", "b", "é", ".a", "aa", "ab", "ba", "a.b"}
-	names := append(slices.Clone(short), "bb", "a.", "b.", ".b", "aé", "éa", "b.a", "a.a", "aab", "aba", "abb", "bab", "..a", "...")
+	names := append(slices.Clone(short), "bb", "a.", "b.", ".b", "aé", "éa", "b.a", "a.a", "aab", "aba", "abb", "bab",
+		"..a", "...")
 	paths := slices.Clone(names)
 	for _, a := range names {
 		for _, b := range names {
@@ -100,7 +101,9 @@ func universe() []string {
 // other set names it outright.
 func spelledBelow(f api.Scope, other Set, example string) bool {
 	return f.Kind == api.ScopeFile && strings.HasPrefix(example, f.Pattern+"/") &&
-		slices.ContainsFunc(other.Parts(), func(p Part) bool { return within(p.Prefix, f.Pattern) && p.Set.Covers(example) })
+		slices.ContainsFunc(other.Parts(), func(p Part) bool {
+			return within(p.Prefix, f.Pattern) && p.Set.Covers(example)
+		})
 }
 
 func TestOverlapAgreesWithDoublestar(t *testing.T) {

@@ -88,7 +88,9 @@ func (r Reader) Path(input string) (s api.Scope, warning string, err error) {
 	}
 	if !found.exists {
 		if parent := path.Dir(typed); in.bare && parent != "." && r.onlyBelowDir(parent) {
-			warnings = append(warnings, fmt.Sprintf("%q is read from the repository root; write %q for the one under the current directory", typed, "./"+typed))
+			warnings = append(warnings, fmt.Sprintf(
+				"%q is read from the repository root; write %q for the one under the current directory",
+				typed, "./"+typed))
 		}
 		if r.strayClass(escape(found.path)) {
 			warnings = append(warnings, literalBrackets(input))
@@ -108,7 +110,8 @@ func (r Reader) pathGlob(in anchored, input string) (api.Scope, string, error) {
 	}
 	for _, p := range *it.patterns {
 		if _, plain := plainName(p.text); plain && r.lookUp(p.prefix).directory {
-			warnings = append(warnings, fmt.Sprintf("%q matches the directory %q but nothing in it; write %q for that", input, p.prefix, input+"/"))
+			warnings = append(warnings, fmt.Sprintf("%q matches the directory %q but nothing in it; write %q for that",
+				input, p.prefix, input+"/"))
 			break
 		}
 	}
@@ -165,7 +168,8 @@ func (r Reader) onlyBelowDir(p string) bool {
 }
 
 func (r Reader) errAmbiguous(text string) error {
-	return fmt.Errorf("%q is ambiguous: paths start at the repository root, but it exists only under the current directory; write %q or %q",
+	return fmt.Errorf("%q is ambiguous: paths start at the repository root, but it exists only "+
+		"under the current directory; write %q or %q",
 		text, "./"+text, r.Dir+"/"+text)
 }
 
@@ -174,5 +178,6 @@ func respelled(typed, actual string) string {
 }
 
 func literalBrackets(input string) string {
-	return fmt.Sprintf("the brackets in %q are literal and match nothing in the checkout; for a character class use --glob", input)
+	return fmt.Sprintf("the brackets in %q are literal and match nothing in the checkout; "+
+		"for a character class use --glob", input)
 }

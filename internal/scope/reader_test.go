@@ -14,7 +14,8 @@ func checkout(dir string) Reader {
 	tree := fstest.MapFS{"link": {Mode: fs.ModeSymlink, Data: []byte("src")}}
 	for _, name := range []string{
 		"Makefile", "README.md", "v1.2/x.go", "src/main.go", "src/billing/Invoice.go", "app/[id]/page.tsx",
-		"odd/{a,b}.txt", "odd/what?.md", "odd/space ", "twin/a.go", "twin/A.go", "nfd/Cafe\u0301", "Two/x.go", "two/y.go",
+		"odd/{a,b}.txt", "odd/what?.md", "odd/space ", "twin/a.go", "twin/A.go", "nfd/Cafe\u0301", "Two/x.go",
+		"two/y.go",
 	} {
 		tree[name] = &fstest.MapFile{}
 	}
@@ -75,7 +76,8 @@ func TestPath(t *testing.T) {
 	} {
 		got, warning, err := checkout(c.dir).Path(c.input)
 		if err != nil || got != c.want || !strings.Contains(warning, c.warning) || c.warning == "" && warning != "" {
-			t.Errorf("%q in %q: got %v, warning %q, error %v; want %v, warning %q", c.input, c.dir, got, warning, err, c.want, c.warning)
+			t.Errorf("%q in %q: got %v, warning %q, error %v; want %v, warning %q", c.input, c.dir, got, warning, err,
+				c.want, c.warning)
 		}
 	}
 }

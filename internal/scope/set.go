@@ -147,7 +147,8 @@ func (s Set) covers(path string, orLines bool) bool {
 	target := literal{path: norm.NFC.String(path)}
 	literals, globs := s.split()
 	for _, it := range literals {
-		if it.text == target.path && (orLines || it.lines == nil) || it.kind == directory && within(target.path, it.text) {
+		if it.text == target.path && (orLines || it.lines == nil) || it.kind == directory &&
+			within(target.path, it.text) {
 			return true
 		}
 	}

@@ -53,7 +53,9 @@ func itemsAt(items []item, text string) []item {
 // lineItems returns the set's lines of one file.
 func (s Set) lineItems(path string) []item {
 	literals, _ := s.split()
-	first, _ := slices.BinarySearchFunc(literals, path, func(it item, path string) int { return comparePaths(it.text, path) })
+	first, _ := slices.BinarySearchFunc(literals, path, func(it item, path string) int {
+		return comparePaths(it.text, path)
+	})
 	if found := itemsAt(literals[first:], path); len(found) > 0 && found[0].lines != nil {
 		return found
 	}
@@ -105,8 +107,8 @@ func whyIncomparable(ours, theirs api.Blob) string {
 	if ours == "" || theirs == "" {
 		return "the lines cannot be compared, because one claim does not say which version of the file it counts in"
 	}
-	return fmt.Sprintf("the lines cannot be compared, because they count in different versions of the file (%s and %s) "+
-		"and one clone lacks the other's; run git fetch, and ask again", ours.Short(), theirs.Short())
+	return fmt.Sprintf("the lines cannot be compared, because they count in different versions of the file "+
+		"(%s and %s) and one clone lacks the other's; run git fetch, and ask again", ours.Short(), theirs.Short())
 }
 
 // Shown is Scopes with only the home version of each file's lines, which is all that a reader needs.
@@ -134,7 +136,9 @@ func (s Set) Restated(o Set) (_ Set, changed bool) {
 		changed = changed || !slices.Equal(t.shown, held.shown)
 		for _, v := range given.lines.versions {
 			if v.Ranges != nil && held.in(v.Blob) == nil {
-				t.versions = append(slices.DeleteFunc(t.versions, func(old api.Version) bool { return old.Blob == v.Blob }), v)
+				t.versions = append(slices.DeleteFunc(t.versions, func(old api.Version) bool {
+					return old.Blob == v.Blob
+				}), v)
 				changed = true
 			}
 		}

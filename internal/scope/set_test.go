@@ -31,7 +31,8 @@ func TestNewSetNormalises(t *testing.T) {
 		t.Errorf("got %v, want %v", got.Scopes(), want)
 	}
 	slices.Reverse(want)
-	if !got.Equal(mustSet(t, want...)) || got.Equal(mustSet(t, want[1:]...)) || mustSet(t, fileAt("a")).Equal(mustSet(t, dirAt("a"))) {
+	if !got.Equal(mustSet(t, want...)) || got.Equal(mustSet(t, want[1:]...)) ||
+		mustSet(t, fileAt("a")).Equal(mustSet(t, dirAt("a"))) {
 		t.Error("Equal must ignore the order and nothing else")
 	}
 }
@@ -39,8 +40,10 @@ func TestNewSetNormalises(t *testing.T) {
 func TestNewSetRefuses(t *testing.T) {
 	for cause, scopes := range map[string][]api.Scope{
 		"outside the repository": {
-			fileAt("../x"), fileAt("a/../../x"), fileAt(`..\x`), dirAt("/etc"), dirAt("/:/x"), fileAt(`C:\x`), dirAt(".."),
-			globOf("/*"), globOf("{..,a}/x"), globOf("{/etc,a}/x"), globOf("{,a}/x"), globOf(`\.\./*`), globOf(".{.,a}/x"),
+			fileAt("../x"), fileAt("a/../../x"), fileAt(`..\x`), dirAt("/etc"), dirAt("/:/x"), fileAt(`C:\x`),
+			dirAt(".."),
+			globOf("/*"), globOf("{..,a}/x"), globOf("{/etc,a}/x"), globOf("{,a}/x"), globOf(`\.\./*`),
+			globOf(".{.,a}/x"),
 		},
 		"leave the repository":     {globOf("**/../x"), globOf("[.][.]/x")},
 		"control character":        {fileAt("a\x00"), dirAt("a\nb"), globOf("\x1b*"), fileAt("a\u009b")},
@@ -77,7 +80,8 @@ func TestLimitsOfAClaim(t *testing.T) {
 		{2, globOf, "%0994d" + braces, "128 KiB"},
 	} {
 		mustSet(t, numbered(c.most, c.kind, c.format)...)
-		if _, err := NewSet(numbered(c.most+1, c.kind, c.format)); err == nil || !strings.Contains(err.Error(), c.limit) {
+		if _, err := NewSet(numbered(c.most+1, c.kind, c.format)); err == nil ||
+			!strings.Contains(err.Error(), c.limit) {
 			t.Errorf("got %v, want the limit of %s", err, c.limit)
 		}
 	}

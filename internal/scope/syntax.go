@@ -50,7 +50,8 @@ func splitOutsideGroups(text string, separator byte) []string {
 // segments that lie outside braces. A final "/" becomes "/**".
 func cleanGlob(text string) (string, error) {
 	if !doublestar.ValidatePattern(text) {
-		return "", fmt.Errorf(`glob %q is invalid: it has an unpaired bracket or brace, an empty class, or a final \`, text)
+		return "", fmt.Errorf(`glob %q is invalid: it has an unpaired bracket or brace, an empty class, or a final \`,
+			text)
 	}
 	segments := splitOutsideGroups(text, '/')
 	if segments[0] == "" {

@@ -78,12 +78,15 @@ func (r *replayer) changedByBoth(ctx context.Context, fork, first, second api.Co
 		}
 		changed[i] = strings.Split(out, "\x00")
 	}
-	return slices.DeleteFunc(changed[0], func(path string) bool { return path == "" || !slices.Contains(changed[1], path) }), nil
+	return slices.DeleteFunc(changed[0], func(path string) bool {
+		return path == "" || !slices.Contains(changed[1], path)
+	}), nil
 }
 
 // kindOf sorts a pair by its contents, before any verdict is known.
 func (r *replayer) kindOf(ctx context.Context, path string, a, b side) (kind, error) {
-	files, err := r.repo.ReadFiles(ctx, []string{string(a.fork) + ":" + path, string(a.head) + ":" + path, string(b.head) + ":" + path})
+	files, err := r.repo.ReadFiles(ctx,
+		[]string{string(a.fork) + ":" + path, string(a.head) + ":" + path, string(b.head) + ":" + path})
 	if err != nil || slices.ContainsFunc(files, func(f git.File) bool { return !f.Text }) {
 		return wholeFiles, err
 	}
@@ -104,7 +107,8 @@ func (r *replayer) kindOf(ctx context.Context, path string, a, b side) (kind, er
 
 // conflicted is git's own answer: the merged tree's id, and then the files that did not merge.
 func (r *replayer) conflicted(ctx context.Context, a, b api.Commit) ([]string, error) {
-	out, err := r.clone.Git(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(a), string(b))
+	out, err := r.clone.Git(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(a),
+		string(b))
 	if out != "" {
 		return strings.Split(out, "\x00")[1:], nil
 	}

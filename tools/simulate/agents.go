@@ -165,7 +165,8 @@ func (a *agent) edit(p place, m manner) error {
 			"hook_event_name": "PreToolUse", "session_id": a.branch, "tool_name": "Write",
 			"tool_input": map[string]string{"file_path": path, "content": edited},
 		})
-		reply, err := a.overlane(string(event), "hook", "claude", "--block", "--by-line="+strconv.FormatBool(m == byLine))
+		reply, err := a.overlane(string(event), "hook", "claude", "--block",
+			"--by-line="+strconv.FormatBool(m == byLine))
 		if err != nil || strings.Contains(string(reply), `"deny"`) {
 			return errors.Join(err, fmt.Errorf("the hook refused a claimed edit: %s", reply))
 		}

@@ -129,7 +129,8 @@ func (s scenario) compare() (outcomes []outcome, err error) {
 }
 
 func (s scenario) print(w io.Writer, outcomes []outcome) {
-	fmt.Fprintf(w, "%d scripted agents, %d hot files, %s of work each, seed %d\n\n", s.agents, s.hotFiles, s.work, s.seed)
+	fmt.Fprintf(w, "%d scripted agents, %d hot files, %s of work each, seed %d\n\n", s.agents, s.hotFiles, s.work,
+		s.seed)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table,
 		"\tmerge conflicts\thand-offs\tedits on main\tblocked, per agent\ttaken, per agent\tuntil the last commit")

@@ -22,7 +22,8 @@ func newShell(scratch, program string) shell {
 	})
 	return shell{dir: scratch, program: program, env: append(env,
 		"OVERLANE_HOME="+filepath.Join(scratch, "home"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull,
-		"GIT_AUTHOR_NAME=Agent", "GIT_AUTHOR_EMAIL=agent@example.com", "GIT_COMMITTER_NAME=Agent", "GIT_COMMITTER_EMAIL=agent@example.com",
+		"GIT_AUTHOR_NAME=Agent", "GIT_AUTHOR_EMAIL=agent@example.com", "GIT_COMMITTER_NAME=Agent",
+		"GIT_COMMITTER_EMAIL=agent@example.com",
 	)}
 }
 

@@ -11,7 +11,9 @@ import (
 )
 
 // ReadScopes reads paths and globs as a user typed them. A symbolic link brings its target along.
-func (w *Workspace) ReadScopes(ctx context.Context, paths, globs []string) (scopes []api.Scope, warnings []string, err error) {
+func (w *Workspace) ReadScopes(
+	ctx context.Context, paths, globs []string,
+) (scopes []api.Scope, warnings []string, err error) {
 	reader := w.reader(ctx)
 	for _, input := range paths {
 		s, warning, err := reader.Path(input)

@@ -54,14 +54,16 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 	result = Seen(ctx, w, result)
 	result.Warnings = append(append(result.Warnings, warnings...), tell(ctx, w, result.Changed)...)
 	if w.Repo != nil && result.Claim.Branch == "" {
-		result.Warnings = append(result.Warnings, "HEAD is detached, so the claim is on no branch and in no merge check; --branch names one")
+		result.Warnings = append(result.Warnings,
+			"HEAD is detached, so the claim is on no branch and in no merge check; --branch names one")
 	}
 	return result, nil
 }
 
 // checkAcquire refuses what the server would, before one is started, and what JSON would garble.
 func checkAcquire(r api.AcquireRequest) error {
-	err := cmp.Or(text.Line("task", strings.TrimSpace(r.Task), api.MaxNameLength), text.Line("label", r.Label, api.MaxLabelLength))
+	err := cmp.Or(text.Line("task", strings.TrimSpace(r.Task), api.MaxNameLength),
+		text.Line("label", r.Label, api.MaxLabelLength))
 	for _, module := range r.Modules {
 		err = cmp.Or(err, text.Name("module", module))
 	}
@@ -74,7 +76,8 @@ func checkAcquire(r api.AcquireRequest) error {
 // notGranted reports whether an error rules out that the request was applied.
 func notGranted(err error) bool {
 	failure, answered := errors.AsType[*api.Failure](err)
-	return errors.Is(err, client.ErrNotSent) || answered && failure.Cause.Code != api.CodeUnavailable && failure.Cause.Code != api.CodeInternal
+	return errors.Is(err, client.ErrNotSent) || answered && failure.Cause.Code != api.CodeUnavailable &&
+		failure.Cause.Code != api.CodeInternal
 }
 
 // Seen notes the state in which the agent now knows a claim, and works out its hand-off.
@@ -111,7 +114,10 @@ func Wait(ctx context.Context, w *checkout.Workspace, id api.ClaimID, timeout ti
 			return result, err
 		case !result.Claim.State.Live():
 			w.Keys.Note(result.Claim)
-			return result, &api.Failure{Cause: api.Cause{Code: api.CodeEnded, Message: describeEnd(result)}, Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next, Action: result.Action}
+			return result, &api.Failure{
+				Cause: api.Cause{Code: api.CodeEnded, Message: describeEnd(result)},
+				Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next, Action: result.Action,
+			}
 		case result.Claim.State == api.StateActive || timeout != 0 && !time.Now().Before(deadline):
 			return Seen(ctx, w, result), nil
 		}

@@ -27,7 +27,8 @@ func Follow(ctx context.Context, w *checkout.Workspace, c api.Claim) (_ api.Clai
 		}
 	}
 	if err != nil {
-		notes = append(notes, fmt.Sprintf("the lines of %s are still held, but are shown with their old numbers: %v", c.ID, err))
+		notes = append(notes,
+			fmt.Sprintf("the lines of %s are still held, but are shown with their old numbers: %v", c.ID, err))
 	}
 	renamed, err := renamedOnBase(ctx, w, c)
 	if err != nil {
@@ -75,8 +76,9 @@ func renamedOnBase(ctx context.Context, w *checkout.Workspace, c api.Claim) (not
 		now := renamed[path]
 		claimed := func(held api.Claim) bool { set, _ := scope.NewSet(held.Scope); return set.Covers(now) }
 		if now != "" && !slices.ContainsFunc(live.Claims, claimed) {
-			notes = append(notes, fmt.Sprintf("%s was renamed to %s on %s, and %s does not cover the new name; claim it with: %s",
-				path, now, base, c.ID, api.Run(api.DoAcquire, "--task", c.Task, "--path", now)))
+			notes = append(notes,
+				fmt.Sprintf("%s was renamed to %s on %s, and %s does not cover the new name; claim it with: %s",
+					path, now, base, c.ID, api.Run(api.DoAcquire, "--task", c.Task, "--path", now)))
 		}
 	}
 	return notes, err

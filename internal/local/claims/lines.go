@@ -26,7 +26,9 @@ func linesHere(ctx context.Context, w *checkout.Workspace, base string) (lines.C
 
 // locate places lines as a user numbers them in the file's home version. With no worktree to
 // count in, they stay as they are.
-func locate(ctx context.Context, w *checkout.Workspace, scopes []api.Scope, base string) ([]api.Scope, []string, error) {
+func locate(
+	ctx context.Context, w *checkout.Workspace, scopes []api.Scope, base string,
+) ([]api.Scope, []string, error) {
 	if w.Repo == nil || w.Repo.Root == "" || !slices.ContainsFunc(scopes, lines.Unlocated) {
 		return scopes, nil, nil
 	}

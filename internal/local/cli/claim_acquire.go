@@ -26,14 +26,19 @@ type acquireOptions struct {
 
 func (a claimCommands) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.request.Task, "task", "", "the task's `name` (default: that of this agent's live claims, else the branch)")
-	flags.StringArrayVar(&o.paths, "path", nil, "the `path` of a file or directory, or a glob with literal brackets; repeatable")
+	flags.StringVar(&o.request.Task, "task", "",
+		"the task's `name` (default: that of this agent's live claims, else the branch)")
+	flags.StringArrayVar(&o.paths, "path", nil,
+		"the `path` of a file or directory, or a glob with literal brackets; repeatable")
 	flags.StringArrayVar(&o.globs, "glob", nil, "a `glob` in the full syntax, with [classes]; repeatable")
 	linesFlag(cmd, &o.lines)
-	flags.BoolVar(&o.changed, "changed", false, "the lines that the branch has changed against its base, committed or not")
+	flags.BoolVar(&o.changed, "changed", false,
+		"the lines that the branch has changed against its base, committed or not")
 	flags.StringArrayVar(&o.request.Modules, "module", nil, "a `name` from the code map; repeatable")
-	flags.StringArrayVar(&o.pathLists, "paths", nil, "paths `a,b` of a module that the code map lacks, or to add to one")
-	choiceFlag(cmd, &o.request.Mode, "mode", "two shared claims never conflict (default exclusive)", api.ModeExclusive, api.ModeShared)
+	flags.StringArrayVar(&o.pathLists, "paths", nil,
+		"paths `a,b` of a module that the code map lacks, or to add to one")
+	choiceFlag(cmd, &o.request.Mode, "mode", "two shared claims never conflict (default exclusive)", api.ModeExclusive,
+		api.ModeShared)
 	durationFlag(cmd, &o.request.TTL, "ttl", "a lease shorter than the rule's, such as 90s or 10m")
 	flags.StringVar(&o.request.Label, "label", "", "a `note` for others to read")
 	flags.StringVar(&o.request.Branch, "branch", "", "the `branch` that the work is on (default: the one checked out)")
@@ -78,11 +83,14 @@ returns the same claim, with its place in the queue and the branch, lease and la
 			if err == nil && showSecret {
 				result.Secret = claims.Secret(w, result.Claim.ID)
 			}
-			return exitWith(exitForState(result.Claim.State), show(a.app, result, err, func(r api.ClaimResult) { a.printClaim(r, "granted") }))
+			return exitWith(exitForState(result.Claim.State), show(a.app, result, err, func(r api.ClaimResult) {
+				a.printClaim(r, "granted")
+			}))
 		}),
 	}
 	a.acquireFlags(cmd, &o)
-	cmd.Flags().BoolVar(&showSecret, "show-secret", false, "print the secret, for OVERLANE_CLAIM_SECRET in another CI job")
+	cmd.Flags().BoolVar(&showSecret, "show-secret", false,
+		"print the secret, for OVERLANE_CLAIM_SECRET in another CI job")
 	return cmd
 }
 
@@ -115,7 +123,8 @@ func (o *acquireOptions) readScope(ctx context.Context, w *checkout.Workspace, a
 	case err != nil || len(o.request.Scope)+len(o.request.Modules)+len(modulePaths) > 0:
 		return slices.Concat(pathWarnings, lineWarnings, moduleWarnings), err
 	case o.changed:
-		return nil, api.Invalid("--changed", "this branch has changed nothing against its base, so there is nothing to claim")
+		return nil, api.Invalid("--changed",
+			"this branch has changed nothing against its base, so there is nothing to claim")
 	}
 	return nil, api.Fail(api.CodeInvalid,
 		"say what to claim: a path, --lines, --changed, --glob or --module; . is the whole repository").
@@ -142,7 +151,9 @@ func (a claimCommands) acquire(
 }
 
 // await waits for a queued claim with a live line, and withdraws it on an interrupt.
-func (a claimCommands) await(ctx context.Context, w *checkout.Workspace, queued api.ClaimResult, timeout api.Duration) (api.ClaimResult, error) {
+func (a claimCommands) await(
+	ctx context.Context, w *checkout.Workspace, queued api.ClaimResult, timeout api.Duration,
+) (api.ClaimResult, error) {
 	c := queued.Claim
 	message := string(c.ID) + " is queued"
 	if len(queued.Overlaps) > 0 {
@@ -152,7 +163,9 @@ func (a claimCommands) await(ctx context.Context, w *checkout.Workspace, queued 
 	if a.err.width == 0 {
 		a.notice(message + "; waiting")
 	}
-	stop := a.ticking(func(waited time.Duration) string { return fmt.Sprintf("waiting %s: %s", text.Span(waited), message) })
+	stop := a.ticking(func(waited time.Duration) string {
+		return fmt.Sprintf("waiting %s: %s", text.Span(waited), message)
+	})
 	result, err := claims.Wait(ctx, w, c.ID, time.Duration(timeout))
 	stop()
 	if ctx.Err() == nil {
@@ -161,7 +174,8 @@ func (a claimCommands) await(ctx context.Context, w *checkout.Workspace, queued 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	if _, err := claims.Release(ctx, w, c, api.Proof{}, false); err != nil {
-		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID, err).Do(api.Action{Verb: api.DoShow, Claim: c.ID})
+		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID,
+			err).Do(api.Action{Verb: api.DoShow, Claim: c.ID})
 	}
 	return result, api.Fail(api.CodeInterrupted, "interrupted; %s was withdrawn", c.ID)
 }

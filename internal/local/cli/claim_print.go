@@ -60,7 +60,8 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 	if c.Mode == api.ModeShared {
 		pairs = append(pairs, "mode", string(c.Mode))
 	}
-	pairs = append(pairs, "holder", text.Holder(c.Holder, c.Task), "note", quoted(c.Label), "branch", describePosition(c), "secret", r.Secret)
+	pairs = append(pairs, "holder", text.Holder(c.Holder, c.Task), "note", quoted(c.Label), "branch",
+		describePosition(c), "secret", r.Secret)
 	switch c.State {
 	case api.StateActive:
 		pairs = append(pairs, "lease", fmt.Sprintf("ends %s; fence %d", text.Relative(c.ExpiresAt, now), c.Fence))
@@ -129,8 +130,10 @@ func (a *app) printClaims(claims []api.Claim, whenNone string) {
 			behind += " +" + strconv.Itoa(len(c.BlockedBy)-1)
 		}
 		rows[i] = []styled{
-			plain(string(c.ID)), stateStyle(c.State, state), plain(shorten(text.Scopes(c.Scope, 2), 60)), plain(c.Holder.String()),
-			plain(shorten(c.Task, 30)), plain(shorten(c.Branch, 30)), plain(when), plain(behind), dim(quoted(shorten(c.Label, 40))),
+			plain(string(c.ID)), stateStyle(c.State, state), plain(shorten(text.Scopes(c.Scope, 2), 60)),
+			plain(c.Holder.String()),
+			plain(shorten(c.Task, 30)), plain(shorten(c.Branch, 30)), plain(when), plain(behind),
+			dim(quoted(shorten(c.Label, 40))),
 		}
 	}
 	a.out.table([]string{"CLAIM", "STATE", "SCOPE", "HOLDER", "TASK", "BRANCH", "ENDS", "BEHIND", "NOTE"}, rows)

@@ -70,7 +70,8 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 		}
 		if granted.Claim.State == api.StateQueued {
 			result, err := releaseAfterRun(ctx, w, granted.Claim, false)
-			result.Warnings = append(result.Warnings, "the claim was not granted in time, so it was withdrawn and the command did not run")
+			result.Warnings = append(result.Warnings,
+				"the claim was not granted in time, so it was withdrawn and the command did not run")
 			result.Overlaps = granted.Overlaps
 			return exitWith(exitNotYet, show(a.app, result, err, func(r api.ClaimResult) { a.warn(r.Warnings) }))
 		}
@@ -84,7 +85,9 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 }
 
 // runHolding writes only to standard error: standard output is the command's.
-func (a claimCommands) runHolding(ctx context.Context, w *checkout.Workspace, granted api.ClaimResult, child *exec.Cmd) runResult {
+func (a claimCommands) runHolding(
+	ctx context.Context, w *checkout.Workspace, granted api.ClaimResult, child *exec.Cmd,
+) runResult {
 	c := granted.Claim
 	a.notice(fmt.Sprintf("holding %s in %s", text.Scopes(c.Scope, 3), c.ID))
 	a.warn(granted.Warnings)
@@ -120,7 +123,8 @@ func (a claimCommands) runHolding(ctx context.Context, w *checkout.Workspace, gr
 	}
 	if failure, ok := errors.AsType[*api.Failure](unreleased); ok && failure.Claim != nil {
 		result.Claim, result.Next, result.Action, result.Lost = *failure.Claim, failure.Next, failure.Action, true
-		problems = append(problems, "the claim was lost before the command ended, so others may have changed the same paths: "+failure.Error())
+		problems = append(problems,
+			"the claim was lost before the command ended, so others may have changed the same paths: "+failure.Error())
 	} else if unreleased != nil {
 		problems = append(problems, fmt.Sprintf("%s was not released, and ends with its lease: %v", c.ID, unreleased))
 	} else {
@@ -188,11 +192,13 @@ func (a claimCommands) watchLease(ctx context.Context, w *checkout.Workspace, c 
 		case failure != nil && failure.Cause.Code == api.CodeEnded:
 			// The command may release the claim itself.
 			if failure.Claim == nil || failure.Claim.State != api.StateDone {
-				a.err.paragraph(red("LEASE LOST:"), failure.Error()+"\nthe command is still running, and nothing keeps others out of "+text.Scopes(c.Scope, 3))
+				a.err.paragraph(red("LEASE LOST:"), failure.Error()+
+					"\nthe command is still running, and nothing keeps others out of "+text.Scopes(c.Scope, 3))
 			}
 			return
 		case err != nil && !failing:
-			a.err.paragraph(red("LEASE AT RISK:"), fmt.Sprintf("%s is lost %s unless a renewal gets through: %v", c.ID, text.Relative(renewed.Add(lease), time.Now()), err))
+			a.err.paragraph(red("LEASE AT RISK:"), fmt.Sprintf("%s is lost %s unless a renewal gets through: %v", c.ID,
+				text.Relative(renewed.Add(lease), time.Now()), err))
 		case err == nil && due:
 			if !result.Claim.ExpiresAt.Equal(c.ExpiresAt) {
 				a.warn(result.Warnings)
@@ -205,7 +211,9 @@ func (a claimCommands) watchLease(ctx context.Context, w *checkout.Workspace, c 
 	}
 }
 
-func checkLease(ctx context.Context, w *checkout.Workspace, c api.Claim, renew bool, limit time.Duration) (api.ClaimResult, error) {
+func checkLease(
+	ctx context.Context, w *checkout.Workspace, c api.Claim, renew bool, limit time.Duration,
+) (api.ClaimResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(min(limit, time.Minute), 2*time.Second))
 	defer cancel()
 	if !renew {

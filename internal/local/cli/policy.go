@@ -22,7 +22,8 @@ func (a settingsCommands) policyCommand() *cobra.Command {
 			return show(a.app, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
 		}),
 	}
-	return group("policy", "What happens when claims overlap", "  overlane policy set --overlap refuse", showPolicy, a.policySetCommand())
+	return group("policy", "What happens when claims overlap", "  overlane policy set --overlap refuse", showPolicy,
+		a.policySetCommand())
 }
 
 func (a settingsCommands) policySetCommand() *cobra.Command {
@@ -53,7 +54,9 @@ func (a settingsCommands) policySetCommand() *cobra.Command {
 }
 
 func (a settingsCommands) printPolicy(w *checkout.Workspace, p api.Policy) {
-	effect := map[api.OverlapPolicy]string{api.OverlapSerialise: "queued", api.OverlapRefuse: "refused", api.OverlapAllow: "granted too"}[p.Overlap]
+	effect := map[api.OverlapPolicy]string{
+		api.OverlapSerialise: "queued", api.OverlapRefuse: "refused", api.OverlapAllow: "granted too",
+	}[p.Overlap]
 	a.out.line("%s", bold(w.Client.Project))
 	a.out.fields(
 		"overlap", string(p.Overlap)+": the later claim is "+effect,

@@ -127,7 +127,8 @@ func (a settingsCommands) printRules(list api.RuleList, askedAbout string) {
 	var rows [][]styled
 	for _, r := range list.Rules {
 		rows = append(rows, []styled{
-			plain(policy.DescribePath(r.Path)), cell(r.Lease.String(), r.Lease != 0), cell(r.HoldLimit.String(), r.HoldLimit != 0),
+			plain(policy.DescribePath(r.Path)), cell(r.Lease.String(), r.Lease != 0),
+			cell(r.HoldLimit.String(), r.HoldLimit != 0),
 			cell(strconv.Itoa(r.PerAgent), r.PerAgent != 0), cell(strconv.Itoa(r.PerPerson), r.PerPerson != 0),
 			cell(string(r.Overlap), r.Overlap != ""),
 		})

@@ -117,7 +117,8 @@ func (c Checkout) Locate(ctx context.Context, scopes []api.Scope) (_ []api.Scope
 		case home.Blob == "":
 			s.Lines, warnings = nil, append(warnings, s.Pattern+" is not in the base yet, so it is claimed whole")
 		default:
-			s.Lines, warnings = nil, append(warnings, "git does not merge "+s.Pattern+" by lines, so it is claimed whole")
+			s.Lines, warnings = nil, append(warnings,
+				"git does not merge "+s.Pattern+" by lines, so it is claimed whole")
 		}
 	}
 	scopes, err = c.withEarlierVersions(ctx, scopes)

@@ -40,7 +40,9 @@ func Handoff(ctx context.Context, repo *git.Repo, c api.Claim, candidates []api.
 }
 
 // apartFrom finds the commits that, merged into HEAD, would change nothing in some files and lines.
-func apartFrom(ctx context.Context, repo *git.Repo, scopes []api.Scope, work []api.Commit) (map[api.Commit]bool, error) {
+func apartFrom(
+	ctx context.Context, repo *git.Repo, scopes []api.Scope, work []api.Commit,
+) (map[api.Commit]bool, error) {
 	forks, err := repo.Forks(ctx, repo.Head, work)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,9 @@ func Covering(ctx context.Context, repo *git.Repo, held, edits []api.Scope) ([]a
 			homeOf[e.Pattern] = e.Versions[0].Blob
 		}
 	}
-	held = slices.DeleteFunc(slices.Clone(held), func(s api.Scope) bool { return !hasHome(s) || homeOf[s.Pattern] == "" })
+	held = slices.DeleteFunc(slices.Clone(held), func(s api.Scope) bool {
+		return !hasHome(s) || homeOf[s.Pattern] == ""
+	})
 	var names []string
 	for _, s := range held {
 		names = append(names, string(s.Versions[0].Blob), "HEAD:"+s.Pattern, string(homeOf[s.Pattern]))
@@ -80,7 +82,8 @@ func Covering(ctx context.Context, repo *git.Repo, held, edits []api.Scope) ([]a
 	}
 	for i, s := range covering {
 		ranges := forwardAll(forwardAll(s.Versions[0].Ranges, diffs[2*i]), reversed(diffs[2*i+1]))
-		covering[i].Lines = &api.Lines{Ranges: s.Ranges, Versions: []api.Version{{Blob: homeOf[s.Pattern], Ranges: ranges}}}
+		home := api.Version{Blob: homeOf[s.Pattern], Ranges: ranges}
+		covering[i].Lines = &api.Lines{Ranges: s.Ranges, Versions: []api.Version{home}}
 	}
 	return covering, nil
 }

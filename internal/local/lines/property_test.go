@@ -122,7 +122,8 @@ func TestClaimsOverlapWhenGitCannotMerge(t *testing.T) {
 		for _, baseEdits := range []int{0, 2} {
 			t.Run(fmt.Sprint(name, ", base edited ", baseEdits, " times"), func(t *testing.T) {
 				t.Parallel()
-				holdAgainstGit(t, &author{Rand: rand.New(rand.NewPCG(*seed, 0)), repeats: c.repeats}, c.claim, baseEdits)
+				holdAgainstGit(t, &author{Rand: rand.New(rand.NewPCG(*seed, 0)), repeats: c.repeats}, c.claim,
+					baseEdits)
 			})
 		}
 	}
@@ -154,7 +155,8 @@ func holdAgainstGit(t *testing.T, a *author, claim claimant, baseEdits int) {
 			case slices.Contains(together, path):
 				if conflicts++; !overlap {
 					t.Errorf("%s would be granted twice, but conflicts:\n%s\n%s\n%s", path,
-						r.Git("diff", "-U99", "main...older", "--", path), r.Git("diff", "-U99", "older...main", "--", path),
+						r.Git("diff", "-U99", "main...older", "--", path),
+						r.Git("diff", "-U99", "older...main", "--", path),
 						r.Git("diff", "-U99", "main...newer", "--", path))
 				}
 			default:

@@ -13,11 +13,11 @@ import (
 
 // Export returns the project's policy, rules and modules.
 func (s Settings) Export(ctx context.Context, a Access) (api.Export, error) {
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Export, error) {
-		modules, err := t.tx.Modules(t.ctx, t.tx.Version.Project)
-		settings := t.board.Settings()
-		return api.Export{Format: api.ExportFormat, Policy: settings.Policy, Rules: settings.Rules.List(), Modules: modules}, err
-	})
+	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true},
+		func(t *transaction) (api.Export, error) {
+			modules, err := t.tx.Modules(t.ctx, t.tx.Version.Project)
+			return exportOf(t.board.Settings(), modules), err
+		})
 }
 
 // Import replaces the project's policy, rules and modules, all or nothing.
@@ -28,15 +28,21 @@ func (s Settings) Import(ctx context.Context, a Access, e api.Export) (api.Expor
 	}
 	_, err = s.configure(ctx, a, api.EventProject, func(t *transaction, settings *policy.Settings) (string, error) {
 		*settings = imported
-		detail := fmt.Sprintf("imported a policy, %s and %s", text.Count(len(e.Rules), "rule"), text.Count(len(modules), "module"))
+		detail := fmt.Sprintf("imported a policy, %s and %s", text.Count(len(e.Rules), "rule"),
+			text.Count(len(modules), "module"))
 		return detail, cmp.Or(t.tx.ClearModules(t.ctx, true), t.tx.PutModules(t.ctx, modules))
 	})
-	return api.Export{Format: api.ExportFormat, Policy: imported.Policy, Rules: imported.Rules.List(), Modules: modules}, err
+	return exportOf(imported, modules), err
+}
+
+func exportOf(s policy.Settings, modules []api.Module) api.Export {
+	return api.Export{Format: api.ExportFormat, Policy: s.Policy, Rules: s.Rules.List(), Modules: modules}
 }
 
 func readExport(e api.Export) (settings policy.Settings, modules []api.Module, err error) {
 	if e.Format != api.ExportFormat {
-		return settings, nil, api.Invalid("format", "is %d; this version reads exports of format %d", e.Format, api.ExportFormat)
+		return settings, nil, api.Invalid("format", "is %d; this version reads exports of format %d", e.Format,
+			api.ExportFormat)
 	}
 	// An import replaces everything, so a missing list must not be taken for an empty one.
 	if e.Rules == nil || e.Modules == nil {

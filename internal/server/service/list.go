@@ -28,12 +28,14 @@ func readClaimFilter(a Access, f api.ClaimFilter) (filter claimFilter, err error
 		return filter, err
 	}
 	filter.overlaps, err = readPathFilter(f.PathFilter)
-	return filter, cmp.Or(err, text.Line("task", f.Task, longestRef), text.Line("principal", f.Principal, api.MaxNameLength), checkBranch("branch", f.Branch))
+	return filter, cmp.Or(err, text.Line("task", f.Task, longestRef),
+		text.Line("principal", f.Principal, api.MaxNameLength), checkBranch("branch", f.Branch))
 }
 
 func (f claimFilter) matches(c *claim.Claim) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
-	return (f.All || f.Lingering || c.State.Live()) && is(f.Task, c.Holder.Task) && is(f.Principal, c.Holder.Principal) &&
+	return (f.All || f.Lingering || c.State.Live()) && is(f.Task, c.Holder.Task) &&
+		is(f.Principal, c.Holder.Principal) &&
 		is(f.agent, c.Holder.Agent) && is(f.Branch, c.Position.Branch) && f.overlaps(c.Scope)
 }
 
@@ -67,7 +69,9 @@ func (s Claims) List(ctx context.Context, a Access, f api.ClaimFilter) (api.Clai
 
 // withArchived reads the history outside the lock. A claim that ended meanwhile is in
 // both lists, and the later state wins.
-func (s Claims) withArchived(ctx context.Context, project store.ProjectID, filter claimFilter, onBoard []api.Claim) ([]api.Claim, error) {
+func (s Claims) withArchived(
+	ctx context.Context, project store.ProjectID, filter claimFilter, onBoard []api.Claim,
+) ([]api.Claim, error) {
 	claims := []api.Claim{}
 	page := filter.ClaimFilter
 	page.Limit = api.MaxPageSize + 1
@@ -100,19 +104,23 @@ func (s Claims) Check(ctx context.Context, a Access, r api.CheckRequest) (api.Ch
 	if err != nil {
 		return api.CheckResult{}, err
 	}
-	return locked(ctx, s.core, a, needs{claims: knownIDs(r.Known)}, func(t *transaction) (result api.CheckResult, err error) {
-		if err := t.board.NeedVersions(paths); err != nil {
-			return result, err
-		}
-		result = api.CheckResult{Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Mine: []api.Claim{}, Warnings: []string{}}
-		for _, c := range t.board.Holding(paths) {
-			if c.Holder.Actor == a.Actor() {
-				result.Mine = append(result.Mine, c.Wire())
-			} else if len(result.Claims) < api.MaxPageSize {
-				result.Claims, result.Overlaps = append(result.Claims, c.Wire()), append(result.Overlaps, c.Overlap(paths))
+	return locked(ctx, s.core, a, needs{claims: knownIDs(r.Known)},
+		func(t *transaction) (result api.CheckResult, err error) {
+			if err := t.board.NeedVersions(paths); err != nil {
+				return result, err
 			}
-		}
-		result.Changed, err = t.changedOf(r.Known)
-		return result, err
-	})
+			result = api.CheckResult{
+				Claims: []api.Claim{}, Overlaps: []api.Overlap{}, Mine: []api.Claim{}, Warnings: []string{},
+			}
+			for _, c := range t.board.Holding(paths) {
+				if c.Holder.Actor == a.Actor() {
+					result.Mine = append(result.Mine, c.Wire())
+				} else if len(result.Claims) < api.MaxPageSize {
+					result.Claims, result.Overlaps = append(result.Claims, c.Wire()), append(result.Overlaps,
+						c.Overlap(paths))
+				}
+			}
+			result.Changed, err = t.changedOf(r.Known)
+			return result, err
+		})
 }

@@ -59,8 +59,10 @@ func rowOf(project ProjectID, c *claim.Claim) claimRow {
 		Principal: c.Holder.Principal, Agent: c.Holder.Agent, Task: c.Holder.Task, Label: c.Label,
 		State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(), SecretHash: hex.EncodeToString(c.Secret[:]),
 		Automatic: c.Automatic, Separate: c.Separate, Lingers: c.Lingers, TTL: c.TTL, Passed: c.Passed,
-		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Start: c.Start, LandedIn: c.LandedIn,
-		Base: c.Position.Base, Remote: c.Position.Remote, Uncommitted: c.Position.Uncommitted, Token: c.Token, TokenEnds: c.TokenEnds,
+		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Start: c.Start,
+		LandedIn: c.LandedIn,
+		Base:     c.Position.Base, Remote: c.Position.Remote, Uncommitted: c.Position.Uncommitted, Token: c.Token,
+		TokenEnds:   c.TokenEnds,
 		RequestedAt: c.RequestedAt, GrantedAt: c.GrantedAt, RenewedAt: c.RenewedAt, ExpiresAt: c.ExpiresAt,
 		HoldUntil: c.HoldUntil, MovedAt: c.MovedAt, EndedAt: c.EndedAt, EndReason: c.EndReason,
 	}
@@ -76,10 +78,12 @@ func (r claimRow) claim() (*claim.Claim, error) {
 		Holder:    claim.Holder{Actor: api.Actor{Principal: r.Principal, Agent: r.Agent}, Task: r.Task},
 		Automatic: r.Automatic, Separate: r.Separate, Lingers: r.Lingers, TTL: r.TTL, Passed: r.Passed,
 		Position: api.Position{
-			Branch: r.Branch, Head: r.Head, Pushed: r.Pushed, Remote: r.Remote, Base: r.Base, Uncommitted: r.Uncommitted,
+			Branch: r.Branch, Head: r.Head, Pushed: r.Pushed, Remote: r.Remote, Base: r.Base,
+			Uncommitted: r.Uncommitted,
 		},
 		Token: r.Token, TokenEnds: r.TokenEnds.UTC(), Start: r.Start, LandedIn: r.LandedIn,
-		RequestedAt: r.RequestedAt.UTC(), GrantedAt: r.GrantedAt.UTC(), RenewedAt: r.RenewedAt.UTC(), ExpiresAt: r.ExpiresAt.UTC(),
+		RequestedAt: r.RequestedAt.UTC(), GrantedAt: r.GrantedAt.UTC(), RenewedAt: r.RenewedAt.UTC(),
+		ExpiresAt: r.ExpiresAt.UTC(),
 		HoldUntil: r.HoldUntil.UTC(), MovedAt: r.MovedAt.UTC(), EndedAt: r.EndedAt.UTC(), EndReason: r.EndReason,
 	}
 	_, err = hex.Decode(c.Secret[:], []byte(r.SecretHash))
@@ -108,7 +112,8 @@ func claimsByID(rows []claimRow) (map[api.ClaimID]*claim.Claim, error) {
 
 // BoardClaims loads the project's whole board.
 func (tx *Tx) BoardClaims(ctx context.Context) ([]*claim.Claim, error) {
-	return collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c) FROM claims c WHERE project_id = $1 ORDER BY seq`, tx.Version.Project)
+	return collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c) FROM claims c WHERE project_id = $1 ORDER BY seq`,
+		tx.Version.Project)
 }
 
 // ClaimsChangedSince loads the claims that have an event after the given one. The LIMIT
@@ -122,15 +127,19 @@ func (tx *Tx) ClaimsChangedSince(ctx context.Context, event int64) ([]*claim.Cla
 
 // ArchivedClaims returns a page of the claims that have left the board. It applies all
 // of the filter but the path.
-func (q Queries) ArchivedClaims(ctx context.Context, project ProjectID, f api.ClaimFilter, agent string) ([]*claim.Claim, error) {
+func (q Queries) ArchivedClaims(
+	ctx context.Context, project ProjectID, f api.ClaimFilter, agent string,
+) ([]*claim.Claim, error) {
 	return collect(ctx, q, scanClaim, `SELECT to_json(c) FROM claim_history c
-		WHERE project_id = $1 AND seq > $2 AND $3 IN ('', task) AND $4 IN ('', principal) AND $5 IN ('', agent) AND $6 IN ('', branch)
+		WHERE project_id = $1 AND seq > $2 AND $3 IN ('', task) AND $4 IN ('', principal)
+			AND $5 IN ('', agent) AND $6 IN ('', branch)
 		ORDER BY seq LIMIT $7`, project, f.After, f.Task, f.Principal, agent, f.Branch, f.Limit)
 }
 
 // ArchivedClaim finds a claim that has left the board.
 func (tx *Tx) ArchivedClaim(ctx context.Context, id api.ClaimID) (*claim.Claim, error) {
-	return one(collect(ctx, tx.Queries, scanClaim, `SELECT to_json(c) FROM claim_history c WHERE id = $2 AND project_id + 0 = $1`, tx.Version.Project, id))
+	return one(collect(ctx, tx.Queries, scanClaim,
+		`SELECT to_json(c) FROM claim_history c WHERE id = $2 AND project_id + 0 = $1`, tx.Version.Project, id))
 }
 
 // CountLive counts the claims of all projects that have time left.
