@@ -188,31 +188,24 @@ func (tx *Tx) queueEvents(batch *pgx.Batch, events []claim.Event, counters claim
 	n := len(events)
 	at, claims := make([]time.Time, n), make([]int64, n)
 	kinds, principals, agents, details := make([]string, n), make([]string, n), make([]string, n), make([]string, n)
-	scopesBefore, refused := make([]string, n), make([]string, n)
 	for i, e := range events {
 		at[i], kinds[i], claims[i], details[i] = e.At, string(e.Kind), e.Claim, e.Detail
 		principals[i], agents[i] = e.Actor.Principal, e.Actor.Agent
-		if e.ScopeBefore != nil {
-			scopesBefore[i] = jsonOf(e.ScopeBefore)
-		}
-		if e.Refused != nil {
-			refused[i] = jsonOf(e.Refused)
-		}
 	}
 	batch.Queue(`WITH counted AS (UPDATE projects
 			SET last_event = $2 + cardinality($5::timestamptz[]), last_seq = $3, last_fence = $4 WHERE id = $1)
-		INSERT INTO events SELECT $1, $2::bigint + n, at, kind, principal, agent, claim_seq, detail,
-			nullif(scope_before, '')::json, nullif(refused, '')::json
-		FROM unnest($5, $6::text[], $7::text[], $8::text[], $9::bigint[], $10::text[], $11::text[], $12::text[])
-			WITH ORDINALITY AS e(at, kind, principal, agent, claim_seq, detail, scope_before, refused, n)`,
+		INSERT INTO events SELECT $1, $2::bigint + n, at, kind, principal, agent, claim_seq, detail
+		FROM unnest($5, $6::text[], $7::text[], $8::text[], $9::bigint[], $10::text[])
+			WITH ORDINALITY AS e(at, kind, principal, agent, claim_seq, detail, n)`,
 		int64(tx.Version.Project), tx.Version.LastEvent, counters.Seq, counters.Fence,
-		at, kinds, principals, agents, claims, details, scopesBefore, refused)
-	tx.Version.LastEvent += int64(n)
-}
-
-func jsonOf[T []api.Scope | *claim.Refused](value T) string {
-	encoded, _ := json.Marshal(value) // Both are only strings and numbers.
-	return string(encoded)
+		at, kinds, principals, agents, claims, details)
+	for _, e := range events {
+		// Few events have these. As two more arrays above, they would cost every request.
+		if tx.Version.LastEvent++; e.ScopeBefore != nil || e.Refused != nil {
+			batch.Queue(`UPDATE events SET scope_before = $3, refused = $4 WHERE project_id = $1 AND seq = $2`,
+				int64(tx.Version.Project), tx.Version.LastEvent, e.ScopeBefore, e.Refused)
+		}
+	}
 }
 
 // plain spares pgx its slow, reflecting path for slices of named strings.
