@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -110,6 +111,11 @@ func TestEditsByLine(t *testing.T) {
 	}
 	equal(t, "the automatic claim", covers(b.only("--mine")), "long.txt:12-12 long.txt:18-18")
 	equal(t, "the holder of some lines, on another's", replace(a, "line 18.").Outcome.Decision, "deny")
+
+	git, _ := exec.LookPath("git")
+	main.script(".git/broken/git", "#!/bin/sh\ncase $* in *diff*) exit 9; esac\nexec "+git+" \"$@\"\n")
+	unknown := replace(a.with("PATH="+main.Path(".git/broken")+":"+os.Getenv("PATH")), "line 5.")
+	mentions(t, unknown.SystemMessage, "goes through unchecked")
 
 	b.Write(gittest.Files{"long.txt": strings.Replace(numbered(), "line 12.", "x", 1)})
 	equal(t, "a commit of free lines", b.commit("-a").code, 0)

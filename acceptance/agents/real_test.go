@@ -172,7 +172,7 @@ func TestRealClaudeCodeLeavesNoClaimAtClear(t *testing.T) {
 	equal(t, "the file", main.read("b.go"), "x\n")
 }
 
-// Codex sends no event at /new, so the refusal says how to free the claims.
+// Codex sends no event at /new itself, so the refusal says how to free the claims.
 func TestRealCodexAfterNew(t *testing.T) {
 	main := project(t)
 	_, held := main.scene("codex")

@@ -73,7 +73,11 @@ func (g guard) check(ctx context.Context, w *checkout.Workspace, c change, v *Ve
 		return err
 	}
 	v.say(checked.Warnings...)
-	scopes, narrowed := g.narrow(c, checked, v)
+	scopes, narrowed, err := g.narrow(c, checked)
+	if err != nil {
+		// To judge whole files instead would refuse an agent its own lines.
+		return err
+	}
 	if narrowed && len(checked.Claims) > 0 {
 		// The server has versions of the others' lines that it does not show.
 		again, err := claims.Check(ctx, w, scopes)
@@ -107,7 +111,7 @@ func (g guard) check(ctx context.Context, w *checkout.Workspace, c change, v *Ve
 }
 
 // narrow gives the change's scopes: lines where they make a difference, and whole files elsewhere.
-func (g guard) narrow(c change, checked api.CheckResult, v *Verdict) (scopes []api.Scope, narrowed bool) {
+func (g guard) narrow(c change, checked api.CheckResult) (scopes []api.Scope, narrowed bool, err error) {
 	mine, theirs := holdings(checked.Mine), holdings(checked.Claims)
 	var whole, byLine []string
 	for _, name := range c.files {
@@ -119,13 +123,9 @@ func (g guard) narrow(c change, checked api.CheckResult, v *Verdict) (scopes []a
 		}
 	}
 	if len(byLine) > 0 {
-		found, err := c.lines(byLine)
-		if err == nil {
-			return append(checkout.FileScopes(whole), found...), true
-		}
-		v.say("the changed lines are unknown, so whole files count: " + err.Error())
+		scopes, err = c.lines(byLine)
 	}
-	return checkout.FileScopes(c.files), false
+	return append(checkout.FileScopes(whole), scopes...), len(byLine) > 0, err
 }
 
 // holding is what some claims have of each file.
