@@ -127,6 +127,13 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 			situation: situation{history: "a1:root s:root", local: tips{"main": "s"}, branches: []api.Branch{done("a", "a1")}, like: map[api.Commit]api.Commit{"a1": "s"}},
 			head:      "a1", fate: branch.Landed, landings: 1,
 		},
+		"like another's landing, and deleted": {
+			situation: situation{
+				history: "a1:root c1:root s:root", local: tips{"main": "s", "c": "c1"}, branches: []api.Branch{done("a", "a1"), done("c", "c1")},
+				like: map[api.Commit]api.Commit{"a1": "s"}, squashed: map[api.Commit]api.Commit{"c1": "s"},
+			},
+			head: "a1", fate: branch.Gone, landings: 1,
+		},
 		"under a branch that was squashed": {
 			situation: situation{
 				history: "a1:root c1:a1 s:root", local: tips{"main": "s", "a": "a1", "c": "c1"},

@@ -329,9 +329,8 @@ func (s *State) findSubject() {
 		b = s.add(fromRecord(api.Branch{Name: name}, head))
 		b.Fate, b.Base = Unopened, baseName
 	} else if head != "" && head != b.Commit {
-		// A branch that has landed and then caught up with its base has still landed.
 		b.Branch = fromRecord(b.Record, head).Branch
-		if b.Fate != Open && (b.Fate != Landed || !s.Graph.Contains(s.BaseTip(b.Base), head)) {
+		if b.Fate != Open {
 			b.Fate = Unopened
 		}
 	}

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -111,22 +112,22 @@ func (s *State) findLandings(copies map[Copy]Copied) {
 	var squashed []*Branch
 	for _, b := range s.Branches {
 		for _, head := range s.heads(b) {
-			copied := copies[Copy{head, s.BaseTip(b.Base)}]
-			in := s.provenIn(b, head, landedBy)
-			switch {
-			case in != "":
-			case copied.In != "":
-				in = copied.In
-			case b.Fate == Gone && head == b.Commit:
-				// A reviewer's change hides a squash. That the branch was then deleted settles it.
-				in = copied.Like
-			}
-			if in != "" {
-				if b.LandedHead, b.LandedIn = head, in; in != head {
-					squashed = append(squashed, b)
-				}
+			if in := cmp.Or(s.provenIn(b, head, landedBy), copies[Copy{head, s.BaseTip(b.Base)}].In); in != "" {
+				b.LandedHead, b.LandedIn = head, in
 				break
 			}
+		}
+	}
+	for _, b := range s.Branches {
+		// A reviewer's change hides a squash. That the branch was then deleted settles it, unless the commit is another's.
+		like := copies[Copy{b.Commit, s.BaseTip(b.Base)}].Like
+		if b.Fate == Gone && b.LandedHead != b.Commit && like != "" && !slices.ContainsFunc(s.Branches, func(other *Branch) bool {
+			return other.LandedIn == like || s.Graph.Contains(other.LandedHead, like)
+		}) {
+			b.LandedHead, b.LandedIn = b.Commit, like
+		}
+		if b.LandedIn != b.LandedHead {
+			squashed = append(squashed, b)
 		}
 	}
 	// A stack that was squashed as one commit leaves no proof for its lower branches but its top.
@@ -145,7 +146,9 @@ func (s *State) settleFate(b *Branch) {
 	landed := b.Commit != "" && b.LandedHead == b.Commit
 	closed := r.Closed && r.LandedHead == b.Commit
 	switch {
-	case landed && (b.Fate == Gone || b.Fate == Open && (closed || b.Progress() != mergecheck.AtWork)):
+	case landed && (b.Fate == Gone || b.Fate == Open && (closed || b.Progress() != mergecheck.AtWork)),
+		// A sync after the landing gives the same work a new head.
+		landed && b.Fate == Unopened && b.Progress() == mergecheck.Done:
 		b.Fate = Landed
 	case b.Fate == Open && closed && r.LandedIn == "":
 		b.Fate = Gone

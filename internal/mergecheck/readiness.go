@@ -117,7 +117,9 @@ func (j *judgement) judgePair(pair Pair) {
 		}
 		if parent := j.parentsFault(j.subject, other, finding.Check); parent != "" {
 			reason.Code = api.ReasonParent
-			message = fmt.Sprintf("%s is stacked on %s, which has to settle its conflict with %s first", j.Branch.Ref, parent, other.Ref)
+			above, _ := j.view.Find(parent)
+			message = fmt.Sprintf("%s is stacked on %s, which conflicts with %s; %s",
+				j.Branch.Ref, parent, other.Ref, j.whoMoves(j.view.InOrder(Pair{other, above.Side})))
 		} else {
 			message += "; " + j.whoMoves(pair)
 		}

@@ -153,6 +153,8 @@ func (l *landing) land(ctx context.Context, worthIt func(*gathered, branch.Batch
 func (l *landing) checkLanding(view mergecheck.View) error {
 	local := l.Local[view.Base.Ref]
 	switch {
+	case !l.All && l.Asked.Branch == checkedOut:
+		return api.Fail(api.CodeInvalid, "HEAD is detached, so name the branch with --branch")
 	case !l.All && l.Subject == nil:
 		return api.Fail(api.CodeInvalid, "%s is the base; name a branch with --branch, or land every finished one", view.Base.Ref).
 			Run(api.DoPlan)
@@ -245,7 +247,7 @@ func (l *landing) noteLanded(ctx context.Context, plan api.Plan, result *api.Lan
 				landing.Claims = append(landing.Claims, c.ID)
 			}
 		}
-		if side.Ref != checkedOut && git.ValidBranch(side.Ref) == nil {
+		if git.ValidBranch(side.Ref) == nil {
 			l.Report.Landings = append(l.Report.Landings, landing)
 		}
 	}

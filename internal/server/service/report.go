@@ -124,10 +124,14 @@ func (e *branchEdits) recordLandings(report api.BranchReport) {
 			}
 		}
 		detail := fmt.Sprintf("%s at %s has nothing that the base lacks", landing.Branch, landing.Head.Short())
-		e.logged(landing.Branch, api.EventLanded, detail, func(r *branch.Record) {
+		changed := e.edit(landing.Branch, func(r *branch.Record) {
 			r.Closed = r.Closed && r.LandedHead == landing.Head
 			r.LandedHead, r.LandedIn = landing.Head, landing.In
 		})
+		// A claim's own event says it already.
+		if changed && len(landing.Claims) == 0 {
+			e.board.Log(api.EventLanded, e.by, detail, e.now)
+		}
 	}
 }
 
