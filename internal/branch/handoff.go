@@ -9,6 +9,8 @@ import (
 
 // HandoffFacts is what a hand-off needs beside the State, whose subject is the new holder's branch.
 type HandoffFacts struct {
+	// Claim is the new holder's.
+	Claim api.ClaimID
 	// Candidates is the server's list, the oldest first.
 	Candidates []api.Handoff
 	// Copies answers HandoffCopies.
@@ -56,12 +58,17 @@ func (s *State) workOf(h api.Handoff) (head, landedIn api.Commit) {
 
 // lacking returns the candidates whose commits the holder's branch lacks. Of a stack it keeps the top, and of
 // the landed ones the newest, since merging that brings the rest.
-func (s *State) lacking(candidates []api.Handoff) (lacking []api.Handoff) {
+func (s *State) lacking(f HandoffFacts) (lacking []api.Handoff) {
 	mine := s.HolderHead()
 	var finished, all []api.Commit
-	for _, h := range candidates {
+	worked := s.Subject != nil && s.WorkedUnder(f.Claim)
+	for _, h := range f.Candidates {
 		h.Head, h.LandedIn = s.workOf(h)
-		if b := s.Find(h.Branch); b != nil {
+		if b := s.Find(h.Branch); b != nil && b.Fate == Open && s.Subject != nil && s.StandsOn(b, s.Subject) &&
+			(worked || len(b.Held[s.Subject.Ref]) == 0) {
+			// A child's work comes back to its parent only when they take turns, and it is then the parent's turn.
+			continue
+		} else if b != nil {
 			h.Unfinished = h.LandedIn == "" && b.Fate != Landed && h.State == api.StateExpired
 		}
 		if h.Head == "" || s.Graph.Contains(mine, h.Head) || s.Graph.Contains(mine, h.LandedIn) {
@@ -89,8 +96,8 @@ func (s *State) lacking(candidates []api.Handoff) (lacking []api.Handoff) {
 
 // HandoffCopies asks which of the unlanded work the holder's branch has in another form.
 // It also says whether any landed work is lacking, so that BaseChangedScope matters.
-func (s *State) HandoffCopies(candidates []api.Handoff) (copies []Copy, landed bool) {
-	for _, h := range s.lacking(candidates) {
+func (s *State) HandoffCopies(f HandoffFacts) (copies []Copy, landed bool) {
+	for _, h := range s.lacking(f) {
 		if landed = landed || h.LandedIn != ""; h.LandedIn == "" && s.Graph.Has(h.Head) {
 			copies = append(copies, Copy{h.Head, s.HolderHead()})
 		}
@@ -102,7 +109,7 @@ func (s *State) HandoffCopies(candidates []api.Handoff) (copies []Copy, landed b
 // left uncommitted.
 func (s *State) Handoff(f HandoffFacts) []api.Handoff {
 	list := []api.Handoff{}
-	for _, h := range s.lacking(f.Candidates) {
+	for _, h := range s.lacking(f) {
 		copied := f.Copies[Copy{h.Head, s.HolderHead()}]
 		if copied.In != "" || h.LandedIn != "" && !f.BaseChangedScope {
 			continue

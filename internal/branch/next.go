@@ -23,6 +23,8 @@ type Caller struct {
 	LandedByOthers bool
 	// CanFetch says that there is a remote which has not just been fetched from.
 	CanFetch bool
+	// LacksCommits says that this clone does not have the head of some open branch.
+	LacksCommits bool
 	// LacksBase says that the base has commits which the branch does not.
 	LacksBase bool
 }
@@ -65,6 +67,7 @@ func next(q mergecheck.Question, verdict api.Readiness, view mergecheck.View, ev
 	mustSync := has(api.ReasonConflict) && len(mergecheck.MustFollow(me, view, evidence)) > 0 ||
 		has(api.ReasonStale) && !has(api.ReasonParent)
 	check := c.run(api.DoConflicts)
+	check.Fetch = c.CanFetch && c.LacksCommits
 	switch {
 	case has(api.ReasonBehind, api.ReasonCheckFailed) && (c.CanFetch || !c.Here):
 		check.Fetch = true

@@ -75,7 +75,7 @@ func (s *State) owners() map[api.Commit]*Branch {
 		}
 	}
 	for _, made := range s.Made {
-		if made.Onto == "" {
+		if made.Onto == "" && !made.Received {
 			own(s.Find(made.Branch), []api.Commit{made.Tip})
 		}
 	}
@@ -228,7 +228,7 @@ func (s *State) sortWork(b *Branch, owners, landed map[api.Commit]*Branch) {
 		owner, c := cmp.Or(landed[id], owners[id], b), s.Graph.Commit(id)
 		isParent := slices.Contains(b.Parents, owner.Ref)
 		aboveOwn := slices.ContainsFunc(c.Parents, func(parent api.Commit) bool { return overOwn[parent] })
-		isLeft := landed[id] != nil || owner != b && (isParent || owner.Fate != Open || keptOut[id]) && s.leftBy(owner, id)
+		isLeft := landed[id] != nil || owner != b && owner.Base == b.Base && s.leftBy(owner, id)
 		switch {
 		case isParent && !isLeft:
 			others, held[owner.Ref], overOwn[id] = append(others, id), append(held[owner.Ref], id), aboveOwn
@@ -299,4 +299,19 @@ func (s *State) NoteBuiltOn(side api.Side) {
 		b.Record.BuiltOn = append(slices.Clip(b.Record.BuiltOn), side.Commit)
 		s.Report.BuiltOn = append(s.Report.BuiltOn, side)
 	}
+}
+
+// WorkedUnder reports whether the subject's reflog shows a commit since one of its claims was made.
+func (s *State) WorkedUnder(id api.ClaimID) bool {
+	slot := slices.IndexFunc(s.Subject.Claims, func(c api.BranchClaim) bool { return c.ID == id })
+	worked := false
+	for _, made := range s.Made {
+		if made.Branch != s.Subject.Ref {
+			continue
+		} else if slot >= 0 && made.Tip == s.Subject.Claims[slot].Start {
+			return worked
+		}
+		worked = worked || made.Onto == "" && !made.Received
+	}
+	return false
 }

@@ -40,10 +40,13 @@ type Clone struct {
 	Made      []Made
 }
 
-// Made is an entry of a branch's reflog: Tip was committed on it, and after a rebase so was all since Onto.
+// Made is an entry of a branch's reflog, which lists the newest first. Tip was committed on the branch, and after a
+// rebase so was all since Onto.
 type Made struct {
 	Branch    string
 	Tip, Onto api.Commit
+	// Received marks any other entry, which proves nothing about who made its Tip.
+	Received bool
 }
 
 // Asked is what the caller wants judged.

@@ -45,20 +45,19 @@ func (r *Repo) Made(ctx context.Context, branches []string) (made []branch.Made)
 		id, message, _ := strings.Cut(rest, " ")
 		name, _, _ := strings.Cut(strings.TrimPrefix(selector, localRefs), "@{")
 		action, detail, _ := strings.Cut(message, ": ")
-		entry := branch.Made{Branch: name, Tip: api.Commit(id)}
+		entry := branch.Made{Branch: name, Tip: api.Commit(id), Received: true}
+		_, onto, rebased := strings.Cut(detail, " onto ")
 		switch verb, _, _ := strings.Cut(action, " "); {
 		case verb == "reset":
 			// That is how a commit that was made on the wrong branch is handed to the right one.
 			resetAway[name] = true
 		case resetAway[name]:
 		case verb == "commit" || verb == "cherry-pick" || verb == "revert" || verb == "am":
-			made = append(made, entry)
-		case strings.HasSuffix(action, "(finish)"):
-			if _, onto, found := strings.Cut(detail, " onto "); found {
-				entry.Onto = api.Commit(onto)
-				made = append(made, entry)
-			}
+			entry.Received = false
+		case rebased && strings.HasSuffix(action, "(finish)"):
+			entry.Onto, entry.Received = api.Commit(onto), false
 		}
+		made = append(made, entry)
 	}
 	return made
 }

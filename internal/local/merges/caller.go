@@ -31,6 +31,7 @@ func (g *gathered) flags(verb api.Verb) api.Action {
 // It also returns the claims that stand for the subject's work.
 func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.Caller, claims []api.Claim, err error) {
 	c = branch.Caller{Here: g.here(), Flags: g.flags(""), Peers: g.peers, CanFetch: g.canFetch()}
+	c.LacksCommits = slices.ContainsFunc(view.Open, func(b mergecheck.Branch) bool { return !g.Graph.Has(b.Commit) })
 	warn := func(format string, args ...any) { view.Warnings = append(view.Warnings, fmt.Sprintf(format, args...)) }
 	onBranch, err := g.w.Client.Claims(ctx, api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true})
 	if g.Asked.Branch == checkedOut {
@@ -64,10 +65,11 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 			continue
 		}
 		unclaimed = slices.DeleteFunc(unclaimed, covers.Covers)
-		// A claim that outlasts the others of its branch was not needed after all.
-		if g.holding(held) && c.Here && (slices.ContainsFunc(changed, covers.Covers) || slices.ContainsFunc(claims, func(other api.Claim) bool {
+		// A claim is also finished when its work has landed already, or when it outlasts the others of its branch.
+		outlasts := slices.ContainsFunc(claims, func(other api.Claim) bool {
 			return other.State == api.StateDone && other.LandedIn == "" && other.EndedAt.After(*held.GrantedAt)
-		})) {
+		})
+		if g.holding(held) && c.Here && (slices.ContainsFunc(changed, covers.Covers) || b.Empty && g.WorkedUnder(held.ID) || outlasts) {
 			c.Finish = held.ID
 		}
 	}

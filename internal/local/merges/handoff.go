@@ -86,8 +86,8 @@ func commitsOf(candidates []api.Handoff) (commits []api.Commit) {
 }
 
 func (g *gathered) handoff(ctx context.Context, granted api.ClaimResult) (_ []api.Handoff, err error) {
-	facts := branch.HandoffFacts{Candidates: granted.Handoff}
-	copies, landed := g.HandoffCopies(facts.Candidates)
+	facts := branch.HandoffFacts{Claim: granted.Claim.ID, Candidates: granted.Handoff}
+	copies, landed := g.HandoffCopies(facts)
 	base, head := g.BaseTip(g.BaseName()), g.HolderHead()
 	// A copy in the base would have been found as a landing, so only the branch's own commits can hold one.
 	if len(copies) > 0 && len(g.Graph.Since(head, base)) > 0 {
