@@ -220,7 +220,7 @@ func TestWhichCommitsAreABranchsOwn(t *testing.T) {
 				history: "b1:root a1:root a2:b1 b2:a1", local: tips{"main": "root", "a": "a2", "b": "b2"},
 				branches: []api.Branch{done("b", "b1"), done("a", "a1")},
 			},
-			"b2", "a1", "",
+			"b2", "a1", "a",
 		},
 		"nor lets its own work go with what was given up": {
 			situation{history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "b": "b2"}, branches: []api.Branch{done("b", "b1")}, former: givenUp},
