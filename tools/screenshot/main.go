@@ -21,6 +21,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/pgtest"
 	"github.com/overlane/overlane/internal/server/service"
 	"github.com/overlane/overlane/internal/server/store"
@@ -110,7 +111,7 @@ func shoot(
 	return os.WriteFile(file, png, 0o644)
 }
 
-func shootAll(browser context.Context, s *sample, site string, link service.Session, dir string) error {
+func shootAll(browser context.Context, s *sample, site string, link auth.Session, dir string) error {
 	everyLook := func(name, path string, steps ...chromedp.Action[chromedp.Void]) {
 		for _, l := range []look{{"light", 1200, 700}, {"dark", 1200, 700}, {"light", 390, 800}, {"dark", 390, 800}} {
 			s.note(shoot(browser, site+path, l,

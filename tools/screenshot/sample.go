@@ -12,6 +12,7 @@ import (
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/pgtest"
 	"github.com/overlane/overlane/internal/server/service"
 )
@@ -23,7 +24,7 @@ type sample struct {
 	service  *service.Service
 	// admin addresses the project being filled.
 	admin   service.Access
-	members map[string]service.Caller
+	members map[string]auth.Caller
 	err     error
 }
 
@@ -33,15 +34,15 @@ func (s *sample) note(err error) { s.err = cmp.Or(s.err, err) }
 func (s *sample) done(_ any, err error) { s.note(err) }
 
 func (s *sample) install() {
-	token := service.NewTokenSecret()
+	token := auth.NewTokenSecret()
 	s.done(s.service.Accounts.InstallAdministrator(s.ctx, "admin", token, false))
-	caller, err := s.service.Authenticate(s.ctx, token, "")
+	caller, err := s.service.Auth.Authenticate(s.ctx, token, "")
 	s.admin.Caller = caller
 	s.note(err)
 }
 
 func (s *sample) create(project string) {
-	s.admin.Project, s.members = project, map[string]service.Caller{}
+	s.admin.Project, s.members = project, map[string]auth.Caller{}
 	s.done(s.service.Projects.CreateProject(s.ctx, s.admin.Caller, api.ProjectRequest{Name: project}))
 }
 
@@ -52,7 +53,7 @@ func (s *sample) as(actor string) service.Access {
 	if !known {
 		token, err := s.service.Accounts.CreateToken(s.ctx, s.admin, api.TokenRequest{Principal: principal})
 		s.note(err)
-		caller, err = s.service.Authenticate(s.ctx, token.Secret, "")
+		caller, err = s.service.Auth.Authenticate(s.ctx, token.Secret, "")
 		s.note(err)
 		s.members[principal] = caller
 	}

@@ -30,7 +30,7 @@ func TestIdleMeansAnHourWithNoLiveClaimAndNoRequest(t *testing.T) {
 	defer s.Close()
 	_, err = s.Accounts.InstallAdministrator(ctx, "owner", "token", false)
 	check(err)
-	owner, err := s.Authenticate(ctx, "token", "")
+	owner, err := s.Auth.Authenticate(ctx, "token", "")
 	check(err)
 	_, err = s.Claims.Acquire(ctx, service.Access{Caller: owner, Project: "p"},
 		api.AcquireRequest{Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "a"}}})

@@ -13,8 +13,8 @@ import (
 
 	"github.com/overlane/overlane/internal/buildinfo"
 	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/httpapi"
-	"github.com/overlane/overlane/internal/server/service"
 	"github.com/overlane/overlane/internal/server/web"
 )
 
@@ -31,7 +31,7 @@ func (d *daemon) startLocal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	token, err := local.Token(service.NewTokenSecret)
+	token, err := local.Token(auth.NewTokenSecret)
 	if err = errors.Join(err, local.Withdraw()); err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/local/mcp"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/httpapi"
-	"github.com/overlane/overlane/internal/server/service"
 	"github.com/overlane/overlane/internal/server/web"
 )
 
@@ -78,7 +78,7 @@ func (d *daemon) startOnTeamDatabase(ctx context.Context) error {
 
 // installAdministrator returns the token if it made one up, since nobody else knows it.
 func (d *daemon) installAdministrator(ctx context.Context) (generated string, err error) {
-	token := cmp.Or(d.options.AdminToken, service.NewTokenSecret())
+	token := cmp.Or(d.options.AdminToken, auth.NewTokenSecret())
 	installed, err := d.service.Accounts.InstallAdministrator(ctx, "admin", token, d.options.ResetAdmin)
 	switch {
 	case err != nil:
@@ -90,7 +90,7 @@ func (d *daemon) installAdministrator(ctx context.Context) (generated string, er
 			generated = token
 		}
 	case !installed:
-		if caller, err := d.service.Authenticate(ctx, token, ""); err != nil || caller.Project != "" {
+		if caller, err := d.service.Auth.Authenticate(ctx, token, ""); err != nil || caller.Project != "" {
 			d.log.Warn("OVERLANE_ADMIN_TOKEN is ignored: the administrator has another token; " +
 				"--reset-admin replaces it")
 		}

@@ -160,7 +160,7 @@ func TestAFilterThatFewEventsMatchDoesNotReadTheWholeLog(t *testing.T) {
 	}
 	db := must(store.Open(ctx, c.database))(t)
 	s := service.New(db, service.Options{})
-	access := service.Access{Caller: must(s.Authenticate(ctx, adminToken, ""))(t), Project: admin.Project}
+	access := service.Access{Caller: must(s.Auth.Authenticate(ctx, adminToken, ""))(t), Project: admin.Project}
 	for _, f := range filters {
 		if found := len(must(s.Log.Activity(ctx, access, f))(t).Events); found == 0 || found > 4 {
 			t.Errorf("%+v finds %d events", f, found)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -26,13 +26,13 @@ func (s *Server) Authenticated(next http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) authenticate(r *http.Request) (service.Caller, error) {
+func (s *Server) authenticate(r *http.Request) (auth.Caller, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
-		return service.Caller{}, api.Fail(api.CodeUnauthenticated,
+		return auth.Caller{}, api.Fail(api.CodeUnauthenticated,
 			"you are not signed in: the request has no bearer token").Run(api.DoLogin)
 	}
-	caller, err := s.Service.Authenticate(r.Context(), secret, r.RemoteAddr)
+	caller, err := s.Service.Auth.Authenticate(r.Context(), secret, r.RemoteAddr)
 	if err != nil {
 		return caller, blameShape(err, secret)
 	}
@@ -45,4 +45,4 @@ func (s *Server) authenticate(r *http.Request) (service.Caller, error) {
 	return caller, text.Name("agent", caller.Agent)
 }
 
-func callerOf(ctx context.Context) service.Caller { return ctx.Value(callerKey{}).(service.Caller) }
+func callerOf(ctx context.Context) auth.Caller { return ctx.Value(callerKey{}).(auth.Caller) }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/server/auth"
 )
 
 func TestAWaiterWhoseOwnTokenWasRevokedIsNotToldOfTheGrant(t *testing.T) {
@@ -41,7 +41,7 @@ func TestReplacingTheAdministratorWithdrawsWhatTheOldTokenQueued(t *testing.T) {
 	for _, step := range []struct {
 		token string
 		want  api.State
-	}{{adminToken, api.StateQueued}, {service.NewTokenSecret(), api.StateReleased}} {
+	}{{adminToken, api.StateQueued}, {auth.NewTokenSecret(), api.StateReleased}} {
 		must(c.servers[0].Service.Accounts.InstallAdministrator(ctx, "admin", step.token, true))(t)
 		if state := must(pat.Show(ctx, queued.ID, 0))(t).Claim.State; state != step.want {
 			t.Errorf("the claim is %s, want %s", state, step.want)

@@ -18,11 +18,11 @@ type revokeInput struct {
 func (s *Server) addAccountRoutes() {
 	route(s, "GET /v1/whoami", "whoami", "Show the caller",
 		func(ctx context.Context, _ *struct{}) (api.Identity, error) {
-			return s.Service.WhoAmI(ctx, callerOf(ctx))
+			return s.Service.Auth.WhoAmI(ctx, callerOf(ctx))
 		})
 	route(s, "GET /v1/server", "show-server", "Describe the server",
 		func(ctx context.Context, _ *struct{}) (api.ServerInfo, error) {
-			_, err := s.Service.WhoAmI(ctx, callerOf(ctx))
+			_, err := s.Service.Auth.WhoAmI(ctx, callerOf(ctx))
 			info := s.Info
 			info.DiskFull = s.Service.DiskFull()
 			return info, err
@@ -53,7 +53,7 @@ func (s *Server) stop(ctx context.Context, _ *struct{}) (api.ServerInfo, error) 
 		s.Stop()
 		return s.Info, nil
 	}
-	if _, err := s.Service.WhoAmI(ctx, callerOf(ctx)); err != nil {
+	if _, err := s.Service.Auth.WhoAmI(ctx, callerOf(ctx)); err != nil {
 		return api.ServerInfo{}, err
 	}
 	return api.ServerInfo{}, api.Fail(api.CodeForbidden,

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/server/service"
+	"github.com/overlane/overlane/internal/server/auth"
 )
 
 // blameShape rewords the refusal of a token that was probably pasted wrongly. It is not for refusing
@@ -37,7 +37,7 @@ func flawInShape(sent string) string {
 		return "it is a token's id"
 	case strings.Index(sent, api.TokenPrefix) > 0, strings.ContainsFunc(sent, unicode.IsSpace):
 		return "it has other text around it or in it"
-	case strings.HasPrefix(sent, api.TokenPrefix) && len(sent) != len(service.NewTokenSecret()):
+	case strings.HasPrefix(sent, api.TokenPrefix) && len(sent) != len(auth.NewTokenSecret()):
 		return "it is too short or too long"
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/store"
 )
 
@@ -42,7 +43,7 @@ type lane struct {
 type job struct {
 	needs
 	ctx    context.Context
-	caller Caller
+	caller auth.Caller
 	run    func(*transaction) error
 	err    error
 	done   chan struct{}

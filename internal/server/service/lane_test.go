@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/pgtest"
 	"github.com/overlane/overlane/internal/server/store"
 )
@@ -51,7 +52,7 @@ func TestALaneThatRetiresAsARequestJoinsLosesNoneAndHasNoTwin(t *testing.T) {
 		clients.Go(func() {
 			for random := rand.New(rand.NewPCG(seed,
 				1)); !enough(); time.Sleep(time.Duration(random.IntN(2)) * time.Millisecond) {
-				if err := s.submit(ctx, Access{Caller{trusted: true}, "shop"}, needs{}, note); err != nil {
+				if err := s.submit(ctx, Access{auth.Forge("github"), "shop"}, needs{}, note); err != nil {
 					t.Errorf("a request was not answered: %v", err)
 					return
 				}

@@ -7,19 +7,20 @@ import (
 	"net/url"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
 )
 
 // List lists the projects that the caller belongs to.
-func (s Projects) List(ctx context.Context, c Caller) (api.ProjectList, error) {
+func (s Projects) List(ctx context.Context, c auth.Caller) (api.ProjectList, error) {
 	list := api.ProjectList{Projects: []api.Project{}}
-	if _, err := s.WhoAmI(ctx, c); err != nil {
+	if _, err := s.Auth.WhoAmI(ctx, c); err != nil {
 		return list, err
 	}
 	projects, err := s.store.Projects(ctx)
 	for _, p := range projects {
-		if c.belongsTo(p.Name) {
+		if c.BelongsTo(p.Name) {
 			list.Projects = append(list.Projects, describeProject(p, ""))
 		}
 	}
@@ -43,15 +44,15 @@ func describeProject(p store.Project, newSecret string) api.Project {
 }
 
 // CreateProject makes a project. Only an administrator may.
-func (s Projects) CreateProject(ctx context.Context, c Caller, r api.ProjectRequest) (api.Project, error) {
-	if _, err := s.WhoAmI(ctx, c); err != nil {
+func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.ProjectRequest) (api.Project, error) {
+	if _, err := s.Auth.WhoAmI(ctx, c); err != nil {
 		return api.Project{}, err
 	}
 	if c.Project != "" {
 		return api.Project{}, api.Fail(api.CodeForbidden, "only the server's administrator can create a project").Run("overlane whoami")
 	}
 	connection, err := readConnection(r.Connection)
-	if err = cmp.Or(c.inPerson(), checkProjectName(r.Name), err); err != nil {
+	if err = cmp.Or(c.InPerson(), checkProjectName(r.Name), err); err != nil {
 		return api.Project{}, err
 	}
 	created, err := s.store.CreateProject(ctx, r.Name, connection, c.Actor())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/store"
 )
 
@@ -46,7 +47,7 @@ type (
 	Settings struct{ *core }
 	// Projects creates and deletes projects.
 	Projects struct{ *core }
-	// Accounts keeps tokens and browser sessions.
+	// Accounts keeps a project's tokens.
 	Accounts struct{ *core }
 	// Log reads the activity log.
 	Log struct{ *core }
@@ -54,10 +55,9 @@ type (
 
 // core is what every job of the service shares: the store, the callers and the lanes.
 type core struct {
-	store    *store.Store
-	options  Options
-	tokens   sync.Map // tokenHash -> api.Token
-	throttle throttle
+	Auth    *auth.Authenticator
+	store   *store.Store
+	options Options
 	// diskFull holds from a write that found no room until one succeeds.
 	diskFull atomic.Bool
 
@@ -77,7 +77,7 @@ func New(db *store.Store, options Options) *Service {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
-	s := &core{store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
+	s := &core{Auth: auth.New(db), store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
 	s.idleLife = defaultIdleLife
 	s.drain = sync.OnceFunc(func() { close(s.draining) })
 	s.ctx, s.stop = context.WithCancel(context.Background())

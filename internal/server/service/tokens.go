@@ -3,31 +3,29 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/policy"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/text"
 )
 
-// NewTokenSecret makes a credential.
-func NewTokenSecret() string { return api.TokenPrefix + rand.Text() + rand.Text() }
+// CreateLink makes the code of a link that signs a person's browser in to the project, once.
+func (s Accounts) CreateLink(ctx context.Context, a Access) (auth.Session, error) {
+	if _, err := s.Snapshot(ctx, a, ToRead); err != nil {
+		return auth.Session{}, err
+	}
+	return s.Auth.CreateLink(ctx, a.Caller, a.Project)
+}
 
-func newTokenID() api.TokenID { return api.TokenID("tok_" + strings.ToLower(rand.Text()[:12])) }
-
-// InstallAdministrator makes secret the administrator's token if there is none yet, or
-// in place of the old one. It reports whether it did.
+// InstallAdministrator also withdraws what a token that it replaces had queued.
 func (s Accounts) InstallAdministrator(ctx context.Context, principal, secret string, replace bool) (bool, error) {
-	hash := hashToken(secret)
-	token := api.Token{ID: newTokenID(), Principal: principal, Role: api.RoleOwner, Kind: api.KindPerson}
-	installed, err := s.store.InstallAdministrator(ctx, token, hash[:], replace)
+	installed, err := s.Auth.InstallAdministrator(ctx, principal, secret, replace)
 	if err != nil || !installed {
 		return installed, err
 	}
-	administrator, err := s.Authenticate(ctx, secret, "")
+	administrator, err := s.Auth.Authenticate(ctx, secret, "")
 	if err != nil {
 		return installed, err
 	}
@@ -35,7 +33,7 @@ func (s Accounts) InstallAdministrator(ctx context.Context, principal, secret st
 }
 
 // withdrawFormerAdministrators does in each project what RevokeTokens does in one.
-func (s Accounts) withdrawFormerAdministrators(ctx context.Context, by Caller) error {
+func (s Accounts) withdrawFormerAdministrators(ctx context.Context, by auth.Caller) error {
 	revoked, err := s.store.RevokedAdministratorsInQueues(ctx)
 	for _, token := range revoked {
 		if err == nil {
@@ -50,16 +48,7 @@ func (s Accounts) withdrawFormerAdministrators(ctx context.Context, by Caller) e
 
 // CreateToken makes a token for the project.
 func (s Accounts) CreateToken(ctx context.Context, a Access, r api.TokenRequest) (api.NewToken, error) {
-	made := api.NewToken{Secret: NewTokenSecret(), Token: api.Token{
-		ID: newTokenID(), Principal: strings.TrimSpace(r.Principal), Project: a.Project,
-		Role: cmp.Or(r.Role, api.RoleEditor), Kind: cmp.Or(r.Kind, api.KindPerson),
-	}}
-	err := cmp.Or(
-		text.Name("principal", made.Principal),
-		text.OneOf("role", made.Role, api.RoleOwner, api.RoleEditor, api.RoleViewer),
-		text.OneOf("kind", made.Kind, api.KindPerson, api.KindAgent, api.KindCI),
-		policy.CheckDuration("expires_in", r.ExpiresIn),
-	)
+	made, hash, err := auth.NewToken(a.Project, r)
 	if err != nil {
 		return api.NewToken{}, err
 	}
@@ -69,8 +58,7 @@ func (s Accounts) CreateToken(ctx context.Context, a Access, r api.TokenRequest)
 		}
 		t.board.Log(api.EventToken, a.Actor(),
 			fmt.Sprintf("created %s for %s (%s, %s)", made.ID, made.Principal, made.Role, made.Kind), t.now)
-		hash := hashToken(made.Secret)
-		return made, t.tx.CreateToken(t.ctx, made.Token, hash[:])
+		return made, t.tx.CreateToken(t.ctx, made.Token, hash)
 	})
 }
 

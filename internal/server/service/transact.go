@@ -110,11 +110,11 @@ func (l *lane) wanted(group []*job) (tokens []api.TokenID, claims []api.ClaimID)
 }
 
 func (l *lane) apply(t *transaction, j *job) error {
-	switch {
-	case j.ctx.Err() != nil:
+	if j.ctx.Err() != nil {
 		return api.Fail(api.CodeUnavailable, "the request was cancelled")
-	case !j.caller.trusted && !slices.Contains(t.tx.ValidTokens, j.caller.ID):
-		return l.service.reject(j.caller)
+	}
+	if err := l.service.Auth.Admit(j.caller, t.tx.ValidTokens); err != nil {
+		return err
 	}
 	return j.run(t)
 }

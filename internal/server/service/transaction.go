@@ -11,12 +11,6 @@ import (
 	"github.com/overlane/overlane/internal/server/store"
 )
 
-// Access is a caller and the project that it addresses.
-type Access struct {
-	Caller
-	Project string
-}
-
 // transaction is what a request has while its project is locked and settled.
 type transaction struct {
 	ctx   context.Context
@@ -49,7 +43,7 @@ func locked[T any](ctx context.Context, s *core, a Access, n needs, run func(*tr
 	if err := checkProjectName(a.Project); err != nil {
 		return none, err
 	}
-	if err := a.permit(n.permission); err != nil || !a.belongsTo(a.Project) {
+	if err := a.permit(n.permission); err != nil || !a.BelongsTo(a.Project) {
 		return none, s.turnAway(ctx, a.Caller, a.Project, err)
 	}
 	var result T
@@ -70,7 +64,7 @@ func locked[T any](ctx context.Context, s *core, a Access, n needs, run func(*tr
 }
 
 func (s *core) firstUse(ctx context.Context, a Access) error {
-	if _, err := s.WhoAmI(ctx, a.Caller); err != nil {
+	if _, err := s.Auth.WhoAmI(ctx, a.Caller); err != nil {
 		return err
 	}
 	if !s.options.Local {

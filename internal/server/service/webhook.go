@@ -14,6 +14,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/forge"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
@@ -38,8 +39,7 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 	if err = cmp.Or(err, checkUpdate(u)); err != nil {
 		return api.WebhookResult{}, err
 	}
-	a := Access{Project: project, Caller: Caller{trusted: true}}
-	a.Principal, a.Role = string(d.Forge()), api.RoleEditor
+	a := Access{Project: project, Caller: auth.Forge(string(d.Forge()))}
 	hash := sha256.Sum256(d.Signed())
 	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.WebhookResult, error) {
 		outcome, err := t.deliver(project, hash[:], u, a.Actor())

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/service"
 )
 
@@ -31,8 +32,8 @@ func (v *visit) sessionSecret() string {
 }
 
 // enter gives the browser a session in place of any that it had.
-func (v *visit) enter(session service.Session, at string) error {
-	if err := v.Service.Accounts.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
+func (v *visit) enter(session auth.Session, at string) error {
+	if err := v.Service.Auth.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
 		return err
 	}
 	c := v.cookie()
@@ -43,7 +44,7 @@ func (v *visit) enter(session service.Session, at string) error {
 
 func signedIn(next handler) handler {
 	return func(v *visit) error {
-		caller, err := v.Service.Accounts.Resume(v.r.Context(), v.sessionSecret())
+		caller, err := v.Service.Auth.Resume(v.r.Context(), v.sessionSecret())
 		if err != nil {
 			return err
 		}
@@ -86,10 +87,10 @@ func showSignIn(v *visit) error {
 
 func signIn(v *visit) error {
 	f := v.posted("sign-in")
-	var session service.Session
-	caller, err := v.Service.Authenticate(v.r.Context(), f.Value("token"), v.r.RemoteAddr)
+	var session auth.Session
+	caller, err := v.Service.Auth.Authenticate(v.r.Context(), f.Value("token"), v.r.RemoteAddr)
 	if err == nil {
-		session, err = v.Service.Accounts.SignIn(v.r.Context(), caller)
+		session, err = v.Service.Auth.SignIn(v.r.Context(), caller)
 	}
 	if err != nil {
 		return v.refuseEntry("token", err)
@@ -105,7 +106,7 @@ func redeemLink(v *visit) error {
 	if v.r.Method == http.MethodHead {
 		return nil
 	}
-	session, project, err := v.Service.Accounts.RedeemLink(v.r.Context(), v.r.PathValue("code"))
+	session, project, err := v.Service.Auth.RedeemLink(v.r.Context(), v.r.PathValue("code"))
 	if err != nil {
 		return v.refuseEntry("", err)
 	}
@@ -120,7 +121,7 @@ func (v *visit) refuseEntry(field string, err error) error {
 }
 
 func signOut(v *visit) error {
-	if err := v.Service.Accounts.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
+	if err := v.Service.Auth.SignOut(v.r.Context(), v.sessionSecret()); err != nil {
 		return err
 	}
 	c := v.cookie()

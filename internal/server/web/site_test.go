@@ -19,6 +19,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/httpapi"
 	"github.com/overlane/overlane/internal/server/pgtest"
 	"github.com/overlane/overlane/internal/server/service"
@@ -45,7 +46,7 @@ type site struct {
 	url, database string
 	admin         service.Access
 	adminToken    string
-	editors       map[string]service.Caller
+	editors       map[string]auth.Caller
 }
 
 // must panics on an error, which fails the test with the line at fault.
@@ -59,11 +60,11 @@ func must[T any](value T, err error) T {
 func newSite(t testing.TB) *site { return startSite(t, false) }
 
 func startSite(t testing.TB, local bool) *site {
-	s := &site{t: t, database: pgtest.Database(t), adminToken: service.NewTokenSecret(),
-		editors: map[string]service.Caller{}}
+	s := &site{t: t, database: pgtest.Database(t), adminToken: auth.NewTokenSecret(),
+		editors: map[string]auth.Caller{}}
 	s.serve(local)
 	must(s.Accounts.InstallAdministrator(t.Context(), "admin", s.adminToken, false))
-	s.admin = service.Access{Caller: must(s.Authenticate(t.Context(), s.adminToken, "")), Project: project}
+	s.admin = service.Access{Caller: must(s.Auth.Authenticate(t.Context(), s.adminToken, "")), Project: project}
 	must(s.Projects.CreateProject(t.Context(), s.admin.Caller, api.ProjectRequest{Name: project}))
 	return s
 }
@@ -106,7 +107,7 @@ func (s *site) token(principal string, role api.Role, kind api.TokenKind) api.Ne
 func (s *site) as(principal string) service.Access {
 	caller, known := s.editors[principal]
 	if !known {
-		caller = must(s.Authenticate(s.t.Context(), s.token(principal, api.RoleEditor, api.KindAgent).Secret, ""))
+		caller = must(s.Auth.Authenticate(s.t.Context(), s.token(principal, api.RoleEditor, api.KindAgent).Secret, ""))
 		caller.Agent = "bot"
 		s.editors[principal] = caller
 	}

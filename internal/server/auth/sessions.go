@@ -1,4 +1,4 @@
-package service
+package auth
 
 import (
 	"context"
@@ -21,57 +21,54 @@ type Session struct {
 	Ends   time.Time
 }
 
-func (s Accounts) newSession(
+func (a *Authenticator) newSession(
 	ctx context.Context, stored store.Session, lasts time.Duration,
 ) (session Session, err error) {
 	session.Secret = rand.Text() + rand.Text()
 	hash := hashToken(session.Secret)
 	stored.Hash = hash[:]
-	session.Ends, err = s.store.CreateSession(ctx, stored, lasts)
+	session.Ends, err = a.store.CreateSession(ctx, stored, lasts)
 	return session, err
 }
 
 // CreateLink makes the code of a link that signs a person's browser in, once.
-func (s Accounts) CreateLink(ctx context.Context, a Access) (Session, error) {
-	if _, err := s.Snapshot(ctx, a, ToRead); err != nil {
+func (a *Authenticator) CreateLink(ctx context.Context, c Caller, project string) (Session, error) {
+	if err := c.InPerson(); err != nil {
 		return Session{}, err
 	}
-	if err := a.inPerson(); err != nil {
-		return Session{}, err
-	}
-	return s.newSession(ctx, store.Session{Token: a.ID, OneTime: true, Project: a.Project}, linkLife)
+	return a.newSession(ctx, store.Session{Token: c.ID, OneTime: true, Project: project}, linkLife)
 }
 
 // RedeemLink spends a link's code on a session, and says which project to show.
-func (s Accounts) RedeemLink(ctx context.Context, code string) (session Session, project string, err error) {
+func (a *Authenticator) RedeemLink(ctx context.Context, code string) (session Session, project string, err error) {
 	hash := hashToken(code)
-	link, err := s.store.TakeSession(ctx, hash[:], true)
+	link, err := a.store.TakeSession(ctx, hash[:], true)
 	if errors.Is(err, store.ErrNotFound) {
 		err = api.Fail(api.CodeUnauthenticated, "this sign-in link has been used or has expired").Run("overlane ui")
 	}
 	if err != nil {
 		return session, "", err
 	}
-	session, err = s.newSession(ctx, store.Session{Token: link.Token}, sessionLife)
+	session, err = a.newSession(ctx, store.Session{Token: link.Token}, sessionLife)
 	return session, link.Project, err
 }
 
 // SignIn starts a session for a person.
-func (s Accounts) SignIn(ctx context.Context, c Caller) (Session, error) {
-	if _, err := s.WhoAmI(ctx, c); err != nil {
+func (a *Authenticator) SignIn(ctx context.Context, c Caller) (Session, error) {
+	if _, err := a.WhoAmI(ctx, c); err != nil {
 		return Session{}, err
 	}
 	if c.Kind != api.KindPerson {
 		return Session{}, api.Fail(api.CodeForbidden,
 			"this is a token of kind %s; only a person's token can sign in", c.Kind)
 	}
-	return s.newSession(ctx, store.Session{Token: c.ID}, sessionLife)
+	return a.newSession(ctx, store.Session{Token: c.ID}, sessionLife)
 }
 
 // Resume returns the caller behind a session. Revoking its token ends it.
-func (s Accounts) Resume(ctx context.Context, secret string) (Caller, error) {
+func (a *Authenticator) Resume(ctx context.Context, secret string) (Caller, error) {
 	hash := hashToken(secret)
-	token, err := s.store.SessionToken(ctx, hash[:])
+	token, err := a.store.SessionToken(ctx, hash[:])
 	if errors.Is(err, store.ErrNotFound) {
 		err = api.Fail(api.CodeUnauthenticated, "you are not signed in").Run("overlane ui")
 	}
@@ -79,9 +76,9 @@ func (s Accounts) Resume(ctx context.Context, secret string) (Caller, error) {
 }
 
 // SignOut ends a session.
-func (s Accounts) SignOut(ctx context.Context, secret string) error {
+func (a *Authenticator) SignOut(ctx context.Context, secret string) error {
 	hash := hashToken(secret)
-	if _, err := s.store.TakeSession(ctx, hash[:], false); !errors.Is(err, store.ErrNotFound) {
+	if _, err := a.store.TakeSession(ctx, hash[:], false); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	return nil
