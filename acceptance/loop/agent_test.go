@@ -31,6 +31,7 @@ type agent struct {
 // reply has the keys, of any command, that an agent reads.
 type reply struct {
 	api.Advice
+	Error     *api.Cause
 	Claim     *api.Claim
 	Outcome   api.SyncOutcome
 	Files     []string
@@ -71,13 +72,16 @@ func (a *agent) edit() {
 }
 
 func (a *agent) follow(command string) {
-	r := ask[reply](a.place, command, 0, 5, 6)
+	r := ask[reply](a.place, command, 0, 1, 5, 6)
 	if r.Readiness != nil {
 		r.Reasons, r.LandedIn = r.Readiness.Reasons, r.Readiness.LandedIn
 	}
 	switch {
 	case r.Outcome == api.SyncConflict:
 		a.resolve(r.Files)
+	// A check cannot run when others have pushed since it was advised.
+	case r.Error != nil || strings.HasSuffix(r.Next, "doctor"):
+		a.Fatalf("%s: %s failed", a.name, command)
 	case r.Next == command:
 		a.Fatalf("%s: next only repeats %s", a.name, command)
 	case strings.Contains(r.Next, "release") && !strings.Contains(r.Next, "--done"):
