@@ -17,8 +17,9 @@ func readOverlap(overlap api.OverlapPolicy) (api.OverlapPolicy, error) {
 		return "", nil
 	case "serialize":
 		return api.OverlapSerialise, nil
+	default:
+		return overlap, text.OneOf("overlap", overlap, api.OverlapSerialise, api.OverlapRefuse, api.OverlapAllow)
 	}
-	return overlap, text.OneOf("overlap", overlap, api.OverlapSerialise, api.OverlapRefuse, api.OverlapAllow)
 }
 
 // OverlapOf settles an overlap of two scopes. Each place where they overlap has the policy of the

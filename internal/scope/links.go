@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -50,7 +49,7 @@ func (r Reader) followLinks(p string) string {
 			resolved = path.Join(resolved, name)
 			continue
 		}
-		target, inside := r.linkTarget(resolved, filepath.ToSlash(target))
+		target, inside := r.linkTarget(resolved, strings.ReplaceAll(target, `\`, "/"))
 		if links++; !inside || links > mostLinks {
 			return p
 		}

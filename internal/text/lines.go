@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 )
@@ -17,13 +18,11 @@ func Range(r api.LineRange) string {
 
 // Ranges writes the first few ranges and counts the rest, as in "3,12-20 +7".
 func Ranges(ranges []api.LineRange, most int) string {
-	var words string
-	for i, r := range ranges[:min(len(ranges), most)] {
-		if i > 0 {
-			words += ","
-		}
-		words += Range(r)
+	var first []string
+	for _, r := range ranges[:min(len(ranges), most)] {
+		first = append(first, Range(r))
 	}
+	words := strings.Join(first, ",")
 	if len(ranges) > most {
 		words += fmt.Sprintf(" +%d", len(ranges)-most)
 	}

@@ -167,8 +167,9 @@ func holdAgainstGit(t *testing.T, a *author, claim claimant, baseEdits int) {
 		}
 	}
 	t.Logf("%d conflicts; %d clean, of which %d wait", conflicts, clean, waits)
-	// Half of these lines are the same few, far more than in real files, and each doubt there is a wait.
-	mostWaits := 0
+	// Two that delete the same lines wait, though git merges them. So does each doubt among repeated
+	// lines, of which these files have far more than real ones.
+	mostWaits := clean / 50
 	if a.repeats {
 		mostWaits = clean / 4
 	}
