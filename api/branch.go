@@ -91,7 +91,7 @@ type CloseRequest struct {
 
 // Stack says what a branch stands on.
 type Stack struct {
-	Parents []string `json:"parents,omitempty" doc:"The open branches whose unlanded commits it holds."`
+	Parents []string `json:"parents,omitempty" doc:"The open branches that it stands on directly."`
 	StaleAt Commit   `json:"stale_at,omitempty" doc:"A head that holds commits which their own branch has left behind."`
 }
 

@@ -331,3 +331,15 @@ func TestInAnyHistoryParentsComeFirstAndNoOwnCommitIsLeftBehind(t *testing.T) {
 		t.Errorf("only %d parents and %d old commits were tried", stacked, stale)
 	}
 }
+
+func BenchmarkAStackOf100(b *testing.B) {
+	s, below := situation{local: tips{"main": "root", "b": "root"}}, "root"
+	for i := range 100 {
+		name := fmt.Sprintf("%040d", i)
+		s.history, s.local[name] = s.history+" "+name+":"+below, api.Commit(name)
+		s.branches, below = append(s.branches, done(name, api.Commit(name))), name
+	}
+	for b.Loop() {
+		s.state()
+	}
+}

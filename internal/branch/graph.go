@@ -20,12 +20,15 @@ type Commit struct {
 type Graph struct {
 	commits []Commit
 	slots   map[api.Commit]int
+	// history and since remember their answers, which a stack asks for again and again.
 	history map[api.Commit][]bool
+	since   map[[2]api.Commit][]api.Commit
 }
 
 // NewGraph takes commits with parents before their children.
 func NewGraph(commits []Commit) *Graph {
 	g := &Graph{commits: commits, slots: make(map[api.Commit]int, len(commits)), history: map[api.Commit][]bool{}}
+	g.since = map[[2]api.Commit][]api.Commit{}
 	for slot, c := range commits {
 		g.slots[c.ID] = slot
 	}
@@ -70,27 +73,26 @@ func (g *Graph) Contains(tip, id api.Commit) bool {
 	return found && g.historyOf(tip)[slot]
 }
 
-// Since lists the commits of tip that none of the others has, parents first.
-func (g *Graph) Since(tip api.Commit, others ...api.Commit) []api.Commit {
-	var slots []int
-	seen := map[api.Commit]bool{}
-	for todo := []api.Commit{tip}; len(todo) > 0; todo = todo[1:] {
-		id := todo[0]
-		if seen[id] || !g.Has(id) || slices.ContainsFunc(others, func(o api.Commit) bool { return g.Contains(o, id) }) {
-			continue
+// Since lists the commits of tip that other lacks, parents first. The caller must not change the list.
+func (g *Graph) Since(tip, other api.Commit) []api.Commit {
+	commits, known := g.since[[2]api.Commit{tip, other}]
+	if !known {
+		theirs := g.historyOf(other)
+		for slot, marked := range g.mark(slices.Clone(theirs), []api.Commit{tip}) {
+			if marked && !theirs[slot] {
+				commits = append(commits, g.commits[slot].ID)
+			}
 		}
-		seen[id], slots, todo = true, append(slots, g.slots[id]), append(todo, g.Commit(id).Parents...)
-	}
-	slices.Sort(slots)
-	commits := make([]api.Commit, len(slots))
-	for i, slot := range slots {
-		commits[i] = g.commits[slot].ID
+		g.since[[2]api.Commit{tip, other}] = commits
 	}
 	return commits
 }
 
 // Tops returns those of the commits that are no ancestor of another, each once and in the order given.
 func (g *Graph) Tops(commits []api.Commit) (tops []api.Commit) {
+	if len(commits) == 1 && g.Has(commits[0]) {
+		return slices.Clone(commits)
+	}
 	var parents []api.Commit
 	for _, id := range commits {
 		parents = append(parents, g.Commit(id).Parents...)

@@ -33,11 +33,11 @@ func RefuseFailed(v api.Verification) api.Refused {
 func (s *State) Batch() Batch {
 	batch := Batch{View: s.View(s.BaseName())}
 	batch.Open = nil
-	taken := map[string]bool{}
+	taken, below := map[string]bool{}, s.stackOf(s.Subject)
 	for _, b := range s.Branches {
 		named := b == s.Subject
 		wanted := b.Fate == Open && b.Base == batch.Base.Ref && b.Progress() == mergecheck.Done && !b.Partial &&
-			(s.Subject == nil || s.StandsOn(s.Subject, b))
+			(s.Subject == nil || below[b])
 		missing := slices.IndexFunc(b.Parents, func(name string) bool { return !taken[name] })
 		switch {
 		case !named && !wanted:

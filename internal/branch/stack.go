@@ -102,7 +102,11 @@ func (s *State) owners() map[api.Commit]*Branch {
 }
 
 // stacking says that a child holds commits of an open parent.
-type stacking struct{ child, parent *Branch }
+type stacking struct {
+	child, parent *Branch
+	// doubt orders those that may form a circle. It is 0 when the child has all of the parent and more, which cannot.
+	doubt int
+}
 
 func (s *State) findStacks() {
 	owners, landed := s.owners(), map[api.Commit]*Branch{}
@@ -127,21 +131,11 @@ func (s *State) findStacks() {
 			owner := owners[id]
 			if owner != nil && !seen[owner] && owner.Fate == Open && owner.Base == b.Base && landed[id] == nil &&
 				s.Graph.IsPlain(id) && (!keptOut[id] || s.Graph.Contains(owner.Commit, id)) {
-				seen[owner], stacks = true, append(stacks, stacking{b, owner})
+				seen[owner], stacks = true, append(stacks, stacking{b, owner, s.doubt(b, owner, owners)})
 			}
 		}
 	}
-	// Two branches that took turns on a file hold commits of each other. The one that has all of the other is the child.
-	doubt := func(st stacking) int {
-		switch {
-		case !s.Graph.Contains(st.child.Commit, st.parent.Commit):
-			return 2 + max(0, st.parent.Record.OpenedAt.Compare(st.child.Record.OpenedAt))
-		case owners[st.parent.Commit] == st.child:
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(stacks, func(a, b stacking) int { return cmp.Compare(doubt(a), doubt(b)) })
+	slices.SortStableFunc(stacks, func(a, b stacking) int { return cmp.Compare(a.doubt, b.doubt) })
 	s.stack(stacks)
 	isParent := map[*Branch]bool{}
 	for _, st := range stacks {
@@ -155,10 +149,24 @@ func (s *State) findStacks() {
 	}
 }
 
+// doubt settles it when two branches that took turns on a file hold commits of each other. The one that has all of
+// the other is the child, or else the one that was opened later.
+func (s *State) doubt(child, parent *Branch, owners map[api.Commit]*Branch) int {
+	switch {
+	case !s.Graph.Contains(child.Commit, parent.Commit):
+		return 3 + max(0, parent.Record.OpenedAt.Compare(child.Record.OpenedAt))
+	case child.Commit != parent.Commit:
+		return 0
+	case owners[parent.Commit] != child:
+		return 1
+	}
+	return 2
+}
+
 // stack gives the branches their parents, leaving out any that would close a circle, and puts parents first.
 func (s *State) stack(stacks []stacking) {
 	for _, st := range stacks {
-		if !s.StandsOn(st.parent, st.child) {
+		if st.doubt == 0 || !s.stackOf(st.parent)[st.child] {
 			st.child.Parents = append(st.child.Parents, st.parent.Ref)
 		}
 	}
@@ -175,17 +183,17 @@ func (s *State) stack(stacks []stacking) {
 	}
 }
 
-// StandsOn reports whether a branch is the other one or is stacked on it, directly or not.
-func (s *State) StandsOn(b, other *Branch) bool {
-	seen := map[*Branch]bool{b: true}
-	for todo := []*Branch{b}; len(todo) > 0 && !seen[other]; todo = todo[1:] {
+// stackOf returns a branch and all that it is stacked on, directly or not.
+func (s *State) stackOf(b *Branch) map[*Branch]bool {
+	stack := map[*Branch]bool{b: true}
+	for todo := []*Branch{b}; b != nil && len(todo) > 0; todo = todo[1:] {
 		for _, name := range todo[0].Parents {
-			if parent := s.Find(name); !seen[parent] {
-				seen[parent], todo = true, append(todo, parent)
+			if parent := s.Find(name); !stack[parent] {
+				stack[parent], todo = true, append(todo, parent)
 			}
 		}
 	}
-	return seen[other]
+	return stack
 }
 
 // keptOut returns the commits of head whose effect a merge has already taken back.
@@ -194,8 +202,8 @@ func (g *Graph) keptOut(head, base api.Commit) map[api.Commit]bool {
 	for _, id := range g.Since(head, base) {
 		if parents := g.Commit(id).Parents; g.keepsFirstParent(id) {
 			for _, other := range parents[1:] {
-				for _, kept := range g.Since(other, parents[0], base) {
-					out[kept] = true
+				for _, kept := range g.Since(other, parents[0]) {
+					out[kept] = !g.Contains(base, kept)
 				}
 			}
 		}
@@ -223,10 +231,14 @@ func (s *State) sortWork(b *Branch, owners, landed map[api.Commit]*Branch) {
 	keptOut := s.Graph.keptOut(b.Commit, base)
 	var others, old []api.Commit
 	held, left, overOwn := map[string][]api.Commit{}, map[string]string{}, map[api.Commit]bool{}
+	parents := map[string]bool{}
+	for _, name := range b.Parents {
+		parents[name] = true
+	}
 	b.Harmless = true
 	for _, id := range s.Graph.Since(b.Commit, base) {
 		owner, c := cmp.Or(landed[id], owners[id], b), s.Graph.Commit(id)
-		isParent := slices.Contains(b.Parents, owner.Ref)
+		isParent := parents[owner.Ref]
 		aboveOwn := slices.ContainsFunc(c.Parents, func(parent api.Commit) bool { return overOwn[parent] })
 		isLeft := landed[id] != nil || owner != b && owner.Base == b.Base && s.leftBy(owner, id)
 		switch {
@@ -277,7 +289,7 @@ func (s *State) reportStacks() {
 			continue
 		}
 		r := b.Record
-		note := api.BranchNote{Branch: b.Ref, Stack: api.Stack{Parents: b.Parents[max(0, len(b.Parents)-api.MaxListedClaims):]}}
+		note := api.BranchNote{Branch: b.Ref, Stack: api.Stack{Parents: s.directParents(b)}}
 		if b.Stale != "" && !b.Harmless {
 			note.Stack.StaleAt = b.Commit
 		}
@@ -314,4 +326,18 @@ func (s *State) WorkedUnder(id api.ClaimID) bool {
 		worked = worked || made.Onto == "" && !made.Received
 	}
 	return false
+}
+
+// directParents leaves out those that another parent stands on, so that a stack's record grows with its height only.
+func (s *State) directParents(b *Branch) (direct []string) {
+	below := map[string]bool{}
+	for _, name := range slices.Backward(b.Parents) {
+		if !below[name] && len(direct) < api.MaxListedClaims {
+			direct = append(direct, name)
+			for _, lower := range s.Find(name).Parents {
+				below[lower] = true
+			}
+		}
+	}
+	return direct
 }

@@ -247,10 +247,24 @@ func Recorded(known api.Branches) *State {
 	for _, b := range s.Branches {
 		for _, name := range b.Record.Stack.Parents {
 			if parent := s.Find(name); parent != nil && parent.Fate == Open {
-				stacks = append(stacks, stacking{child: b, parent: parent})
+				stacks = append(stacks, stacking{child: b, parent: parent, doubt: 1})
 			}
 		}
 	}
 	s.stack(stacks)
+	for _, b := range s.Branches {
+		// Parents come first, so theirs are complete already.
+		var all []string
+		for _, name := range b.Parents {
+			all = append(all, s.Find(name).Parents...)
+			all = append(all, name)
+		}
+		seen := map[string]bool{}
+		b.Parents = slices.DeleteFunc(all, func(name string) bool {
+			repeated := seen[name]
+			seen[name] = true
+			return repeated
+		})
+	}
 	return s
 }

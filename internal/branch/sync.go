@@ -50,8 +50,9 @@ func (s *State) PlanSync(further []api.Side) (plan SyncPlan) {
 		}
 	}
 	plan.Targets = []Target{{Side: s.bases[me.Base].Side, Required: true}}
+	below := s.stackOf(me)
 	for _, b := range s.Branches {
-		required := b != me && s.StandsOn(me, b)
+		required := below[b] && b != me
 		followed := s.Graph.Has(b.Commit) && (wanted[b] || required && !b.Unfinished())
 		if followed {
 			plan.Targets = append(plan.Targets, Target{Side: b.Side, Old: b.Old, Required: required, Parents: b.Parents})
