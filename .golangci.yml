@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [realtools]
+
 linters:
   default: standard
   enable:
@@ -99,4 +102,10 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
+  settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: false

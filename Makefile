@@ -41,7 +41,7 @@ generate:
 
 test-git:
 	@scripts/ensure.sh go git postgres
-	scripts/test-git-versions.sh ./internal/local/git/... ./acceptance
+	scripts/test-git-versions.sh ./internal/local/git/... ./acceptance ./acceptance/loop
 
 test-postgres:
 	@scripts/ensure.sh go git postgres pgbouncer

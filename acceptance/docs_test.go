@@ -40,6 +40,7 @@ func (u user) shell(script string) {
 // Blocks of overlane commands are run as they stand; one of make targets has to name real ones.
 func TestTheReadmesCommandsRun(t *testing.T) {
 	u, repo := newUser(t)
+	repo.Commit(gittest.Files{"src/app.py": strings.Repeat("pass\n", 200), "Makefile": "test:\n"})
 	repo.Branch("feat/billing", "main", gittest.Files{"src/billing/rate.go": "rate\n"})
 	readme, err := os.ReadFile("../README.md")
 	check(t, err)

@@ -42,11 +42,11 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 		top.write("passed", w.main.must("git rev-parse HEAD")+"\n")
 		agents := finishBranches(w)
 
-		var plan string
+		var plan []string
 		for range 14 {
-			plan += pick(w, "kill", "refuse", "move", "nothing", "nothing") + "\n"
+			plan = append(plan, pick(w, "kill", "refuse", "move", "nothing", "nothing"))
 		}
-		top.write("plan", plan)
+		top.write("plan", strings.Join(plan, "\n"))
 		top.write("fault", fault)
 		top.write("origin.git/hooks/pre-receive", "#!/bin/sh\nexec \"$WORLD/fault\" refusable\n")
 		top.write("origin.git/hooks/post-receive", "#!/bin/sh\nexec \"$WORLD/fault\" pushed\n")
@@ -58,7 +58,7 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 		var landing sync.WaitGroup
 		for _, lander := range landers {
 			landing.Go(func() {
-				for tries := 0; tries < 20; tries++ {
+				for range 20 {
 					if _, code := lander.run(land); code == 5 {
 						return
 					}

@@ -65,7 +65,7 @@ func (o checkOptions) check(ctx context.Context, w *checkout.Workspace) (result 
 	if err != nil {
 		return result, err
 	}
-	typed, whole := append(paths, lines...), checkout.FileScopes(slices.Concat(changed.staged, changed.sinceBase))
+	typed, whole := slices.Concat(paths, lines), checkout.FileScopes(slices.Concat(changed.staged, changed.sinceBase))
 	if result, err = claims.Check(ctx, w, slices.Concat(whole, typed)); err != nil {
 		return result, err
 	}

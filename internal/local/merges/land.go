@@ -142,7 +142,7 @@ func (l *landing) land(ctx context.Context, worthIt func(*gathered, branch.Batch
 		l.noteLanded(ctx, plan, &result)
 	}
 	if slices.ContainsFunc(result.Refused, func(r api.Refused) bool { return r.Branch == l.gathered.Branch }) {
-		result.Advise(api.Action{Verb: api.DoReadiness, Base: l.LandOptions.Base, Words: []string{"--wait"}})
+		result.Advise(api.Action{Verb: api.DoReadiness, Base: l.Base, Words: []string{"--wait"}})
 	}
 	if err = cmp.Or(l.report(ctx), l.recordConflicts(ctx, plan, result.Base)); err != nil && len(result.Landed) > 0 {
 		result.Warnings, err = append(result.Warnings, "the server will learn of this from the next command, since: "+err.Error()), nil

@@ -3,6 +3,7 @@ package merges
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -89,9 +90,9 @@ func fingerprint(batch branch.Batch) string {
 	if len(batch.Open) == 0 {
 		return ""
 	}
-	heads := string(batch.Base.Commit)
+	heads := []api.Commit{batch.Base.Commit}
 	for _, b := range batch.Open {
-		heads += string(b.Commit)
+		heads = append(heads, b.Commit)
 	}
-	return heads
+	return fmt.Sprint(heads)
 }
