@@ -58,6 +58,7 @@ func TestHistoryUnderFaults(t *testing.T) {
 		{"cut the clients' connections", func() { w.inflict(hangUp) }},
 		{"let requests race their retries", func() { w.inflict(giveUpEarly) }},
 	}
+	evidence := newLander(w)
 	w.start()
 	injected := map[string]int{}
 	for n := range *faultCount {
@@ -65,11 +66,13 @@ func TestHistoryUnderFaults(t *testing.T) {
 			random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 		}
 		w.proceed(30 + random.Int64N(60))
+		evidence.checkAndRecord(n)
 		fault := faults[n%len(faults)]
 		fault.inject()
 		injected[fault.name]++
 	}
 	w.proceed(60)
+	evidence.checkAndRecord(*faultCount)
 	t.Logf("%d faults: %v", *faultCount, injected)
 	w.verify()
 }
