@@ -48,6 +48,7 @@ type Branches struct {
 	Others    []Branch  `json:"others,omitempty" doc:"The branches that were opened with no claim, and those whose claims have landed."`
 	Bases     []Side    `json:"bases,omitempty" doc:"The bases that branches have in place of the project's."`
 	Remote    string    `json:"remote,omitempty" doc:"The repository from which the base was last reported."`
+	Verified  bool      `json:"verified,omitempty" doc:"A verify command has been run for the base."`
 	Peers     Peers     `json:"peers,omitempty" enum:"all,ahead,none"`
 	AsOf      time.Time `json:"as_of,omitzero"`
 	LastEvent int64     `json:"last_event,omitempty"`

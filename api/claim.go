@@ -129,6 +129,7 @@ type Handoff struct {
 	Command     string  `json:"command" doc:"Brings in this work by hand; empty when there is no commit to bring."`
 	Unfinished  bool    `json:"unfinished,omitempty" doc:"Its lease expired, so sync leaves it alone unless it is named."`
 	Uncommitted string  `json:"uncommitted,omitempty" doc:"Where that holder left uncommitted edits."`
+	Unpushed    bool    `json:"unpushed,omitempty" doc:"Its commits are only in its holder's clone, so no sync can bring them."`
 	Unknown     string  `json:"unknown,omitempty" doc:"Why git could not tell whether the branch has this work."`
 }
 

@@ -99,7 +99,7 @@ func (s *State) lacking(f HandoffFacts) (lacking []api.Handoff) {
 func (s *State) HandoffCopies(f HandoffFacts) (copies []Copy, landed bool) {
 	for _, h := range s.lacking(f) {
 		if landed = landed || h.LandedIn != ""; h.LandedIn == "" && s.Graph.Has(h.Head) {
-			copies = append(copies, Copy{h.Head, s.HolderHead()})
+			copies = append(copies, Copy{Head: h.Head, Into: s.HolderHead()})
 		}
 	}
 	return copies, landed
@@ -110,12 +110,15 @@ func (s *State) HandoffCopies(f HandoffFacts) (copies []Copy, landed bool) {
 func (s *State) Handoff(f HandoffFacts) []api.Handoff {
 	list := []api.Handoff{}
 	for _, h := range s.lacking(f) {
-		copied := f.Copies[Copy{h.Head, s.HolderHead()}]
+		copied := f.Copies[Copy{Head: h.Head, Into: s.HolderHead()}]
 		if copied.In != "" || h.LandedIn != "" && !f.BaseChangedScope {
 			continue
 		}
 		if copied.Unknown || !s.Graph.Has(h.Head) && h.LandedIn == "" {
 			h.Unknown = "this clone lacks its commits"
+		}
+		if b := s.Find(h.Branch); b != nil && b.Fate == Elsewhere && !s.Graph.Has(h.Head) {
+			h.Unpushed, h.Unknown = true, "its holder has not pushed it"
 		}
 		h.Command, h.Uncommitted = s.mergeCommand(h, f.Tags), ""
 		list = append(list, h)

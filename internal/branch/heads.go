@@ -129,6 +129,9 @@ func Count(f Facts) *State {
 		}
 	}
 	s.findSubject()
+	for _, b := range s.Branches {
+		s.findUnpulled(b)
+	}
 	return s
 }
 
@@ -335,4 +338,21 @@ func (s *State) findSubject() {
 		}
 	}
 	s.Subject = b
+}
+
+// findUnpulled tells commits that somebody else pushed to a branch from the holder's own before a rebase.
+func (s *State) findUnpulled(b *Branch) {
+	pushed := s.Tracking[b.Ref]
+	if b.Fate != Open || pushed == "" || b.Commit != s.Local[b.Ref] || s.Graph.Contains(b.Commit, pushed) {
+		return
+	}
+	logged := false
+	for _, made := range s.Made {
+		if logged = logged || made.Branch == b.Ref; made.Branch == b.Ref && (made.Tip == pushed || s.Graph.Contains(made.Tip, pushed)) {
+			return
+		}
+	}
+	if logged {
+		b.Unpulled = pushed
+	}
 }

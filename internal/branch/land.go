@@ -45,6 +45,8 @@ func (s *State) Batch() Batch {
 			batch.Skipped = append(batch.Skipped, b.Ref+" is left out, since its agent stopped with uncommitted edits; name it to land it")
 		case b.Fate == Landed && named:
 			batch.Skipped = append(batch.Skipped, fmt.Sprintf("%s has nothing that %s lacks", b.Ref, batch.Base.Ref))
+		case b.Unpulled != "":
+			batch.Skipped = append(batch.Skipped, mergecheck.DescribeUnpulled(b.Branch)+", so it is left out")
 		case b.Empty:
 			if taken[b.Ref] = true; named {
 				batch.Skipped = append(batch.Skipped, b.Ref+" has no commits of its own, so it is skipped")

@@ -10,13 +10,21 @@ import (
 )
 
 // Copy asks whether Head's work is in Into, although Head is not: whether it was squashed or rebased there.
-type Copy struct{ Head, Into api.Commit }
+type Copy struct {
+	Head, Into api.Commit
+	// Gone also asks for a commit that is only like the work, since its branch has been deleted.
+	Gone bool
+}
+
+func (s *State) copyOf(b *Branch, head api.Commit) Copy {
+	return Copy{Head: head, Into: s.BaseTip(b.Base), Gone: b.Fate == Gone && head == b.Commit}
+}
 
 // Copied is git's answer to a Copy.
 type Copied struct {
 	// In is an early commit that holds the work, or "".
 	In api.Commit `json:"in,omitempty"`
-	// Like is the first commit that changed all of the work's files. It proves nothing by itself.
+	// Like is a commit that changed all of the work's files, and added most of its words. It proves nothing by itself.
 	Like api.Commit `json:"like,omitempty"`
 	// Unknown says that a merge could not run.
 	Unknown bool `json:"-"`
@@ -69,7 +77,7 @@ func (s *State) Copies() (copies []Copy) {
 				break
 			}
 			if s.Graph.Has(head) && s.Graph.Has(s.BaseTip(b.Base)) {
-				copies = append(copies, Copy{head, s.BaseTip(b.Base)})
+				copies = append(copies, s.copyOf(b, head))
 			}
 		}
 	}
@@ -112,7 +120,7 @@ func (s *State) findLandings(copies map[Copy]Copied) {
 	var squashed []*Branch
 	for _, b := range s.Branches {
 		for _, head := range s.heads(b) {
-			if in := cmp.Or(s.provenIn(b, head, landedBy), copies[Copy{head, s.BaseTip(b.Base)}].In); in != "" {
+			if in := cmp.Or(s.provenIn(b, head, landedBy), copies[s.copyOf(b, head)].In); in != "" {
 				b.LandedHead, b.LandedIn = head, in
 				break
 			}
@@ -120,7 +128,7 @@ func (s *State) findLandings(copies map[Copy]Copied) {
 	}
 	for _, b := range s.Branches {
 		// A reviewer's change hides a squash. That the branch was then deleted settles it, unless the commit is another's.
-		like := copies[Copy{b.Commit, s.BaseTip(b.Base)}].Like
+		like := copies[s.copyOf(b, b.Commit)].Like
 		if b.Fate == Gone && b.LandedHead != b.Commit && like != "" && !slices.ContainsFunc(s.Branches, func(other *Branch) bool {
 			return other.LandedIn == like || s.Graph.Contains(other.LandedHead, like)
 		}) {

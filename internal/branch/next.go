@@ -18,6 +18,10 @@ type Caller struct {
 	Move, Finish api.ClaimID
 	// Push is the command that shows others the branch's head, if they cannot see it.
 	Push api.Action
+	// Pull is the command that brings in what others have pushed to it.
+	Pull api.Action
+	// Stopped says that a sync has stopped half way here, and Detached that the subject is on no branch.
+	Stopped, Detached bool
 	// Land is the command that lands it, if that is safe to advise. LandedByOthers says that a lander is at work.
 	Land           api.Action
 	LandedByOthers bool
@@ -69,11 +73,17 @@ func next(q mergecheck.Question, verdict api.Readiness, view mergecheck.View, ev
 	check := c.run(api.DoConflicts)
 	check.Fetch = c.CanFetch && c.LacksCommits
 	switch {
+	case c.Stopped:
+		return sync
+	case me.Unpulled != "" && c.Here:
+		return c.Pull
 	case has(api.ReasonBehind, api.ReasonCheckFailed) && (c.CanFetch || !c.Here):
 		check.Fetch = true
 		return check
 	case verdict.LandedIn == "" && mustSync && c.Here:
 		return sync
+	case mustSync && c.Detached:
+		return api.Action{}
 	case has(api.ReasonEnded):
 		return api.Action{Verb: api.DoReadiness, Branch: q.Subject.Ref, Base: c.Flags.Base}
 	case has(api.ReasonBehind, api.ReasonCheckFailed):

@@ -274,7 +274,10 @@ func (s *State) sortWork(b *Branch, owners, landed map[api.Commit]*Branch) {
 	if len(old) > 0 && (!b.Harmless || b == s.Subject) {
 		b.Stale = "commits that " + text.List(slices.Sorted(maps.Values(left)), 3)
 	}
-	b.Empty = !slices.ContainsFunc(b.Own, s.Graph.IsPlain)
+	// A merge that was committed by hand may hold work, and one that git or a sync made cannot.
+	b.Empty = !slices.ContainsFunc(b.Own, s.Graph.IsPlain) && !slices.ContainsFunc(b.Own, func(id api.Commit) bool {
+		return slices.Contains(s.Made, Made{Branch: b.Ref, Tip: id})
+	})
 }
 
 // reportStacks keeps on the server what the web app shows, and which heads to remember once they are rewritten.

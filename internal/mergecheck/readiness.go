@@ -58,6 +58,9 @@ func Readiness(q Question, view View, evidence Evidence) api.Readiness {
 		j.judgeStack()
 		j.judgeVerification()
 	}
+	if j.subject.Unpulled != "" && q.LandedIn == "" {
+		j.refuse(api.Reason{Code: api.ReasonBehind}, "%s", DescribeUnpulled(j.subject))
+	}
 	if view.Behind != "" {
 		j.refuse(api.Reason{Code: api.ReasonBehind}, "%s", view.Behind)
 	}
@@ -177,8 +180,16 @@ func (j *judgement) judgeVerification() {
 // DescribeFailure says what failed, and on top of what.
 func DescribeFailure(v api.Verification) string {
 	onto := text.Side(v.Base)
+	if v.Branch == v.Base {
+		onto = "its own"
+	}
 	if len(v.With) > 0 {
 		onto += " with " + text.List(v.With, 5)
 	}
 	return fmt.Sprintf("%s failed verify on %s: %.200q", text.Side(v.Branch), onto, v.Command)
+}
+
+// DescribeUnpulled says that somebody else has added to a branch.
+func DescribeUnpulled(b Branch) string {
+	return fmt.Sprintf("%s has been pushed at %s, which this clone's own %[1]s has never had", b.Ref, b.Unpulled.Short())
 }

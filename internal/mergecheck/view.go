@@ -21,6 +21,8 @@ type Branch struct {
 	Empty bool
 	// Stale, if set, says what it holds that has to be left behind.
 	Stale string
+	// Unpulled is a pushed head of it that this clone's own branch has never had.
+	Unpulled api.Commit
 	// Failed is the verify run that it failed at this head.
 	Failed *api.Verification
 }

@@ -35,11 +35,6 @@ func Status(ctx context.Context, w *checkout.Workspace) (api.Status, error) {
 	if status.Waiting, err = waitingOn(ctx, w, status.Claims); err != nil {
 		return status, err
 	}
-	if merges.Stopped(w.Repo) {
-		status.Warnings = append(status.Warnings, "a sync has stopped half way here; it goes on once its conflicts are resolved")
-		status.Advise(api.Run(api.DoSync))
-		return status, nil
-	}
 	verdict, err := merges.Readiness(ctx, w, merges.ReadinessRequest{})
 	if err != nil {
 		status.Warnings = append(status.Warnings, "whether the branch is ready is unknown: "+err.Error())

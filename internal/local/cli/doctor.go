@@ -71,7 +71,7 @@ func (a serverCommands) diagnose(ctx context.Context) *diagnosis {
 	}
 	a.diagnoseServer(ctx, w, d)
 	diagnoseDisk(ctx, w, d)
-	diagnoseClone(ctx, w, d)
+	diagnoseClone(w, d)
 	diagnoseHooks(ctx, w.Repo, d)
 	return d
 }
@@ -125,14 +125,10 @@ func diagnoseDisk(ctx context.Context, w *checkout.Workspace, d *diagnosis) {
 	}
 }
 
-func diagnoseClone(ctx context.Context, w *checkout.Workspace, d *diagnosis) {
-	if w.Repo == nil {
-		return
-	}
-	switch shallow, err := w.Repo.Shallow(ctx); {
-	case err != nil:
-		d.add("clone", failing, err.Error(), "git fsck")
-	case shallow:
+func diagnoseClone(w *checkout.Workspace, d *diagnosis) {
+	switch {
+	case w.Repo == nil:
+	case w.Repo.IsShallow():
 		d.add("clone", warning, "it is shallow, so merge checks may fail",
 			"git fetch --unshallow origin, or add --fetch to the check")
 	default:

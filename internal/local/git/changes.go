@@ -73,15 +73,6 @@ func (r *Repo) commitIndex() string {
 	return filepath.Join(r.GitDir, "index")
 }
 
-// Changed lists the paths that head changed since it left base.
-func (r *Repo) Changed(ctx context.Context, base, head api.Commit) ([]string, error) {
-	fork, err := r.forkPoint(ctx, base, head)
-	if err != nil {
-		return nil, err
-	}
-	return r.git.paths(ctx, nameList("diff-tree", "-r", string(fork), string(head))...)
-}
-
 // ChangedSince lists the paths in which the working tree, untracked files included, differs from
 // the commit where HEAD left base.
 func (r *Repo) ChangedSince(ctx context.Context, base api.Commit) ([]string, error) {

@@ -31,11 +31,12 @@ func TestChangedPaths(t *testing.T) {
 	repo, before := open(t, r.In("d")), onDisk(t, r.Dir)
 	equal(t, "files", must(repo.Files(t.Context())), []string{".gitignore", "d/é", "edited", "new", "touched", "untracked"})
 	equal(t, "staged", must(repo.Staged(t.Context())), []string{"doomed"})
-	equal(t, "changed", must(repo.Changed(t.Context(), base, head)), []string{"d/old", "new"})
+	work := Span{r.Rev("main~"), head}
+	equal(t, "changed", must(repo.Changes(t.Context(), []Span{work}))[work], []string{"d/old", "new"})
 	equal(t, "changed since", must(repo.ChangedSince(t.Context(), base)), []string{"d/old", "doomed", "edited", "new", "untracked"})
 	equal(t, "the repository", onDisk(t, r.Dir), before)
-	if _, err := repo.Changed(t.Context(), absent, head); !errors.Is(err, ErrUnknownRef) {
-		t.Errorf("Changed with a missing base = %v", err)
+	if _, err := repo.ChangedSince(t.Context(), absent); !errors.Is(err, ErrUnknownRef) {
+		t.Errorf("ChangedSince with a missing base = %v", err)
 	}
 
 	bare := open(t, r.Clone("--bare"))

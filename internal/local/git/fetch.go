@@ -119,10 +119,7 @@ func (r *Repo) fetchBranches(ctx context.Context, git fetcher, branches []string
 	for _, branch := range branches {
 		refspecs = append(refspecs, "+"+sourceRef(branch)+":"+git.tracking(branch))
 	}
-	shallow, err := r.Shallow(ctx)
-	switch {
-	case err != nil:
-		return err
+	switch shallow := r.IsShallow(); {
 	case shallow && len(refspecs) == 0:
 		return git.fetch(ctx, []string{"HEAD"}, "--unshallow")
 	case shallow:

@@ -22,10 +22,10 @@ func TestDepthOneCloneFailsUntilFetched(t *testing.T) {
 		},
 	} {
 		r := origin.Clone("--depth=1", "--no-single-branch")
-		equal(t, "shallow", must(open(t, r).Shallow(t.Context())), true)
+		equal(t, "shallow", open(t, r).IsShallow(), true)
 		wantFailed(t, checkPair(t, r, p), "shallow", "--fetch", unshallowCommand)
 		mend(r)
-		equal(t, "shallow after "+name, must(open(t, r).Shallow(t.Context())), false)
+		equal(t, "shallow after "+name, open(t, r).IsShallow(), false)
 		agree(t, checkPair(t, r, p), want)
 	}
 }

@@ -104,13 +104,13 @@ func (r *Repo) Renamed(ctx context.Context, span Span) (names [][2]string, err e
 // Authored is who wrote a commit, and what they said of it.
 type Authored struct{ Name, Email, Date, Message string }
 
-// Authors reads the commits' authors and messages.
+// Authors reads the authors and messages of those of the commits that are no merges.
 func (r *Repo) Authors(ctx context.Context, commits []api.Commit) (map[api.Commit]Authored, error) {
 	authored := map[api.Commit]Authored{}
 	if len(commits) == 0 {
 		return authored, nil
 	}
-	out, err := r.git.feed(ctx, lines(commits), "log", "--stdin", "--no-walk", "-z", "--no-show-signature", "--no-use-mailmap",
+	out, err := r.git.feed(ctx, lines(commits), "log", "--stdin", "--no-walk", "--no-merges", "-z", "--no-show-signature", "--no-use-mailmap",
 		"--encoding=UTF-8", "--date=raw", "--format=%H%n%an%n%ae%n%ad%n%B")
 	for _, entry := range records(out, '\x00') {
 		if fields := strings.SplitN(entry, "\n", 5); len(fields) == 5 {

@@ -26,6 +26,12 @@ func (r *Repo) CheckedOut(ctx context.Context, branch string) (*Repo, error) {
 		if w.Branch == branch {
 			return r.At(ctx, w.Path)
 		}
+		// A rebase detaches HEAD, and sets the branch when it ends.
+		if w.Branch == "" {
+			if detached, err := r.At(ctx, w.Path); err == nil && detached.Stopped().Branch == branch {
+				return detached, nil
+			}
+		}
 	}
 	return nil, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -52,7 +53,9 @@ func (m *Merger) FindCopies(
 		return answers, ctx.Err()
 	}
 	for _, s := range searches {
-		answers[s.Copy] = branch.Copied{Like: s.findCandidates(graph, changes)}
+		if alike := s.findCandidates(graph, changes); s.Gone {
+			answers[s.Copy] = branch.Copied{Like: m.repo.firstLike(ctx, graph, Span{s.bases[0], s.Head}, alike)}
+		}
 		s.candidates = slices.DeleteFunc(s.candidates, func(id api.Commit) bool { return graph.Contains(ruledOut[s.Head], id) })
 	}
 	for err == nil {
@@ -72,8 +75,8 @@ func lastStep(graph *branch.Graph, id api.Commit) Span {
 
 // findCandidates keeps, oldest first, the commits at which the work may have become whole: those that change one
 // of its files once all of them have been changed. Usually some file never was, and nothing needs merging. A head
-// that changes nothing has no work to find. It returns the first commit that changed all the files by itself.
-func (s *search) findCandidates(graph *branch.Graph, changes map[Span][]string) (like api.Commit) {
+// that changes nothing has no work to find. It returns those that changed all the files by themselves.
+func (s *search) findCandidates(graph *branch.Graph, changes map[Span][]string) (alike []api.Commit) {
 	// With several bases, a file is the head's own work only if it differs from them all.
 	differs, own := map[string]int{}, map[string]bool{}
 	for _, base := range s.bases {
@@ -97,10 +100,10 @@ func (s *search) findCandidates(graph *branch.Graph, changes map[Span][]string) 
 			continue
 		}
 		if s.candidates = append(s.candidates, id); ownChanged == len(own) && graph.Commit(id).Lands == "" {
-			like = cmp.Or(like, id)
+			alike = append(alike, id)
 		}
 	}
-	return like
+	return alike
 }
 
 // tryCandidates takes the next few candidates of each search. One holds the work by either of two proofs:
@@ -144,4 +147,35 @@ func (m *Merger) tryCandidates(
 
 func (v Verdict) gives(tree string) bool {
 	return v.Result == api.ResultClean && v.Tree == tree
+}
+
+// firstLike returns the first of some commits that added at least half of the words which a span did, or "".
+func (r *Repo) firstLike(ctx context.Context, graph *branch.Graph, work Span, commits []api.Commit) api.Commit {
+	words := func(span Span, sign string) map[string]bool {
+		// What git cannot show is like nothing.
+		patch, _ := r.git.text(ctx, "diff-tree", "-r", "-p", "-U0", "--no-renames", string(span.From), string(span.To), "--")
+		found := map[string]bool{}
+		for _, line := range records(patch, '\n') {
+			if changed, ok := strings.CutPrefix(line, sign); ok && !strings.HasPrefix(changed, sign+sign+" ") {
+				for word := range strings.FieldsSeq(strings.ToLower(changed)) {
+					found[word] = true
+				}
+			}
+		}
+		return found
+	}
+	if len(commits) == 0 {
+		return ""
+	}
+	sign, wanted := "+", words(work, "+")
+	if len(wanted) == 0 {
+		sign, wanted = "-", words(work, "-")
+	}
+	for _, id := range commits[:min(len(commits), landingBatch)] {
+		shared := words(lastStep(graph, id), sign)
+		if maps.DeleteFunc(shared, func(word string, _ bool) bool { return !wanted[word] }); 2*len(shared) >= max(1, len(wanted)) {
+			return id
+		}
+	}
+	return ""
 }

@@ -48,7 +48,7 @@ func (r *Repo) Made(ctx context.Context, branches []string) (made []branch.Made)
 		entry := branch.Made{Branch: name, Tip: api.Commit(id), Received: true}
 		_, onto, rebased := strings.Cut(detail, " onto ")
 		switch verb, _, _ := strings.Cut(action, " "); {
-		case verb == "reset":
+		case verb == "reset" || strings.HasPrefix(message, "branch: Reset"):
 			// That is how a commit that was made on the wrong branch is handed to the right one.
 			resetAway[name] = true
 		case resetAway[name]:

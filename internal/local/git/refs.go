@@ -124,34 +124,6 @@ func (g runner) present(ctx context.Context, commits []api.Commit) (map[api.Comm
 	return present, nil
 }
 
-// Reachable reports which of the commits are from or its ancestors. A missing commit is not.
-func (r *Repo) Reachable(ctx context.Context, from api.Commit, commits []api.Commit) (map[api.Commit]bool, error) {
-	present, err := r.Present(ctx, append(slices.Clone(commits), from))
-	if err != nil {
-		return nil, err
-	}
-	reachable := make(map[api.Commit]bool, len(commits))
-	var tips []api.Commit
-	for _, c := range commits {
-		if reachable[c] = present[from] && present[c]; reachable[c] {
-			tips = append(tips, c)
-		}
-	}
-	if len(tips) == 0 {
-		return reachable, nil
-	}
-	beyond, err := r.git.feed(ctx, lines(append(tips, "^"+from)), "rev-list", "--stdin")
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range commitList(beyond) {
-		if reachable[c] {
-			reachable[c] = false
-		}
-	}
-	return reachable, nil
-}
-
 // mergeBases returns the best common ancestors of two commits: none when they are unrelated.
 func (g runner) mergeBases(ctx context.Context, a, b api.Commit) ([]api.Commit, error) {
 	out, err := g.lookup(ctx, "merge-base", "--all", string(a), string(b))

@@ -65,12 +65,6 @@ func (r *Repo) HooksDir(ctx context.Context) (string, error) {
 	return absoluteFrom(r.git.dir, dir), nil
 }
 
-// Shallow reports whether the repository's history is cut short.
-func (r *Repo) Shallow(ctx context.Context) (bool, error) {
-	answer, err := r.git.text(ctx, "rev-parse", "--is-shallow-repository")
-	return answer == "true", err
-}
-
 // Worktree is one checkout of a repository.
 type Worktree struct {
 	Path   string

@@ -129,11 +129,13 @@ func TestRefsAndResolve(t *testing.T) {
 	equal(t, "present", must(repo.Present(t.Context(), asked)),
 		map[api.Commit]bool{main: true, p.A: true, local: true, p.B: true, absent: false, blob: false, "--all": false,
 			"": false})
-	equal(t, "reachable", must(repo.Reachable(t.Context(), p.A, asked)),
-		map[api.Commit]bool{main: true, p.A: true, local: false, p.B: false, absent: false, blob: false,
-			"--all": false, "": false})
-	equal(t, "reachable from a missing commit", must(repo.Reachable(t.Context(), absent, []api.Commit{main, absent})),
-		map[api.Commit]bool{main: false, absent: false})
+	graph, reachable := must(repo.Graph(t.Context(), asked)), map[api.Commit]bool{}
+	for _, id := range asked {
+		reachable[id] = graph.Contains(p.A, id)
+	}
+	equal(t, "reachable", reachable, map[api.Commit]bool{main: true, p.A: true, local: false, p.B: false, absent: false,
+		blob: false, "--all": false, "": false})
+	equal(t, "reachable from a missing commit", graph.Contains(absent, main), false)
 }
 
 func TestWorktrees(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -149,4 +150,24 @@ func (r *Repo) Borrow(ctx context.Context, branch string) (*Repo, func(), error)
 func WorktreeIsGone(gitDir string) bool {
 	link, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
 	return err == nil && !exists(absoluteFrom(gitDir, strings.TrimSpace(string(link)))) && !exists(filepath.Join(gitDir, "locked"))
+}
+
+// Unsaved lists the files that git does not track here, ignored ones too, and that going to a commit would write over.
+func (r *Repo) Unsaved(ctx context.Context, to api.Commit) ([]string, error) {
+	changed := func(filter string) ([]string, error) {
+		return r.git.paths(ctx, nameList("diff-tree", "-r", "--diff-filter="+filter, "HEAD", string(to))...)
+	}
+	added, err := changed("A")
+	added = slices.DeleteFunc(added, func(name string) bool {
+		info, err := os.Lstat(filepath.Join(r.Root, name))
+		return err != nil || info.IsDir()
+	})
+	if err != nil || len(added) == 0 {
+		return nil, err
+	}
+	// Where names ignore case, a file that is only renamed seems to be there already.
+	removed, err := changed("D")
+	return slices.DeleteFunc(added, func(name string) bool {
+		return slices.ContainsFunc(removed, func(old string) bool { return strings.EqualFold(old, name) })
+	}), err
 }

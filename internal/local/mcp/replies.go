@@ -86,7 +86,7 @@ func describeClaim(w *checkout.Workspace, r api.ClaimResult, whenActive status, 
 	case api.StateActive:
 		reply.Status, reply.Next = whenActive, "edit, commit, then call release_claim with done"
 		for _, h := range r.Handoff {
-			if h.Uncommitted != "" || h.Unfinished {
+			if h.Uncommitted != "" || h.Unfinished || h.Unpushed {
 				reply.Warnings = append(reply.Warnings, merges.DescribeHandoff(h))
 			}
 		}

@@ -32,7 +32,11 @@ func (g *gathered) flags(verb api.Verb) api.Action {
 func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.Caller, claims []api.Claim, err error) {
 	c = branch.Caller{Here: g.here(), Flags: g.flags(""), Peers: g.peers, CanFetch: g.canFetch()}
 	c.LacksCommits = slices.ContainsFunc(view.Open, func(b mergecheck.Branch) bool { return !g.Graph.Has(b.Commit) })
+	c.Detached, c.Stopped = g.Asked.Branch == checkedOut, stoppedSync(g.w.Repo)
 	warn := func(format string, args ...any) { view.Warnings = append(view.Warnings, fmt.Sprintf(format, args...)) }
+	if c.Stopped {
+		warn("a sync has stopped half way here; it goes on once its conflicts are resolved")
+	}
 	onBranch, err := g.w.Client.Claims(ctx, api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true})
 	if g.Asked.Branch == checkedOut {
 		onBranch, err = api.ClaimList{}, nil
@@ -42,9 +46,9 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 		var mine api.ClaimList
 		mine, err = g.w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
 		for _, held := range mine.Claims {
-			if g.Branch == "" {
+			if c.Detached {
 				claims = append(claims, held)
-			} else if len(mine.Claims) == 1 {
+			} else if len(mine.Claims) == 1 && g.Branch != "" {
 				warn("your claim %s is recorded on %s, not %s; overlane claim renew moves it", held.ID, cmp.Or(held.Branch, "no branch"), g.Branch)
 				if held.Branch == "" || held.Branch == view.Base.Ref {
 					c.Move = held.ID
@@ -84,6 +88,7 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 	if c.Here {
 		c.LacksBase, c.Push = !g.Graph.Contains(b.Commit, view.Base.Commit), g.push(b)
 		c.Land, c.LandedByOthers = g.landAdvice()
+		c.Pull = g.pull()
 	}
 	return c, claims, nil
 }
@@ -110,7 +115,7 @@ func (g *gathered) landAdvice() (land api.Action, byOthers bool) {
 	if !g.Shared() {
 		land.Words = []string{"--push"}
 	}
-	verified := slices.ContainsFunc(g.Listed(), func(r api.Branch) bool { return r.Verification != nil })
+	verified := g.Known.Verified || slices.ContainsFunc(g.Listed(), func(r api.Branch) bool { return r.Verification != nil })
 	switch {
 	case isWatched(g.w.Repo):
 		return api.Action{}, true
@@ -118,4 +123,8 @@ func (g *gathered) landAdvice() (land api.Action, byOthers bool) {
 		return land, false
 	}
 	return api.Action{}, false
+}
+
+func (g *gathered) pull() api.Action {
+	return api.Run("git pull", "--rebase", cmp.Or(g.w.Repo.PushRemote(), g.Remote), g.Subject.Ref)
 }

@@ -18,6 +18,7 @@ import (
 // only its new commits have to be tried.
 type remembered struct {
 	Into api.Commit `json:"into"`
+	Gone bool       `json:"gone,omitempty"`
 	branch.Copied
 }
 
@@ -36,7 +37,7 @@ func (g *gathered) findCopies(ctx context.Context) (map[branch.Copy]branch.Copie
 	answers, ruledOut := map[branch.Copy]branch.Copied{}, map[api.Commit]api.Commit{}
 	var asked []branch.Copy
 	for _, c := range wanted {
-		if last := earlier[c.Head]; last.Into == c.Into || g.Graph.Contains(c.Into, last.In) {
+		if last := earlier[c.Head]; last.Into == c.Into && last.Gone == c.Gone || g.Graph.Contains(c.Into, last.In) {
 			answers[c] = last.Copied
 		} else if asked = append(asked, c); last.In == "" && g.Graph.Contains(c.Into, last.Into) {
 			ruledOut[c.Head] = last.Into
@@ -57,7 +58,7 @@ func (g *gathered) findCopies(ctx context.Context) (map[branch.Copy]branch.Copie
 	maps.Copy(answers, found)
 	for _, c := range wanted {
 		if !answers[c].Unknown && !g.Shallow {
-			now[c.Head] = remembered{c.Into, answers[c]}
+			now[c.Head] = remembered{c.Into, c.Gone, answers[c]}
 		}
 	}
 	if encoded, err := json.Marshal(now); err == nil {

@@ -98,6 +98,10 @@ func readFacts(ctx context.Context, w *checkout.Workspace, q question) (f branch
 	if err := readRefs(ctx, w, &f); err != nil {
 		return f, err
 	}
+	if rebased := w.Repo.Stopped().Branch; q.ref == checkedOut && f.Branch == "" && f.Local[rebased] != "" {
+		// In the middle of a rebase HEAD is at the base, or at half the work.
+		q.ref = "refs/heads/" + rebased
+	}
 	f.Asked.Branch, f.Asked.Also = nameOf(f.Clone, q.ref), q.commits
 	if q.fetch && f.Remote != "" {
 		if err := fetch(ctx, w, &f, append(q.sides, q.ref)); err != nil {

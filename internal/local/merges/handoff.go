@@ -46,7 +46,7 @@ func AdviseHandoff(h api.Handoff) string {
 }
 
 // Syncs reports whether a sync brings in the work of a hand-off.
-func Syncs(h api.Handoff) bool { return h.Command != "" && !h.Unfinished }
+func Syncs(h api.Handoff) bool { return h.Command != "" && !h.Unfinished && !h.Unpushed }
 
 // Handoff keeps those of the server's candidates that the claim's branch lacks, and advises a sync if there are any.
 // A grant must not fail over this, so when git cannot tell they all stay, marked as unknown.

@@ -79,6 +79,9 @@ func land(ctx context.Context, w *checkout.Workspace, o LandOptions, worthIt fun
 	if err := o.check(); err != nil {
 		return result, err
 	}
+	if op := w.Repo.Stopped(); op.Command != "" && !o.All && o.Branch == "" {
+		return result, errUnderWay(op)
+	}
 	unlock, err := lockLanding(ctx, w.Repo, o.Progress)
 	if err != nil {
 		return result, err
@@ -142,7 +145,7 @@ func (l *landing) land(ctx context.Context, worthIt func(*gathered, branch.Batch
 		l.noteLanded(ctx, plan, &result)
 	}
 	if slices.ContainsFunc(result.Refused, func(r api.Refused) bool { return r.Branch == l.gathered.Branch }) {
-		result.Advise(api.Action{Verb: api.DoReadiness, Base: l.Base, Words: []string{"--wait"}})
+		result.Advise(api.Action{Verb: api.DoConflicts, Base: l.Base})
 	}
 	if err = cmp.Or(l.report(ctx), l.recordConflicts(ctx, plan, result.Base)); err != nil && len(result.Landed) > 0 {
 		result.Warnings, err = append(result.Warnings, "the server will learn of this from the next command, since: "+err.Error()), nil
@@ -216,20 +219,22 @@ func (l *landing) checkOverwrites(ctx context.Context, name string, span git.Spa
 	if err != nil || worktree == nil {
 		return err
 	}
-	uncommitted, err := worktree.Uncommitted(ctx)
-	if err != nil || len(uncommitted) == 0 {
-		return err
+	status := api.Run("git", "-C", worktree.Root, "status")
+	if op := worktree.Stopped(); op.Command != "" {
+		return api.Fail(api.CodeFailed, "nothing landed, because a git %s of %s is under way in %s", op.Command, name, worktree.Root).Do(status)
 	}
-	changes, err := l.w.Repo.Changes(ctx, []git.Span{span})
-	inTheWay := slices.DeleteFunc(uncommitted, func(file string) bool {
-		return !mergecheck.Touches(changes[span], []string{file}, nil) && !mergecheck.Touches([]string{file}, changes[span], nil)
-	})
+	dirty, dirtyErr := worktree.Dirty(ctx)
+	inTheWay, err := worktree.Unsaved(ctx, span.To)
+	if err = cmp.Or(dirtyErr, err); err == nil && len(dirty) > 0 {
+		var changes map[git.Span][]string
+		changes, err = l.w.Repo.Changes(ctx, []git.Span{span})
+		inTheWay = append(inTheWay, slices.DeleteFunc(dirty, func(file string) bool { return !slices.Contains(changes[span], file) })...)
+	}
 	if err != nil || len(inTheWay) == 0 {
 		return err
 	}
-	failure := api.Fail(api.CodeFailed, "nothing landed, because that would overwrite uncommitted work in %s: %s",
-		worktree.Root, text.List(fileNames(inTheWay), 20))
-	return failure.Run("git", "-C", worktree.Root, "status")
+	return api.Fail(api.CodeFailed, "nothing landed, because that would overwrite uncommitted work in %s: %s",
+		worktree.Root, text.List(fileNames(inTheWay), 20)).Do(status)
 }
 
 func (l *landing) noteLanded(ctx context.Context, plan api.Plan, result *api.LandResult) {

@@ -92,6 +92,7 @@ type landing struct {
 	as git.Committer
 
 	byHead   map[api.Commit]*branch.Branch
+	squashed map[string]bool
 	authors  map[api.Commit]git.Authored
 	attempts map[git.Pair]mergecheck.Attempt
 	// chain is the base and then the result after each branch of the plan's order.
@@ -117,7 +118,7 @@ func (p planner) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
 	j := git.Joining{Pair: pair, Without: b.Old, As: p.as, Result: git.NewCommit{
 		Parents: []api.Commit{onto, head}, Message: "Merge branch '" + b.Ref + "'", Lands: head,
 	}}
-	if p.Method == api.LandBySquash {
+	if p.squashed[b.Ref] {
 		// Its parents are in the base by now, but not as its ancestors.
 		j.Without, j.Result = b.Others, squashOf(b, p.authors)
 		j.Result.Parents = []api.Commit{onto}
@@ -137,8 +138,8 @@ func squashOf(b *branch.Branch, authors map[api.Commit]git.Authored) git.NewComm
 	c := git.NewCommit{Lands: b.Commit}
 	var messages, others []string
 	for _, id := range b.Own {
-		a, plain := authors[id]
-		if !plain {
+		a, known := authors[id]
+		if !known {
 			continue
 		}
 		c.Author = cmp.Or(c.Author, &a)
@@ -146,6 +147,9 @@ func squashOf(b *branch.Branch, authors map[api.Commit]git.Authored) git.NewComm
 			others = append(others, other)
 		}
 		messages = append(messages, a.Message)
+	}
+	if len(messages) == 0 {
+		messages = []string{"Land " + b.Ref}
 	}
 	c.Message = strings.TrimSpace(strings.Join(append(messages, strings.Join(others, "\n")), "\n\n"))
 	return c
@@ -178,17 +182,21 @@ func (l *landing) order(ctx context.Context, view mergecheck.View) (api.Plan, er
 // try finds the branches of a batch that merge and pass. The plan's order is those; l.chain has their commits.
 func (l *landing) try(ctx context.Context, batch branch.Batch) (plan api.Plan, err error) {
 	l.byHead, l.attempts = map[api.Commit]*branch.Branch{}, map[git.Pair]mergecheck.Attempt{}
+	l.squashed = map[string]bool{}
 	var own []api.Commit
-	for _, b := range batch.Open {
+	for _, open := range batch.Open {
+		b := l.Find(open.Ref)
 		if !b.Empty {
-			l.byHead[b.Commit] = l.Find(b.Ref)
-			own = append(own, slices.DeleteFunc(slices.Clone(l.Find(b.Ref).Own), func(id api.Commit) bool { return !l.Graph.IsPlain(id) })...)
+			l.byHead[b.Commit] = b
+		}
+		// A merge would put commits that their branch has taken back into the base's history, where they pass for landed.
+		if l.Method == api.LandBySquash || len(b.Old) > 0 && !b.Harmless ||
+			slices.ContainsFunc(b.Parents, func(name string) bool { return l.squashed[name] }) {
+			l.squashed[b.Ref], own = true, append(own, b.Own...)
 		}
 	}
-	if l.Method == api.LandBySquash {
-		if l.authors, err = l.w.Repo.Authors(ctx, own); err != nil {
-			return plan, err
-		}
+	if l.authors, err = l.w.Repo.Authors(ctx, own); err != nil {
+		return plan, err
 	}
 	passed, runs := map[api.Commit]bool{}, 0
 	failures := map[api.Commit]string{}
@@ -215,7 +223,7 @@ func (l *landing) try(ctx context.Context, batch branch.Batch) (plan api.Plan, e
 			passed[l.chain[at]], failures[l.chain[at]], runs = result.Passed, result.Tail, runs+1
 		case move == mergecheck.BaseFails:
 			plan.BaseFailed, plan.Order = new(l.verification(plan, 0, failures[l.chain[0]])), []api.Side{}
-			l.chain = l.chain[:1]
+			l.chain, l.Report.Verifications = l.chain[:1], append(l.Report.Verifications, *plan.BaseFailed)
 			return plan, nil
 		default:
 			failed := l.verification(plan, at, failures[l.chain[at]])

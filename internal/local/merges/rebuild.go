@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -95,9 +96,6 @@ func (s *syncing) bringIn(ctx context.Context, g *gathered, further []api.Side) 
 		return false, nil
 	}
 	for _, t := range f.taken {
-		if lacks(t) {
-			s.result.BroughtIn = append(s.result.BroughtIn, t.Side)
-		}
 		g.NoteBuiltOn(t.Side)
 	}
 	// The server has to know whose commits these are before the branch has them.
@@ -159,16 +157,11 @@ func (s *syncing) change(ctx context.Context, g *gathered, command string, f foo
 	if tip, err := repo.Tip(ctx, me.Ref); err != nil || tip != me.Commit {
 		return cmp.Or(err, error(api.Fail(api.CodeFailed, "%s moved meanwhile, so nothing was changed", me.Ref).Run(api.DoSync)))
 	}
-	if len(me.Old) > 0 && !me.Harmless {
-		left := "it left behind " + me.Stale
-		if me.Abandoned != "" && command == "rebase" {
-			ref, err := repo.KeepReachable(ctx, me.Commit)
-			if err != nil {
-				return err
-			}
-			left += "; they are kept in " + ref
-		}
-		s.result.Warnings = append(s.result.Warnings, left)
+	if unsaved, err := repo.Unsaved(ctx, f.commit); err != nil || len(unsaved) > 0 {
+		return cmp.Or(err, s.busy(repo, unsaved, "files that git does not track, and that a sync would overwrite"))
+	}
+	if err := s.keepDropped(ctx, g); err != nil {
+		return err
 	}
 	if err := home.WritePrivate(marker(repo), string(me.Commit+" "+s.result.Before)); err != nil {
 		return err
@@ -186,5 +179,49 @@ func (s *syncing) change(ctx context.Context, g *gathered, command string, f foo
 	if err != nil {
 		return api.Fail(api.CodeFailed, "%v", err).Run("git status")
 	}
+	for _, t := range f.taken {
+		if !g.Graph.Contains(me.Commit, t.Commit) {
+			s.result.BroughtIn = append(s.result.BroughtIn, t.Side)
+		}
+	}
 	return s.note(ctx, repo, command, conflicts)
+}
+
+// keepDropped names the commits that are left behind with no successor in a parent, and gives them a ref. A rebase
+// keeps a commit's author, date and message, by which its successor is known.
+func (s *syncing) keepDropped(ctx context.Context, g *gathered) error {
+	me, base := g.Subject, g.BaseTip(g.Subject.Base)
+	if len(me.Old) == 0 || me.Harmless {
+		return nil
+	}
+	var old, current []api.Commit
+	for _, top := range me.Old {
+		old = append(old, g.Graph.Since(top, base)...)
+	}
+	for _, b := range g.Branches {
+		if b.Fate == branch.Landed {
+			current = append(current, b.LandedHead)
+		} else if slices.Contains(me.Parents, b.Ref) {
+			current = append(current, g.Graph.Since(b.Commit, base)...)
+		}
+	}
+	current = append(slices.DeleteFunc(current, func(id api.Commit) bool { return !g.Graph.Has(id) }), g.Graph.Since(base, me.Commit)...)
+	authors, err := g.w.Repo.Authors(ctx, slices.Concat(old, current))
+	succeeded := map[git.Authored]bool{}
+	for _, id := range current {
+		succeeded[authors[id]] = true
+	}
+	var dropped []string
+	for _, id := range old {
+		if a, plain := authors[id]; plain && !succeeded[a] {
+			subject, _, _ := strings.Cut(a.Message, "\n")
+			dropped = append(dropped, fmt.Sprintf("%s %.50q", id.Short(), subject))
+		}
+	}
+	if err != nil || len(dropped) == 0 {
+		return err
+	}
+	ref, err := g.w.Repo.KeepReachable(ctx, me.Commit)
+	s.result.Warnings = append(s.result.Warnings, fmt.Sprintf("it left behind %s: %s; they are kept in %s", me.Stale, text.List(dropped, 3), ref))
+	return err
 }

@@ -3,7 +3,6 @@ package merges
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,8 +68,7 @@ func Sync(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.SyncRe
 	case w.Repo.Branch == "":
 		return s.result, api.Fail(api.CodeInvalid, "HEAD is detached, so there is no branch to sync").Run("git branch")
 	case len(dirty) > 0:
-		return s.result, api.Fail(api.CodeInvalid, "nothing was changed, because %s has uncommitted changes to %s; commit or stash them first",
-			w.Repo.Branch, text.List(fileNames(dirty), 5)).Run("git status")
+		return s.result, s.busy(w.Repo, dirty, "uncommitted changes")
 	}
 	err = s.run(ctx, checkedOut)
 	return s.result, err
@@ -104,6 +102,8 @@ func (s *syncing) round(ctx context.Context, g *gathered, granted []api.ClaimRes
 		return false, err
 	case view.Behind != "" && g.canFetch():
 		return false, api.Fail(api.CodeFailed, "%s", view.Behind).Do(api.Action{Verb: api.DoSync, Base: g.Asked.Base, Fetch: true})
+	case g.Subject.Unpulled != "" && g.here():
+		return false, api.Fail(api.CodeFailed, "%s", mergecheck.DescribeUnpulled(g.Subject.Branch)).Do(g.pull())
 	case round == 0:
 		further, err := s.further(ctx, g, granted)
 		if err == nil {
@@ -194,8 +194,8 @@ func (s *syncing) further(ctx context.Context, g *gathered, granted []api.ClaimR
 // and then the one before the whole sync.
 func marker(repo *git.Repo) string { return filepath.Join(repo.GitDir, "overlane", "syncing") }
 
-// syncStopped returns the head before a sync that has stopped half way in this worktree, or "".
-func syncStopped(repo *git.Repo, op git.Operation) api.Commit {
+// headBeforeSync returns the head before a sync that has stopped half way in this worktree, or "".
+func headBeforeSync(repo *git.Repo, op git.Operation) api.Commit {
 	saved, _ := os.ReadFile(marker(repo))
 	if before, ours := strings.CutPrefix(string(saved), string(op.From)+" "); ours {
 		return api.Commit(before)
@@ -203,13 +203,17 @@ func syncStopped(repo *git.Repo, op git.Operation) api.Commit {
 	return ""
 }
 
-// Stopped reports whether a sync has stopped half way in this worktree.
-func Stopped(repo *git.Repo) bool { return repo != nil && syncStopped(repo, repo.Stopped()) != "" }
+// stoppedSync reports whether a sync has stopped half way in this worktree.
+func stoppedSync(repo *git.Repo) bool { return headBeforeSync(repo, repo.Stopped()) != "" }
+
+func errUnderWay(op git.Operation) error {
+	return api.Fail(api.CodeInvalid, "a git %s is under way here; finish or abort it first", op.Command).Run("git status")
+}
 
 func (s *syncing) resume(ctx context.Context, op git.Operation) error {
 	repo := s.w.Repo
-	if s.result.Before = syncStopped(repo, op); s.result.Before == "" {
-		return api.Fail(api.CodeInvalid, "a git %s is under way here; finish or abort it first", op.Command).Run("git status")
+	if s.result.Before = headBeforeSync(repo, op); s.result.Before == "" {
+		return errUnderWay(op)
 	}
 	s.result.After = op.From
 	conflicts, err := repo.Unmerged(ctx)
@@ -259,7 +263,7 @@ func SyncAll(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.Syn
 	q := question{base: o.Base, fetch: newSyncing(w, o, "", "").Fetch}
 	finished, err := with(ctx, w, q, func(g *gathered) (sides []api.Side, err error) {
 		for _, b := range g.Branches {
-			if b.Fate == branch.Open && b.Progress() == mergecheck.Done && g.Local[b.Ref] == b.Commit && g.Holds(b.Record) &&
+			if b.Fate == branch.Open && b.Progress() == mergecheck.Done && g.Local[b.Ref] == b.Commit && g.Holds(b.Record) && b.Unpulled == "" &&
 				(o.Base == "" || b.Base == g.BaseName()) {
 				sides = append(sides, b.Side)
 			}
@@ -278,7 +282,11 @@ func SyncAll(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.Syn
 	return list, err
 }
 
-var errBusy = errors.New("the worktree is busy")
+// busy refuses to change a worktree that has work of its own in the way.
+func (s *syncing) busy(repo *git.Repo, files []string, what string) error {
+	s.result.Outcome, s.result.Files, s.result.Message = api.SyncDirty, fileNames(files), repo.Root+" has "+what
+	return api.Fail(api.CodeInvalid, "%s: %s; put them away first", s.result.Message, text.List(s.result.Files, 5)).Run("git status")
+}
 
 func (s *syncing) runElsewhere(ctx context.Context) error {
 	var repo *git.Repo
@@ -291,8 +299,8 @@ func (s *syncing) runElsewhere(ctx context.Context) error {
 		if repo, err = s.w.Repo.CheckedOut(ctx, s.result.Branch); err == nil && repo == nil {
 			borrowed, removeBorrowed, err := s.w.Repo.Borrow(ctx, s.result.Branch)
 			if err != nil {
-				s.result.Message = oneLine(err.Error())
-				return nil, errBusy
+				s.result.Outcome, s.result.Message = api.SyncDirty, oneLine(err.Error())
+				return nil, err
 			}
 			repo, remove = borrowed, removeBorrowed
 		}
@@ -301,15 +309,14 @@ func (s *syncing) runElsewhere(ctx context.Context) error {
 		}
 		dirty, err := repo.Dirty(ctx)
 		if op := repo.Stopped(); err == nil && (len(dirty) > 0 || op.Command != "") {
-			s.result.Files, s.result.Message = fileNames(dirty), repo.Root+" has uncommitted work"
-			repo, err = nil, errBusy
+			repo, err = nil, s.busy(repo, dirty, "uncommitted work")
 		}
 		return repo, err
 	}
 	err := s.run(ctx, "refs/heads/"+s.result.Branch)
 	switch {
-	case errors.Is(err, errBusy):
-		s.result.Outcome, err = api.SyncDirty, nil
+	case s.result.Outcome == api.SyncDirty:
+		err = nil
 	case repo != nil && repo.Stopped().Command != "":
 		s.result.Message = "it was left as it was; run overlane claim sync where it is checked out"
 		err = cmp.Or(err, repo.Abort(ctx, repo.Stopped()), os.Remove(marker(repo)))

@@ -45,7 +45,7 @@ func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
 	}
 	known := api.Branches{
 		Base: api.Side{Ref: base, Commit: records[base].Pushed}, BaseFixed: settings.Base != "",
-		Remote: repository.BaseRemote, Peers: settings.Peers, AsOf: t.now, LastEvent: t.tx.Version.LastEvent,
+		Remote: repository.BaseRemote, Verified: records[base].Verification != nil, Peers: settings.Peers, AsOf: t.now, LastEvent: t.tx.Version.LastEvent,
 		Local: s.options.Local, Principal: a.Principal, CanReport: a.Can(ToWrite),
 	}
 	known.Branches, known.Others = branch.List(claims, records, base)

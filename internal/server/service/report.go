@@ -140,7 +140,10 @@ func (e *branchEdits) recordVerifications(runs []api.Verification) {
 	var passed []string
 	for _, v := range runs {
 		v.ReportedBy, v.ReportedAt = e.by.Principal, e.now
-		e.edit(v.Branch.Ref, func(r *branch.Record) { r.Verification = &v })
+		// The base keeps the last run too, which says for good that its landings are verified.
+		for _, name := range []string{v.Branch.Ref, v.Base.Ref} {
+			e.edit(name, func(r *branch.Record) { r.Verification = &v })
+		}
 		if v.Passed {
 			passed = append(passed, v.Branch.Ref)
 		} else {
@@ -213,6 +216,7 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 		if len(v.Output) > api.MaxOutputBytes || len(v.Command) > api.MaxOutputBytes || strings.ContainsRune(v.Output+v.Command, 0) {
 			return "", api.Invalid("output", "it and the command may have %d bytes each, and no NUL", api.MaxOutputBytes)
 		}
+		c.names = append(c.names, v.Base.Ref)
 		return v.Branch.Ref, cmp.Or(checkSide("branch.ref", v.Branch.Ref, "branch.commit", v.Branch.Commit),
 			checkSide("base.ref", v.Base.Ref, "base.commit", v.Base.Commit),
 			checkCommit("commit", v.Commit), checkNames("with", v.With))
