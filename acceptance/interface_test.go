@@ -69,7 +69,10 @@ func (s surface) addCommands() {
 		}
 		cmd.NonInheritedFlags().VisitAll(func(f *pflag.Flag) {
 			if !f.Hidden {
-				s.add("%s", strings.TrimSuffix(fmt.Sprintf("flag %s --%s -%s", cmd.CommandPath(), f.Name, f.Shorthand), " -"))
+				s.add(
+					"%s",
+					strings.TrimSuffix(fmt.Sprintf("flag %s --%s -%s", cmd.CommandPath(), f.Name, f.Shorthand), " -"),
+				)
 			}
 		})
 	}
@@ -82,7 +85,12 @@ func (s surface) addRoutes() {
 			if op == nil {
 				continue
 			}
-			s.add("route %s %s gives %s", op.Method, path, filepath.Base(op.Responses["200"].Content["application/json"].Schema.Ref))
+			s.add(
+				"route %s %s gives %s",
+				op.Method,
+				path,
+				filepath.Base(op.Responses["200"].Content["application/json"].Schema.Ref),
+			)
 			for _, p := range op.Parameters {
 				if p.In != "path" {
 					s.add("route %s %s takes %s %s", op.Method, path, p.In, p.Name)
@@ -129,7 +137,10 @@ func (s surface) addType(spec *ast.TypeSpec) {
 		if field.Tag != nil {
 			key, _, _ = strings.Cut(strings.NewReplacer(",", " ", `"`, "", "`", "").Replace(field.Tag.Value), " ")
 		}
-		s.add("%s", strings.TrimSpace(fmt.Sprintf("api %s%v %s %s", spec.Name, field.Names, types.ExprString(field.Type), key)))
+		s.add(
+			"%s",
+			strings.TrimSpace(fmt.Sprintf("api %s%v %s %s", spec.Name, field.Names, types.ExprString(field.Type), key)),
+		)
 	}
 }
 
@@ -161,7 +172,14 @@ func (s surface) addOutputs(t *testing.T) {
 		s.addKeys("json overlane "+line+":", []byte(out.stdout))
 	}
 
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: u.command("mcp")}, nil)
+	session, err := mcp.NewClient(
+		&mcp.Implementation{Name: "test"},
+		nil,
+	).Connect(
+		t.Context(),
+		&mcp.CommandTransport{Command: u.command("mcp")},
+		nil,
+	)
 	check(t, err)
 	defer session.Close()
 	for tool, err := range session.Tools(t.Context(), nil) {
@@ -173,7 +191,13 @@ func (s surface) addOutputs(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"claim_path", "list_claims", "wait_claim", "renew_claim", "check_conflicts", "check_readiness", "release_claim"} {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: map[string]map[string]string{"claim_path": {"path": "c.go"}}[name]})
+		result, err := session.CallTool(
+			t.Context(),
+			&mcp.CallToolParams{
+				Name:      name,
+				Arguments: map[string]map[string]string{"claim_path": {"path": "c.go"}}[name],
+			},
+		)
 		check(t, err)
 		s.addKeys("mcp "+name+" gives", encode(t, result.StructuredContent))
 	}

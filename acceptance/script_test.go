@@ -29,15 +29,23 @@ const adminToken = "the-administrators-token"
 func TestMain(m *testing.M) {
 	testscript.Main(pgtest.Wrap(m), map[string]func(){"overlane": func() {
 		ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-		os.Exit(cli.Run(ctx, os.Args[1:], cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}))
+		os.Exit(
+			cli.Run(ctx, os.Args[1:], cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}),
+		)
 	}})
 }
 
 // isolated is the environment of a user with a new home, beside PATH.
 func isolated(dir string) []string {
 	return []string{
-		"HOME=" + dir, "OVERLANE_HOME=" + filepath.Join(dir, "state"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir),
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		"HOME=" + dir,
+		"OVERLANE_HOME=" + filepath.Join(dir, "state"),
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir),
+		"GIT_AUTHOR_NAME=test",
+		"GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test",
+		"GIT_COMMITTER_EMAIL=test@example.com",
 		"OVERLANE_POSTGRES_BIN=" + os.Getenv("OVERLANE_POSTGRES_BIN"),
 		// By default the race detector sleeps for a second at every exit.
 		"GORACE=atexit_sleep_ms=0",

@@ -38,7 +38,9 @@ func TestBreakingTakesAPersonATerminalAndAYes(t *testing.T) {
 	u.run(4, breakIt...)
 	u.with("CLAUDECODE=1").atTerminal(4, "y\n", breakIt...)
 	screen := u.atTerminal(1, "\n", breakIt...)
-	if !strings.Contains(screen, "admin/stuck (task main) loses a.go") || !strings.Contains(screen, "admin/next (task main) is granted") || u.state(next.ID) != api.StateQueued {
+	if !strings.Contains(screen, "admin/stuck (task main) loses a.go") ||
+		!strings.Contains(screen, "admin/next (task main) is granted") ||
+		u.state(next.ID) != api.StateQueued {
 		t.Fatalf("declining left %s, after:\n%s", u.state(next.ID), screen)
 	}
 	u.atTerminal(0, "y\n", breakIt...)
@@ -53,7 +55,13 @@ func TestColourAndTheLiveLineAreForTerminalsOnly(t *testing.T) {
 	u = u.onNewTeam()
 	u.acquire(0, "a.go", "--agent", "holder", "--label", "right\u202eto left")
 	const green = "\x1b[32m"
-	if screen := u.atTerminal(0, "", "claim", "list"); !strings.Contains(screen, green) || strings.Contains(screen, "\u202e") {
+	if screen := u.atTerminal(
+		0,
+		"",
+		"claim",
+		"list",
+	); !strings.Contains(screen, green) ||
+		strings.Contains(screen, "\u202e") {
 		t.Errorf("on a terminal: %q", screen)
 	}
 	for name, shown := range map[string]string{
@@ -65,7 +73,18 @@ func TestColourAndTheLiveLineAreForTerminalsOnly(t *testing.T) {
 			t.Errorf("%s: %q", name, shown)
 		}
 	}
-	if screen := u.atTerminal(6, "", "claim", "acquire", "a.go", "--timeout", "1ms"); !strings.Contains(screen, "\r\x1b[Kwaiting 0s: ") {
+	if screen := u.atTerminal(
+		6,
+		"",
+		"claim",
+		"acquire",
+		"a.go",
+		"--timeout",
+		"1ms",
+	); !strings.Contains(
+		screen,
+		"\r\x1b[Kwaiting 0s: ",
+	) {
 		t.Errorf("while waiting: %q", screen)
 	}
 }

@@ -32,7 +32,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(pgtest.Wrap(m), map[string]func(){"overlane": func() {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		context.AfterFunc(ctx, stop)
-		os.Exit(cli.Run(ctx, os.Args[1:], cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}))
+		os.Exit(
+			cli.Run(ctx, os.Args[1:], cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}),
+		)
 	}})
 }
 
@@ -53,7 +55,11 @@ func offline(t *testing.T) checkout {
 		return slices.ContainsFunc([]string{"CLAUDE", "CODEX", "CURSOR", "GEMINI", "OPENCODE", "OVERLANE", "HUSKY"},
 			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
-	c := checkout{Repo: gittest.New(t), t: t, env: append(env, "GORACE=atexit_sleep_ms=0", "OVERLANE_HOME="+t.TempDir())}
+	c := checkout{
+		Repo: gittest.New(t),
+		t:    t,
+		env:  append(env, "GORACE=atexit_sleep_ms=0", "OVERLANE_HOME="+t.TempDir()),
+	}
 	c.Commit(gittest.Files{"a.go": "a\n", "b.go": "b\n", "src/c.go": "c\n"})
 	return c
 }
@@ -71,8 +77,17 @@ func project(t *testing.T) checkout {
 	t.Helper()
 	c := offline(t)
 	c.database = pgtest.Database(t)
-	server := c.with("OVERLANE_ADMIN_TOKEN="+adminToken).command("overlane", "serve", "--json", "--listen", "127.0.0.1:0",
-		"--database-url", c.database)
+	server := c.with(
+		"OVERLANE_ADMIN_TOKEN="+adminToken,
+	).command(
+		"overlane",
+		"serve",
+		"--json",
+		"--listen",
+		"127.0.0.1:0",
+		"--database-url",
+		c.database,
+	)
 	announced, err := server.StdoutPipe()
 	if err != nil || server.Start() != nil {
 		t.Fatal("the server did not start", err)

@@ -98,7 +98,12 @@ func streamAsAnthropic(w io.Writer, id string, next move) {
 	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
 	send(w, object{"type": "message_start", "message": object{
-		"id": "msg_" + id, "type": "message", "role": "assistant", "model": "stand-in", "content": []any{}, "usage": usage,
+		"id":      "msg_" + id,
+		"type":    "message",
+		"role":    "assistant",
+		"model":   "stand-in",
+		"content": []any{},
+		"usage":   usage,
 	}})
 	send(w, object{"type": "content_block_start", "index": 0, "content_block": block})
 	send(w, object{"type": "content_block_delta", "index": 0, "delta": delta})
@@ -108,12 +113,20 @@ func streamAsAnthropic(w io.Writer, id string, next move) {
 }
 
 func streamAsOpenAI(w io.Writer, id string, next move) {
-	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}}
+	item := object{
+		"type":    "message",
+		"role":    "assistant",
+		"content": []object{{"type": "output_text", "text": "Done."}},
+	}
 	if script, ok := next.input.(string); ok {
 		item = object{"type": "custom_tool_call", "call_id": id, "name": next.tool, "input": script}
 	} else if namespace, name, ok := strings.Cut(next.tool, "."); ok {
 		item = object{
-			"type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": encode(next.input),
+			"type":      "function_call",
+			"call_id":   id,
+			"namespace": namespace,
+			"name":      name,
+			"arguments": encode(next.input),
 		}
 	}
 	send(w, object{"type": "response.created", "response": object{"id": id}})

@@ -44,7 +44,9 @@ var claudeCode = codingTool{
 			u.main: object{"hasTrustDialogAccepted": true, "enabledMcpjsonServers": []string{"overlane"}},
 		}, "customApiKeyResponses": object{"approved": []string{"made-up"}}}))
 		return []string{
-			"ANTHROPIC_BASE_URL=" + u.model.url, "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"ANTHROPIC_BASE_URL=" + u.model.url,
+			"ANTHROPIC_API_KEY=made-up",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		}
 	},
 	unattended: []string{"-p", "Work.", "--permission-mode", "default", "--allowedTools", "Edit,Write,Bash,Agent"},
@@ -334,7 +336,9 @@ func (s terminal) tmux(arguments ...string) result {
 func (s terminal) at(text string, keys ...string) {
 	s.t.Helper()
 	screen := ""
-	if !eventually(func() bool { screen = s.tmux("capture-pane", "-p").stdout; return strings.Contains(screen, text) }) {
+	if !eventually(
+		func() bool { screen = s.tmux("capture-pane", "-p").stdout; return strings.Contains(screen, text) },
+	) {
 		s.t.Fatalf("%q is not on the screen:\n%s", text, screen)
 	}
 	for _, key := range keys {

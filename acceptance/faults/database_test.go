@@ -71,7 +71,11 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 
 // documentedFenceStep is the statement that operators are told to run after a restore.
 func documentedFenceStep(t *testing.T) string {
-	step := regexp.MustCompile(`UPDATE projects SET last_fence[^"]*`).Find(must(os.ReadFile("../../docs/guarantees.md"))(t))
+	step := regexp.MustCompile(
+		`UPDATE projects SET last_fence[^"]*`,
+	).Find(
+		must(os.ReadFile("../../docs/guarantees.md"))(t),
+	)
 	if step == nil {
 		t.Fatal("docs/guarantees.md no longer says how to move fences")
 	}

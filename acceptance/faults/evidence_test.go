@@ -26,14 +26,20 @@ func newLander(w *workload) *lander {
 func (l *lander) checkAndRecord(n int) {
 	c := l.servers[n%len(l.servers)].client(evidenceProject)
 	b := must(c.Branches(l.t.Context()))(l.t).Others[0]
-	if l.acknowledged != "" && (b.Verification == nil || b.Verification.Commit != l.acknowledged || b.LandedIn != l.acknowledged) {
+	if l.acknowledged != "" &&
+		(b.Verification == nil || b.Verification.Commit != l.acknowledged || b.LandedIn != l.acknowledged) {
 		l.t.Fatalf("the evidence on %s is lost: %+v", l.acknowledged, b)
 	}
 	id := api.Commit(fmt.Sprintf("%040x", n+1))
 	must(c.Report(l.t.Context(), api.BranchReport{
 		Landings: []api.Landing{{Branch: "work", Head: id, In: id}},
 		Verifications: []api.Verification{
-			{Branch: api.Side{Ref: "work", Commit: id}, Base: api.Side{Ref: "main", Commit: id}, Commit: id, Command: "false"},
+			{
+				Branch:  api.Side{Ref: "work", Commit: id},
+				Base:    api.Side{Ref: "main", Commit: id},
+				Commit:  id,
+				Command: "false",
+			},
 		},
 	}))(l.t)
 	l.acknowledged = id

@@ -17,7 +17,12 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 			sources = append(sources, must(os.ReadFile(file))(t)...)
 		}
 	}
-	named := regexp.MustCompile(`\b(Test|Fuzz)[A-Z]\w+`).FindAllString(string(must(os.ReadFile("../../docs/guarantees.md"))(t)), -1)
+	named := regexp.MustCompile(
+		`\b(Test|Fuzz)[A-Z]\w+`,
+	).FindAllString(
+		string(must(os.ReadFile("../../docs/guarantees.md"))(t)),
+		-1,
+	)
 	if len(named) == 0 {
 		t.Fatal("docs/guarantees.md names no test")
 	}

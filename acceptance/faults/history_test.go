@@ -167,7 +167,13 @@ func readAnswer(body []byte) answer {
 
 func sightings(claims []api.Claim) (seen []sighting) {
 	for _, c := range claims {
-		s := sighting{id: c.ID, state: c.State, seq: c.Seq, fence: c.Fence, expires: minute(c.ExpiresAt.Sub(epoch) / time.Minute)}
+		s := sighting{
+			id:      c.ID,
+			state:   c.State,
+			seq:     c.Seq,
+			fence:   c.Fence,
+			expires: minute(c.ExpiresAt.Sub(epoch) / time.Minute),
+		}
 		if c.EndedAt != nil {
 			s.ended = minute(c.EndedAt.Sub(epoch) / time.Minute)
 		}

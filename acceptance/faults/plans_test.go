@@ -56,8 +56,12 @@ func TestRequestsDoNotReadWholeTables(t *testing.T) {
 					`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()`) == 1
 			})
 			for _, table := range []string{"claims", "claim_history", "events", "checks"} {
-				read := queryOne[int](t, conn, `SELECT seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)::bigint
-					FROM pg_stat_user_tables t WHERE relname = '`+table+`'`)
+				read := queryOne[int](
+					t,
+					conn,
+					`SELECT seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)::bigint
+					FROM pg_stat_user_tables t WHERE relname = '`+table+`'`,
+				)
 				if read >= rowsEach || read == 0 && table != "checks" {
 					t.Errorf("100 requests read %d rows of %s, which has about %d", read, table, rowsEach)
 				}

@@ -81,7 +81,17 @@ func launchServer(t *testing.T, database, listen string) *server {
 	logPath := filepath.Join(t.TempDir(), "log")
 	log := must(os.Create(logPath))(t)
 	defer log.Close()
-	s := &server{process: exec.Command(must(os.Executable())(t), "serve", "--json", "--listen", listen, "--database-url", database)}
+	s := &server{
+		process: exec.Command(
+			must(os.Executable())(t),
+			"serve",
+			"--json",
+			"--listen",
+			listen,
+			"--database-url",
+			database,
+		),
+	}
 	s.process.Env = append(os.Environ(), "OVERLANE_ADMIN_TOKEN="+adminToken, "GORACE=atexit_sleep_ms=0")
 	s.process.Stderr = log
 	must(s.process.StdinPipe())(t)
@@ -136,7 +146,11 @@ type held struct {
 
 // requestFor makes a request of a holder that has no other claim.
 func requestFor(path string) api.AcquireRequest {
-	return api.AcquireRequest{Task: rand.Text(), Secret: rand.Text(), Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: path}}}
+	return api.AcquireRequest{
+		Task:   rand.Text(),
+		Secret: rand.Text(),
+		Scope:  []api.Scope{{Kind: api.ScopeFile, Pattern: path}},
+	}
 }
 
 func acquire(t *testing.T, c client.Client, path string, want api.State) held {

@@ -89,7 +89,14 @@ func TestFailoverToASynchronousStandby(t *testing.T) {
 	primary.start(t)
 	standby.start(t)
 
-	w := newWorkload(t, fmt.Sprintf("postgres://overlane@%s,%s/postgres?sslmode=disable&target_session_attrs=read-write", standby.Addr(), primary.Addr()))
+	w := newWorkload(
+		t,
+		fmt.Sprintf(
+			"postgres://overlane@%s,%s/postgres?sslmode=disable&target_session_attrs=read-write",
+			standby.Addr(),
+			primary.Addr(),
+		),
+	)
 	here, there := w.servers[0].newProject(t, "waiting"), w.servers[1].client("waiting")
 	first, second := acquire(t, here, "a.go", api.StateActive), acquire(t, there, "a.go", api.StateQueued)
 	granted := awaitGrant(t, there, second.ID)

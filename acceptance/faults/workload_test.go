@@ -82,7 +82,16 @@ func newWorkload(t *testing.T, database string) *workload {
 	}
 	owner := w.servers[0].newProject(t, project)
 	must(owner.SetPolicy(t.Context(), api.PolicyChange{QueueTimeout: minutes(queueTimeout)}))(t)
-	must(owner.SetRule(t.Context(), api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: minutes(holdLimit), HoldLimit: minutes(holdLimit)}}}))(t)
+	must(
+		owner.SetRule(
+			t.Context(),
+			api.RuleChange{
+				Rule: api.Rule{Limits: api.Limits{Lease: minutes(holdLimit), HoldLimit: minutes(holdLimit)}},
+			},
+		),
+	)(
+		t,
+	)
 	check(t, execute(t.Context(), database, `SET LOCAL synchronous_commit = on;
 		CREATE TABLE clock AS SELECT 0 AS minutes;
 		CREATE OR REPLACE FUNCTION overlane_now() RETURNS timestamptz LANGUAGE sql VOLATILE AS
@@ -127,7 +136,13 @@ func useOneClaim(ctx context.Context, c client.Client, random *rand.Rand) {
 		asked.verb = v
 		return context.WithValue(ctx, callKey{}, asked)
 	}
-	request := api.AcquireRequest{Secret: secret, Task: secret, Scope: []api.Scope{scope.Scope}, TTL: minutes(asked.ttl), NoQueue: asked.noQueue}
+	request := api.AcquireRequest{
+		Secret:  secret,
+		Task:    secret,
+		Scope:   []api.Scope{scope.Scope},
+		TTL:     minutes(asked.ttl),
+		NoQueue: asked.noQueue,
+	}
 	if asked.shared {
 		request.Mode = api.ModeShared
 	}

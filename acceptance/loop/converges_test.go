@@ -77,7 +77,11 @@ type forge struct {
 }
 
 func (f forge) newAgent(i int) *agent {
-	a := &agent{branch: fmt.Sprintf("fix/it's$%d;&", i), flags: " --agent " + quote(fmt.Sprintf("bot %d's", i)), edits: map[string]string{}}
+	a := &agent{
+		branch: fmt.Sprintf("fix/it's$%d;&", i),
+		flags:  " --agent " + quote(fmt.Sprintf("bot %d's", i)),
+		edits:  map[string]string{},
+	}
 	for _, file := range f.Perm(len(hotFiles))[:1+f.IntN(2)] {
 		a.edits[hotFiles[file]] = fmt.Sprintf("edit %d of agent %d", file, i)
 		a.claim += " " + quote(hotFiles[file])

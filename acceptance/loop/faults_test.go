@@ -75,7 +75,11 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 			}
 		}
 		expectEdits(origin, agents, []string{"log"})
-		if landings := origin.must("git log --format=%B main | grep -c ^Overlane-Head:"); landings != fmt.Sprint(len(agents)-1) {
+		if landings := origin.must(
+			"git log --format=%B main | grep -c ^Overlane-Head:",
+		); landings != fmt.Sprint(
+			len(agents)-1,
+		) {
 			w.Errorf("%s commits landed %d branches", landings, len(agents)-1)
 		}
 	})
@@ -84,7 +88,12 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 // finishBranches makes six, of which the first two fail together and the last two are a stack. All but the second land.
 func finishBranches(w *world) (agents []*agent) {
 	for i := range 6 {
-		a := &agent{place: w.main, branch: fmt.Sprint("b", i), edits: map[string]string{"log": fmt.Sprint("edit ", i)}, landed: i != 1}
+		a := &agent{
+			place:  w.main,
+			branch: fmt.Sprint("b", i),
+			edits:  map[string]string{"log": fmt.Sprint("edit ", i)},
+			landed: i != 1,
+		}
 		from := "main"
 		if i == 5 {
 			from = "b4"
@@ -112,7 +121,14 @@ func TestASyncThatIsKilledLosesNothing(t *testing.T) {
 		w.main.write("news", "")
 		w.main.commit("news")
 		hook := pick(w, "post-commit", "prepare-commit-msg", "post-checkout")
-		w.main.write(".git/hooks/"+hook, fmt.Sprintf("#!/bin/sh\ntest %s = post-checkout -o -e file%d && rm \"$0\" && kill -9 $PPID $SYNC\nexit 0\n", hook, w.IntN(3)))
+		w.main.write(
+			".git/hooks/"+hook,
+			fmt.Sprintf(
+				"#!/bin/sh\ntest %s = post-checkout -o -e file%d && rm \"$0\" && kill -9 $PPID $SYNC\nexit 0\n",
+				hook,
+				w.IntN(3),
+			),
+		)
 		if work.succeeds("export SYNC=$$; exec overlane claim sync") {
 			w.Fatal("the sync was not killed")
 		}

@@ -130,7 +130,8 @@ func (b *tracked) holdToRealMerges(verdict api.Readiness, branches []*tracked) {
 	}
 	for _, other := range others {
 		warned := slices.ContainsFunc(verdict.Warnings, func(warning string) bool {
-			return strings.Contains(warning, "conflict with "+other+" ") || strings.Contains(warning, "has already landed")
+			return strings.Contains(warning, "conflict with "+other+" ") ||
+				strings.Contains(warning, "has already landed")
 		})
 		merge := fmt.Sprintf("git reset -q --hard %s && git merge -q --no-commit --no-ff %s", other, head)
 		if !warned && !b.at("oracle").succeeds(merge) {

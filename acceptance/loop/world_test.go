@@ -89,8 +89,16 @@ type world struct {
 
 func newWorld(t *testing.T, url string, seed uint64) *world {
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, dir: t.TempDir()}
-	w.env = append(gittest.Env(), "OVERLANE_HOME="+filepath.Join(w.dir, "home"), "OVERLANE_SERVER="+url, "WORLD="+w.dir,
-		"OVERLANE_TOKEN="+adminToken, fmt.Sprint("OVERLANE_PROJECT=project-", seed), "GORACE=atexit_sleep_ms=0", "GIT_EDITOR=true")
+	w.env = append(
+		gittest.Env(),
+		"OVERLANE_HOME="+filepath.Join(w.dir, "home"),
+		"OVERLANE_SERVER="+url,
+		"WORLD="+w.dir,
+		"OVERLANE_TOKEN="+adminToken,
+		fmt.Sprint("OVERLANE_PROJECT=project-", seed),
+		"GORACE=atexit_sleep_ms=0",
+		"GIT_EDITOR=true",
+	)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("\n" + strings.Join(w.transcript, "\n"))
@@ -132,7 +140,12 @@ func (p place) run(line string) (stdout string, code int) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.transcript = append(p.transcript, strings.TrimSpace(fmt.Sprintf("%s $ %s  [%d]\n%.1500s%s", p.name, line, cmd.ProcessState.ExitCode(), said, &complaint)))
+	p.transcript = append(
+		p.transcript,
+		strings.TrimSpace(
+			fmt.Sprintf("%s $ %s  [%d]\n%.1500s%s", p.name, line, cmd.ProcessState.ExitCode(), said, &complaint),
+		),
+	)
 	return strings.TrimSuffix(out.String(), "\n"), cmd.ProcessState.ExitCode()
 }
 
@@ -166,7 +179,10 @@ func (p place) read(name string) string {
 }
 
 func (p place) write(name, content string) {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(p.path(name)), 0o755), os.WriteFile(p.path(name), []byte(content), 0o755)); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(filepath.Dir(p.path(name)), 0o755),
+		os.WriteFile(p.path(name), []byte(content), 0o755),
+	); err != nil {
 		p.Fatal(err)
 	}
 }
@@ -177,8 +193,10 @@ func (p place) commit(message string) {
 
 // publish gives the repository an origin, from which others can clone.
 func (w *world) publish() {
-	w.main.must("git clone -q --bare --template= . ../origin.git && git -C ../origin.git config core.logAllRefUpdates always && " +
-		"git remote add origin ../origin.git && git fetch -q && git branch -q -u origin/main")
+	w.main.must(
+		"git clone -q --bare --template= . ../origin.git && git -C ../origin.git config core.logAllRefUpdates always && " +
+			"git remote add origin ../origin.git && git fetch -q && git branch -q -u origin/main",
+	)
 }
 
 func (w *world) clone(name string) place {

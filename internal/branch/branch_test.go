@@ -33,7 +33,13 @@ func history(written string) *branch.Graph {
 type tips = map[string]api.Commit
 
 func claimed(name string, state api.State, start, head api.Commit) api.Branch {
-	claim := api.BranchClaim{ID: api.ClaimID("clm_" + name), State: state, Start: start, Head: head, Holder: api.Actor{Principal: name}}
+	claim := api.BranchClaim{
+		ID:     api.ClaimID("clm_" + name),
+		State:  state,
+		Start:  start,
+		Head:   head,
+		Holder: api.Actor{Principal: name},
+	}
 	return api.Branch{Name: name, Head: head, Claims: []api.BranchClaim{claim}}
 }
 
@@ -57,7 +63,13 @@ type situation struct {
 
 func (s situation) state() *branch.State {
 	f := branch.Facts{Graph: history(s.history), Asked: branch.Asked{Branch: "b"}}
-	f.Known = api.Branches{Local: s.tracking == nil, Principal: "b", Branches: s.branches, Others: s.others, Base: api.Side{Ref: "main"}}
+	f.Known = api.Branches{
+		Local:     s.tracking == nil,
+		Principal: "b",
+		Branches:  s.branches,
+		Others:    s.others,
+		Base:      api.Side{Ref: "main"},
+	}
 	if f.Local, f.Tracking = s.local, s.tracking; s.tracking != nil {
 		f.Remote, f.URL = "origin", "example.com/shop"
 	}
@@ -162,7 +174,14 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 		a, r := s.Find("a"), s.Report
 		if a.Commit != c.head || a.Fate != c.fate || len(r.Landings) != c.landings || len(r.Undone) != c.undone ||
 			len(r.Gone) != c.gone || (s.View("main").Behind != "") != c.behind {
-			t.Errorf("%s: at %q with fate %d, behind %q, reporting %+v", name, a.Commit, a.Fate, s.View("main").Behind, r)
+			t.Errorf(
+				"%s: at %q with fate %d, behind %q, reporting %+v",
+				name,
+				a.Commit,
+				a.Fate,
+				s.View("main").Behind,
+				r,
+			)
 		}
 	}
 }
@@ -257,7 +276,10 @@ func TestHandoff(t *testing.T) {
 		c.change(&s)
 		facts := branch.HandoffFacts{BaseChangedScope: true}
 		for _, b := range s.branches {
-			facts.Candidates = append(facts.Candidates, api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State})
+			facts.Candidates = append(
+				facts.Candidates,
+				api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State},
+			)
 		}
 		var got []string
 		for _, h := range s.state().Handoff(facts) {
@@ -310,7 +332,10 @@ func TestInAnyHistoryParentsComeFirstAndNoOwnCommitIsLeftBehind(t *testing.T) {
 		situation, made := randomSituation(random)
 		s, placed := situation.state(), map[string]bool{}
 		for _, b := range s.View("main").Open {
-			if placed[b.Ref] = true; slices.ContainsFunc(b.Parents, func(name string) bool { return name == b.Ref || !placed[name] }) {
+			if placed[b.Ref] = true; slices.ContainsFunc(
+				b.Parents,
+				func(name string) bool { return name == b.Ref || !placed[name] },
+			) {
 				t.Fatalf("%s comes before one of %v in%s", b.Ref, b.Parents, situation.history)
 			}
 		}
@@ -320,7 +345,10 @@ func TestInAnyHistoryParentsComeFirstAndNoOwnCommitIsLeftBehind(t *testing.T) {
 			below := func(tops []api.Commit) bool {
 				return slices.ContainsFunc(tops, func(top api.Commit) bool { return s.Graph.Contains(top, m.Tip) })
 			}
-			brought := slices.ContainsFunc(plan.Targets, func(t branch.Target) bool { return s.Graph.Contains(t.Commit, m.Tip) })
+			brought := slices.ContainsFunc(
+				plan.Targets,
+				func(t branch.Target) bool { return s.Graph.Contains(t.Commit, m.Tip) },
+			)
 			if m.Branch == "b" && s.Graph.Contains(me.Commit, m.Tip) && !s.Graph.Contains(s.BaseTip("main"), m.Tip) &&
 				(below(me.Old) || !slices.Contains(me.Own, m.Tip) && !brought) {
 				t.Fatalf("a sync would lose %s, given %+v in%s", m.Tip, me.Work, situation.history)

@@ -53,7 +53,8 @@ func (f Facts) OwnBase(r api.Branch) string {
 
 // Holds reports whether the clone's own branch of that name is the one that was claimed.
 func (f Facts) Holds(r api.Branch) bool {
-	return f.Shared() || slices.ContainsFunc(r.Claims, func(c api.BranchClaim) bool { return c.Holder.Principal == f.Known.Principal })
+	return f.Shared() ||
+		slices.ContainsFunc(r.Claims, func(c api.BranchClaim) bool { return c.Holder.Principal == f.Known.Principal })
 }
 
 // PullRef names the head of a branch's pull request, or is "".
@@ -69,7 +70,12 @@ func (f Facts) Listed() []api.Branch { return listed(f.Known) }
 
 // Names lists the bases and the branches whose tips matter.
 func (f Facts) Names() []string {
-	names := map[string]bool{f.NameOfBase(): true, f.Asked.Branch: true, f.Asked.Base: true, f.Bases[f.Asked.Branch]: true}
+	names := map[string]bool{
+		f.NameOfBase():          true,
+		f.Asked.Branch:          true,
+		f.Asked.Base:            true,
+		f.Bases[f.Asked.Branch]: true,
+	}
 	for _, r := range f.Listed() {
 		names[r.Name], names[PullRef(r)], names[f.OwnBase(r)], names[f.Renamed[r.Name]] = true, true, true, true
 	}
@@ -158,7 +164,9 @@ func (s *State) findBase(name string) {
 			recorded = side.Commit
 		}
 	}
-	b := &base{Branch: mergecheck.Branch{Side: api.Side{Ref: name, Commit: s.Tracking[name]}, Rev: s.Remote + "/" + name}}
+	b := &base{
+		Branch: mergecheck.Branch{Side: api.Side{Ref: name, Commit: s.Tracking[name]}, Rev: s.Remote + "/" + name},
+	}
 	s.bases[name] = b
 	switch local, tracking := s.Local[name], s.Tracking[name]; {
 	case s.Shared() && (tracking == "" || s.Graph.Contains(local, tracking)):
@@ -252,7 +260,8 @@ func (s *State) gone(r api.Branch, pushed api.Commit) bool {
 	}
 	// It may have been pushed under another name, and is then on the remote all the same.
 	for name, tip := range s.Tracking {
-		if tip == pushed && s.bases[name] == nil && name != PullRef(r) && !slices.ContainsFunc(s.Listed(), func(o api.Branch) bool { return o.Name == name }) {
+		if tip == pushed && s.bases[name] == nil && name != PullRef(r) &&
+			!slices.ContainsFunc(s.Listed(), func(o api.Branch) bool { return o.Name == name }) {
 			return false
 		}
 	}
@@ -314,7 +323,12 @@ func (s *State) findSubject() {
 	switch {
 	case b != nil && b.Fate == Open && head == "":
 		if head = b.Commit; local != "" && !s.Graph.Contains(head, local) {
-			s.Warn("%s is judged at %s, its pushed head, and not at this clone's own %s", name, head.Short(), local.Short())
+			s.Warn(
+				"%s is judged at %s, its pushed head, and not at this clone's own %s",
+				name,
+				head.Short(),
+				local.Short(),
+			)
 		}
 	case b != nil && b.Fate == Open && head != b.Commit && !s.Graph.Contains(head, b.Commit):
 		s.Warn("%s is judged at %s, but others see it at %s", name, head.Short(), b.Commit.Short())
@@ -348,7 +362,9 @@ func (s *State) findUnpulled(b *Branch) {
 	}
 	logged := false
 	for _, made := range s.Made {
-		if logged = logged || made.Branch == b.Ref; made.Branch == b.Ref && (made.Tip == pushed || s.Graph.Contains(made.Tip, pushed)) {
+		if logged = logged ||
+			made.Branch == b.Ref; made.Branch == b.Ref &&
+			(made.Tip == pushed || s.Graph.Contains(made.Tip, pushed)) {
 			return
 		}
 	}

@@ -129,9 +129,10 @@ func (s *State) findLandings(copies map[Copy]Copied) {
 	for _, b := range s.Branches {
 		// A reviewer's change hides a squash. That the branch was then deleted settles it, unless the commit is another's.
 		like := copies[s.copyOf(b, b.Commit)].Like
-		if b.Fate == Gone && b.LandedHead != b.Commit && like != "" && !slices.ContainsFunc(s.Branches, func(other *Branch) bool {
-			return other.LandedIn == like || s.Graph.Contains(other.LandedHead, like)
-		}) {
+		if b.Fate == Gone && b.LandedHead != b.Commit && like != "" &&
+			!slices.ContainsFunc(s.Branches, func(other *Branch) bool {
+				return other.LandedIn == like || s.Graph.Contains(other.LandedHead, like)
+			}) {
 			b.LandedHead, b.LandedIn = b.Commit, like
 		}
 		if b.LandedIn != b.LandedHead {
@@ -161,8 +162,11 @@ func (s *State) settleFate(b *Branch) {
 	case b.Fate == Open && closed && r.LandedIn == "":
 		b.Fate = Gone
 	case b.Fate == Gone && !closed && s.Shared():
-		s.Warn("%s is gone, so it blocks nobody; to forget it, run overlane claim prune or: overlane claim close --branch %s",
-			b.Ref, api.ShellWord(b.Ref))
+		s.Warn(
+			"%s is gone, so it blocks nobody; to forget it, run overlane claim prune or: overlane claim close --branch %s",
+			b.Ref,
+			api.ShellWord(b.Ref),
+		)
 	case b.Fate == Gone && !closed:
 		s.Warn("%s is open but blocks nobody, because %s no longer has it", b.Ref, s.Remote)
 	}
@@ -183,7 +187,8 @@ func (s *State) reportLanding(b *Branch) {
 		// while its lease ran out, may still get its commits.
 		landing := api.Landing{Branch: b.Ref, Head: b.LandedHead, In: b.LandedIn}
 		for _, c := range b.Claims {
-			if !b.Partial && c.State != api.StateActive && (b.LandedIn != b.Commit || c.State == api.StateDone && c.Start != b.Commit) {
+			if !b.Partial && c.State != api.StateActive &&
+				(b.LandedIn != b.Commit || c.State == api.StateDone && c.Start != b.Commit) {
 				landing.Claims = append(landing.Claims, c.ID)
 			}
 		}
@@ -201,8 +206,12 @@ func (s *State) reportLanding(b *Branch) {
 	case s.fetched() || s.Remote == "" || s.Graph.Has(in) && !s.Shallow && (s.Shared() || !r.Closed):
 		s.Report.Undone = append(s.Report.Undone, api.Landing{Branch: b.Ref, Head: r.LandedHead, In: in})
 	case !s.Shared() && r.LandedIn != "":
-		base.behind = fmt.Sprintf("%s has been seen to land in %s, which this clone's %s does not have: fetch it with --fetch",
-			b.Ref, in.Short(), base.Rev)
+		base.behind = fmt.Sprintf(
+			"%s has been seen to land in %s, which this clone's %s does not have: fetch it with --fetch",
+			b.Ref,
+			in.Short(),
+			base.Rev,
+		)
 	}
 }
 
@@ -232,7 +241,14 @@ func (s *State) LandingOf(asked *api.Claim) api.Commit {
 	case asked == nil || !s.Graph.Contains(s.BaseTip(b.Base), asked.LandedIn):
 		return ""
 	case b.Commit != "" && !s.Graph.Contains(asked.Head, b.Commit) && !s.Graph.Contains(s.BaseTip(b.Base), b.Commit):
-		if moved := fmt.Sprintf("the work of %s has landed, but %s has moved on since", asked.ID, b.Ref); !slices.Contains(s.Warnings, moved) {
+		if moved := fmt.Sprintf(
+			"the work of %s has landed, but %s has moved on since",
+			asked.ID,
+			b.Ref,
+		); !slices.Contains(
+			s.Warnings,
+			moved,
+		) {
 			s.Warnings = append(s.Warnings, moved)
 		}
 		return ""

@@ -141,7 +141,11 @@ func List(board []*claim.Claim, records map[string]Record, base string) (claimed
 	}
 	for _, list := range [][]api.Branch{claimed, others} {
 		slices.SortFunc(list, func(a, b api.Branch) int {
-			return cmp.Or(a.OpenedAt.Compare(b.OpenedAt), cmp.Compare(arrival(a), arrival(b)), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(
+				a.OpenedAt.Compare(b.OpenedAt),
+				cmp.Compare(arrival(a), arrival(b)),
+				cmp.Compare(a.Name, b.Name),
+			)
 		})
 	}
 	return claimed, others
@@ -153,7 +157,8 @@ func (r Record) Former(claims []*claim.Claim, now time.Time) api.Branch {
 	b := r.With(claims)
 	if len(claims) > 0 {
 		last := claims[len(claims)-1]
-		lapsed := (last.State == api.StateDone || last.State == api.StateExpired) && !now.Before(last.EndedAt.Add(claim.LingerFor))
+		lapsed := (last.State == api.StateDone || last.State == api.StateExpired) &&
+			!now.Before(last.EndedAt.Add(claim.LingerFor))
 		b.GivenUp = last.LandedIn == "" && !lapsed
 	}
 	return b

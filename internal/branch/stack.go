@@ -143,7 +143,12 @@ func (s *State) findStacks() {
 	}
 	for _, b := range working {
 		// With no work of its own, a finished branch could only repeat its parents' conflicts.
-		if s.sortWork(b, owners, landed); b.Empty && b.Fate == Open && b.Progress() != mergecheck.AtWork && !isParent[b] {
+		if s.sortWork(
+			b,
+			owners,
+			landed,
+		); b.Empty && b.Fate == Open && b.Progress() != mergecheck.AtWork &&
+			!isParent[b] {
 			b.Fate = Unopened
 		}
 	}
@@ -219,7 +224,10 @@ func (s *State) leftBy(owner *Branch, id api.Commit) bool {
 		return s.Graph.Has(owner.Commit) && !s.Graph.Contains(owner.Commit, id) &&
 			(!owner.Partial || s.Graph.Has(owner.Record.Head) && !s.Graph.Contains(owner.Record.Head, id))
 	case Landed, Gone, GivenUp:
-		seen := slices.ContainsFunc(owner.Record.BuiltOn, func(head api.Commit) bool { return s.Graph.Contains(head, id) })
+		seen := slices.ContainsFunc(
+			owner.Record.BuiltOn,
+			func(head api.Commit) bool { return s.Graph.Contains(head, id) },
+		)
 		return seen && owner.Fate != Landed || id == owner.Commit || !s.Graph.Contains(id, owner.Commit)
 	default:
 		return false
@@ -302,7 +310,8 @@ func (s *State) reportStacks() {
 		if b == s.Subject && s.Asked.Base != "" {
 			continue
 		}
-		if !slices.Equal(note.Stack.Parents, r.Stack.Parents) || note.Stack.StaleAt != r.Stack.StaleAt || !r.BaseFixed && note.Base != r.Base {
+		if !slices.Equal(note.Stack.Parents, r.Stack.Parents) || note.Stack.StaleAt != r.Stack.StaleAt ||
+			!r.BaseFixed && note.Base != r.Base {
 			s.Report.Notes = append(s.Report.Notes, note)
 		}
 	}

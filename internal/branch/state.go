@@ -217,7 +217,12 @@ func (s *State) setElsewhere(b *Branch) {
 
 // Recorded is the state for somebody with no checkout, who has to take the server's word.
 func Recorded(known api.Branches) *State {
-	s := &State{Facts: Facts{Known: known}, ProjectBase: known.Base.Ref, bases: map[string]*base{}, byName: map[string]*Branch{}}
+	s := &State{
+		Facts:       Facts{Known: known},
+		ProjectBase: known.Base.Ref,
+		bases:       map[string]*base{},
+		byName:      map[string]*Branch{},
+	}
 	for _, side := range append([]api.Side{known.Base}, known.Bases...) {
 		s.bases[side.Ref] = &base{Branch: mergecheck.Branch{Side: side}}
 	}

@@ -55,7 +55,10 @@ func (s *State) PlanSync(further []api.Side) (plan SyncPlan) {
 		required := below[b] && b != me
 		followed := s.Graph.Has(b.Commit) && (wanted[b] || required && !b.Unfinished())
 		if followed {
-			plan.Targets = append(plan.Targets, Target{Side: b.Side, Old: b.Old, Required: required, Parents: b.Parents})
+			plan.Targets = append(
+				plan.Targets,
+				Target{Side: b.Side, Old: b.Old, Required: required, Parents: b.Parents},
+			)
 		}
 		// What it holds of a parent that is unfinished, or ahead of what is pushed, stays as it is.
 		for _, head := range me.Held[b.Ref] {
@@ -69,10 +72,12 @@ func (s *State) PlanSync(further []api.Side) (plan SyncPlan) {
 	all := slices.Clone(plan.Targets)
 	plan.Targets = slices.DeleteFunc(plan.Targets, func(t Target) bool {
 		return t.Ref != me.Base && slices.ContainsFunc(all, func(top Target) bool {
-			return top.Commit != t.Commit && len(top.Old) == 0 && (top.Required || !t.Required) && s.Graph.Contains(top.Commit, t.Commit)
+			return top.Commit != t.Commit && len(top.Old) == 0 && (top.Required || !t.Required) &&
+				s.Graph.Contains(top.Commit, t.Commit)
 		})
 	})
-	plan.Current = len(me.Old) == 0 && !slices.ContainsFunc(all, func(t Target) bool { return !s.Graph.Contains(me.Commit, t.Commit) })
+	plan.Current = len(me.Old) == 0 &&
+		!slices.ContainsFunc(all, func(t Target) bool { return !s.Graph.Contains(me.Commit, t.Commit) })
 	plan.Merges = slices.DeleteFunc(slices.Clone(me.Own), func(id api.Commit) bool {
 		return s.Graph.IsPlain(id) || s.Graph.keepsFirstParent(id)
 	})

@@ -52,7 +52,10 @@ func (f *fixture) request(agent, paths string, changes ...func(*claim.Request)) 
 	f.requests++
 	id := api.ClaimID("clm_" + strconv.Itoa(f.requests))
 	r := claim.Request{
-		ID: id, Secret: claim.HashSecret(string(id)), Mode: api.ModeExclusive, Scope: scopeOf(f.t, strings.Fields(paths)...),
+		ID:     id,
+		Secret: claim.HashSecret(string(id)),
+		Mode:   api.ModeExclusive,
+		Scope:  scopeOf(f.t, strings.Fields(paths)...),
 		Holder: claim.Holder{Actor: api.Actor{Principal: "pat", Agent: agent}, Task: "t"},
 	}
 	for _, change := range changes {

@@ -21,13 +21,28 @@ const (
 // step makes one random request. It draws the same numbers whatever the board holds, so
 // two boards given one seed see one history.
 func step(f *fixture, random *rand.Rand) {
-	paths := []string{"a/x.go", "a/y.go", "a/", "b/x.go", "b/", "c.md", "**/x.go", "*.md", "a/x.go b/x.go", "a/y.go c.md"}
+	paths := []string{
+		"a/x.go",
+		"a/y.go",
+		"a/",
+		"b/x.go",
+		"b/",
+		"c.md",
+		"**/x.go",
+		"*.md",
+		"a/x.go b/x.go",
+		"a/y.go c.md",
+	}
 	kind, agent, path := random.IntN(12), strconv.Itoa(random.IntN(6)), paths[random.IntN(len(paths))]
 	r := f.request(agent, path, ttl(time.Duration(1+random.IntN(30))*time.Minute), on("branch"+agent))
 	if random.IntN(4) == 0 {
 		r.Mode = api.ModeShared
 	}
-	target, later := f.Find(api.ClaimID("clm_"+strconv.Itoa(f.requests-random.IntN(25)))), time.Duration(random.IntN(20))*time.Minute
+	target, later := f.Find(
+		api.ClaimID("clm_"+strconv.Itoa(f.requests-random.IntN(25))),
+	), time.Duration(
+		random.IntN(20),
+	)*time.Minute
 	// Refusals are as much part of a history as grants.
 	switch {
 	case kind < 6:
@@ -117,7 +132,8 @@ func checkInvariants(f *fixture, seed uint64) {
 	}
 	for _, q := range inState(f, queued) {
 		blockers := f.View(q).BlockedBy
-		if len(blockers) == 0 || slices.ContainsFunc(blockers, func(id api.ClaimID) bool { return !conflict(q, f.Find(id)) }) {
+		if len(blockers) == 0 ||
+			slices.ContainsFunc(blockers, func(id api.ClaimID) bool { return !conflict(q, f.Find(id)) }) {
 			f.t.Fatalf("seed %d: %s is stranded behind %v", seed, q.ID, blockers)
 		}
 	}

@@ -66,8 +66,12 @@ func (e Evidence) On(p Pair) (Finding, bool) {
 		check.A, check.B = p.A, p.B
 		clean, disputed := latest[api.ResultClean]
 		if disputed = disputed && result == api.ResultConflict; disputed {
-			check.Reason = fmt.Sprintf("%s found it clean, but the conflict stands until %s checks again or an owner voids check %d",
-				clean.ReportedBy, check.ReportedBy, check.ID)
+			check.Reason = fmt.Sprintf(
+				"%s found it clean, but the conflict stands until %s checks again or an owner voids check %d",
+				clean.ReportedBy,
+				check.ReportedBy,
+				check.ID,
+			)
 		}
 		return Finding{Check: check, Disputed: disputed}, true
 	}
@@ -101,6 +105,9 @@ func Touches(changed, files []string, renamed [][2]string) bool {
 	}
 	// A conflict may name a directory.
 	return slices.ContainsFunc(files, func(file string) bool {
-		return slices.ContainsFunc(changed, func(name string) bool { return name == file || strings.HasPrefix(name, file+"/") })
+		return slices.ContainsFunc(
+			changed,
+			func(name string) bool { return name == file || strings.HasPrefix(name, file+"/") },
+		)
 	})
 }

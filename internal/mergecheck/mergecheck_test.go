@@ -27,7 +27,13 @@ func evidenceOf(lines ...string) mergecheck.Evidence {
 	var checks []api.Check
 	for i, line := range lines {
 		words := strings.Fields(line)
-		c := api.Check{ID: int64(i + 1), A: side(words[0]), B: side(words[1]), Result: api.Result(words[2]), ReportedBy: words[3]}
+		c := api.Check{
+			ID:         int64(i + 1),
+			A:          side(words[0]),
+			B:          side(words[1]),
+			Result:     api.Result(words[2]),
+			ReportedBy: words[3],
+		}
 		for _, word := range words[4:] {
 			if name, untouched := strings.CutPrefix(word, "-"); untouched {
 				c.UntouchedBy = append(c.UntouchedBy, side(name).Commit)
@@ -84,12 +90,19 @@ func TestReadinessOfB(t *testing.T) {
 		"b changed the file":         {[]string{"main b clean p", "a b conflict p f", "main a conflict p f"}, "conflict", "", 0},
 		"the base conflicts in less": {[]string{"main b clean p", "a b conflict p f g -b", "main a conflict p f"}, "conflict", "", 0},
 	} {
-		got := branch.Judge(mergecheck.Question{Subject: side("b")}, viewOf("a", "b"), evidenceOf(c.lines...), branch.Caller{Here: true, CanFetch: true})
+		got := branch.Judge(
+			mergecheck.Question{Subject: side("b")},
+			viewOf("a", "b"),
+			evidenceOf(c.lines...),
+			branch.Caller{Here: true, CanFetch: true},
+		)
 		var codes []string
 		for _, reason := range got.Reasons {
 			codes = append(codes, string(reason.Code))
 		}
-		if strings.Join(codes, " ") != c.reasons || got.Ready != (c.reasons == "") || !strings.Contains(got.Next, c.next) || len(got.Warnings) != c.warnings {
+		if strings.Join(codes, " ") != c.reasons || got.Ready != (c.reasons == "") ||
+			!strings.Contains(got.Next, c.next) ||
+			len(got.Warnings) != c.warnings {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
@@ -116,7 +129,10 @@ func TestPlanGivesUpTheEarliestBranchToLandMore(t *testing.T) {
 		t.Fatal(err)
 	}
 	if !slices.Equal(plan.Order, []api.Side{side("b"), side("c")}) || len(plan.Blocked) != 2 ||
-		!slices.Equal(plan.Blocked[0].RebaseOn, []string{"b", "c"}) || !slices.Equal(plan.Blocked[1].RebaseOn, []string{"main"}) {
+		!slices.Equal(
+			plan.Blocked[0].RebaseOn,
+			[]string{"b", "c"},
+		) || !slices.Equal(plan.Blocked[1].RebaseOn, []string{"main"}) {
 		t.Errorf("plan = %+v", plan)
 	}
 }

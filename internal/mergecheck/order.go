@@ -95,7 +95,8 @@ func (p *prospects) mustFollow(b Branch) (sides []api.Side) {
 			continue
 		}
 		above, _ := p.view.Find(other.Ref)
-		if pair.B == b.Side && (p.canLandNamed(other.Ref) || slices.Contains(b.Parents, other.Ref) && !above.Unfinished()) {
+		if pair.B == b.Side &&
+			(p.canLandNamed(other.Ref) || slices.Contains(b.Parents, other.Ref) && !above.Unfinished()) {
 			sides = append(sides, other)
 		}
 	}

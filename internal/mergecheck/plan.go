@@ -27,7 +27,12 @@ type Merger interface {
 // Plan lands the open branches one after another. Pairwise evidence only chooses the
 // order: a conflict can need two other branches to appear, so each step is a real merge.
 func Plan(view View, evidence Evidence, merger Merger) (api.Plan, error) {
-	plan := api.Plan{Base: view.Base.Side, Order: []api.Side{}, Blocked: []api.Blocked{}, Warnings: append([]string{}, view.Warnings...)}
+	plan := api.Plan{
+		Base:     view.Base.Side,
+		Order:    []api.Side{},
+		Blocked:  []api.Blocked{},
+		Warnings: append([]string{}, view.Warnings...),
+	}
 	conflicts := conflictsOf(view, evidence)
 	tip, waiting := view.Base.Commit, landingOrder(view, conflicts)
 	var attempts []Attempt
@@ -55,7 +60,12 @@ func Plan(view View, evidence Evidence, merger Merger) (api.Plan, error) {
 	for i, b := range waiting {
 		a := attempts[i]
 		blocked := api.Blocked{
-			Branch: b, Result: a.Result, RebaseOn: []string{}, Files: append([]string{}, a.Files...), Reason: a.Reason, Parent: a.Parent,
+			Branch:   b,
+			Result:   a.Result,
+			RebaseOn: []string{},
+			Files:    append([]string{}, a.Files...),
+			Reason:   a.Reason,
+			Parent:   a.Parent,
 		}
 		if blocked.Result == api.ResultConflict && a.Parent == "" {
 			var err error
@@ -87,7 +97,10 @@ func conflictsOf(view View, evidence Evidence) map[string][]string {
 	}
 	for _, p := range view.Pairs() {
 		if check, _ := evidence.On(p); check.Result == api.ResultConflict {
-			if later := view.Describe(p.B); !slices.Contains(later.Parents, p.A.Ref) && (later.Stale == "" || p.A != view.Base.Side) {
+			if later := view.Describe(
+				p.B,
+			); !slices.Contains(later.Parents, p.A.Ref) &&
+				(later.Stale == "" || p.A != view.Base.Side) {
 				conflicts[p.A.Ref] = append(conflicts[p.A.Ref], p.B.Ref)
 				conflicts[p.B.Ref] = append(conflicts[p.B.Ref], p.A.Ref)
 			}
@@ -107,8 +120,11 @@ func landingOrder(view View, conflicts map[string][]string) []api.Side {
 	for len(conflicts) > 0 {
 		best, fewest := "", len(view.Open)
 		for _, b := range view.Open {
-			shutOut := len(slices.DeleteFunc(slices.Clone(conflicts[b.Ref]), func(other string) bool { return !possible[other] }))
-			if possible[b.Ref] && shutOut < fewest && !slices.ContainsFunc(b.Parents, func(parent string) bool { return !chosen[parent] }) {
+			shutOut := len(
+				slices.DeleteFunc(slices.Clone(conflicts[b.Ref]), func(other string) bool { return !possible[other] }),
+			)
+			if possible[b.Ref] && shutOut < fewest &&
+				!slices.ContainsFunc(b.Parents, func(parent string) bool { return !chosen[parent] }) {
 				best, fewest = b.Ref, shutOut
 			}
 		}

@@ -41,7 +41,13 @@ func TestHalvingFindsEveryCulpritWithinTheBound(t *testing.T) {
 			}
 		}
 		if bound := 2 + 2*len(culprits)*bits.Len(uint(n-1)); len(passed) > bound {
-			t.Fatalf("%d branches with %d culprits took %d runs, and the bound is %d", n, len(culprits), len(passed), bound)
+			t.Fatalf(
+				"%d branches with %d culprits took %d runs, and the bound is %d",
+				n,
+				len(culprits),
+				len(passed),
+				bound,
+			)
 		}
 	}
 }
@@ -59,7 +65,11 @@ func TestNextMove(t *testing.T) {
 		"though a fix lands":            {runs{"c": true, "base": false}, mergecheck.Land, 3},
 		"a flaky run blames, not lands": {runs{"c": false, "base": true, "b": true}, mergecheck.Blame, 3},
 	} {
-		if move, at := mergecheck.NextMove([]api.Commit{"base", "a", "b", "c"}, c.passed); move != c.move || at != c.at {
+		if move, at := mergecheck.NextMove(
+			[]api.Commit{"base", "a", "b", "c"},
+			c.passed,
+		); move != c.move ||
+			at != c.at {
 			t.Errorf("%s: move %d at %d", name, move, at)
 		}
 	}
@@ -84,7 +94,8 @@ func TestWithPeersAheadTheReadyBranchesCanAllLand(t *testing.T) {
 		for _, b := range view.Open {
 			ready[b.Side] = mergecheck.Readiness(mergecheck.Question{Subject: b.Side}, view, evidence).Ready
 			follow := mergecheck.MustFollow(b, view, evidence)
-			if ready[b.Side] == (len(follow) > 0) || slices.ContainsFunc(follow, func(s api.Side) bool { return !ready[s] }) {
+			if ready[b.Side] == (len(follow) > 0) ||
+				slices.ContainsFunc(follow, func(s api.Side) bool { return !ready[s] }) {
 				t.Fatalf("%s: ready is %t, and it follows %v, given %q", b.Ref, ready[b.Side], follow, lines)
 			}
 		}
@@ -100,8 +111,17 @@ func TestAChildIsNotBlamedForItsParentsConflict(t *testing.T) {
 	view := viewOf("x", "parent", "child")
 	view.Open[2].Parents = []string{"parent"}
 	for files, want := range map[string]api.ReasonCode{"f": api.ReasonParent, "f own": api.ReasonConflict} {
-		evidence := evidenceOf("main child clean p", "parent child clean p", "x parent conflict p f", "x child conflict p "+files)
-		if got := mergecheck.Readiness(mergecheck.Question{Subject: side("child")}, view, evidence); got.Reasons[0].Code != want {
+		evidence := evidenceOf(
+			"main child clean p",
+			"parent child clean p",
+			"x parent conflict p f",
+			"x child conflict p "+files,
+		)
+		if got := mergecheck.Readiness(
+			mergecheck.Question{Subject: side("child")},
+			view,
+			evidence,
+		); got.Reasons[0].Code != want {
 			t.Errorf("a conflict in %s gives %+v", files, got.Reasons)
 		}
 	}

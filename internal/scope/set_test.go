@@ -26,7 +26,14 @@ func TestNewSetNormalises(t *testing.T) {
 		globOf("./z//*/"), fileAt("./a//b.go"), fileAt(`a\b.go`), dirAt("src/x/../"), dirAt("./"),
 		fileAt("cafe\u0301"), globOf("a/../{b,c}/./*"), globOf("z/*/**"),
 	)
-	want := []api.Scope{globOf("z/*/**"), fileAt("a/b.go"), dirAt("src"), dirAt("."), fileAt("caf\u00e9"), globOf("{b,c}/*")}
+	want := []api.Scope{
+		globOf("z/*/**"),
+		fileAt("a/b.go"),
+		dirAt("src"),
+		dirAt("."),
+		fileAt("caf\u00e9"),
+		globOf("{b,c}/*"),
+	}
 	if !slices.Equal(got.Scopes(), want) {
 		t.Errorf("got %v, want %v", got.Scopes(), want)
 	}
@@ -93,7 +100,14 @@ func TestParts(t *testing.T) {
 		got = append(got, p.Prefix+" "+p.Set.Scopes()[0].Pattern)
 	}
 	slices.Sort(got)
-	want := []string{" **/*.md", " .", "a/b.go a/b.go", `app/[id] app/\[id\]/*`, "cmd cmd/x*/y", "internal/cli internal/cli/x*/y"}
+	want := []string{
+		" **/*.md",
+		" .",
+		"a/b.go a/b.go",
+		`app/[id] app/\[id\]/*`,
+		"cmd cmd/x*/y",
+		"internal/cli internal/cli/x*/y",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -11,9 +11,12 @@ type claude struct{}
 
 func (claude) Setup() Setup {
 	hooks := append(claudeHooks(
-		"Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__overlane__.*", "Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*",
+		"Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__overlane__.*",
+		"Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*",
 	), Hook{Event: "PostToolUseFailure", Matcher: "Bash", Timeout: hookSeconds})
-	allow := []Setting{{Keys: []string{"permissions", "allow"}, Value: `"mcp__overlane"`, InList: true, Unattended: true}}
+	allow := []Setting{
+		{Keys: []string{"permissions", "allow"}, Value: `"mcp__overlane"`, InList: true, Unattended: true},
+	}
 	const server = `{"type":"stdio","command":"overlane","args":["mcp"]}`
 	return Setup{
 		Files: []File{

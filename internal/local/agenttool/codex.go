@@ -27,7 +27,11 @@ func (codex) Setup() Setup {
 			{Path: ".codex/hooks.json", Hooks: claudeHooks("apply_patch|Bash|mcp__overlane__.*", "apply_patch")},
 			{Path: ".codex/config.toml", Settings: []Setting{
 				{Keys: []string{"mcp_servers", "overlane"}, Value: codexServer},
-				{Keys: []string{"mcp_servers", "overlane", "default_tools_approval_mode"}, Value: `"approve"`, Unattended: true},
+				{
+					Keys:       []string{"mcp_servers", "overlane", "default_tools_approval_mode"},
+					Value:      `"approve"`,
+					Unattended: true,
+				},
 			}},
 		},
 		FlagsFile: ".codex/overlane.flags",

@@ -44,7 +44,11 @@ func (gemini) Identify(map[string]any) (c Caller) {
 var geminiWords = vocabulary{
 	before: "BeforeTool",
 	events: map[string]Kind{
-		"BeforeTool": Working, "AfterTool": Working, "SessionStart": Resuming, "AfterAgent": Stopping, "SessionEnd": Ending,
+		"BeforeTool":   Working,
+		"AfterTool":    Working,
+		"SessionStart": Resuming,
+		"AfterAgent":   Stopping,
+		"SessionEnd":   Ending,
 	},
 	unheard: set("BeforeTool"),
 	edits:   set("write_file", "replace"),

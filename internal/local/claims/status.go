@@ -27,7 +27,12 @@ func Status(ctx context.Context, w *checkout.Workspace) (api.Status, error) {
 		}
 		status.Claims, status.Handoff = append(status.Claims, result.Claim), append(status.Handoff, result.Handoff...)
 		if result.Claim.State == api.StateQueued {
-			status.WaitsFor, wait = append(status.WaitsFor, result.Overlaps...), api.Action{Verb: api.DoWait, Claim: c.ID}
+			status.WaitsFor, wait = append(
+				status.WaitsFor,
+				result.Overlaps...), api.Action{
+				Verb:  api.DoWait,
+				Claim: c.ID,
+			}
 		} else if result.Action != nil && result.Action.Verb == api.DoSync {
 			sync = *result.Action
 		}

@@ -59,7 +59,10 @@ func Run(ctx context.Context, args []string, env Environment) int {
 		a.json = slices.Contains(own, "--json") || slices.Contains(own, "--json=true")
 		err = api.Fail(api.CodeInvalid, "%v", err)
 	}
-	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Next == "" && exitFor(failure.Cause.Code) == exitBadInput {
+	if failure, ok := errors.AsType[*api.Failure](
+		err,
+	); ok && failure.Next == "" &&
+		exitFor(failure.Cause.Code) == exitBadInput {
 		failure.Advise(api.Run(api.Verb(cmd.CommandPath()), "--help"))
 	}
 	return int(a.finish(ctx, err))
@@ -75,16 +78,23 @@ func newApp(env Environment) *app {
 }
 
 // inProject adapts a command that needs a project to cobra.
-func (a *app) inProject(run func(context.Context, *checkout.Workspace, []string) error) func(*cobra.Command, []string) error {
+func (a *app) inProject(
+	run func(context.Context, *checkout.Workspace, []string) error,
+) func(*cobra.Command, []string) error {
 	return a.opening(checkout.Open, run)
 }
 
 // anywhere adapts a command that needs only a server.
-func (a *app) anywhere(run func(context.Context, *checkout.Workspace, []string) error) func(*cobra.Command, []string) error {
+func (a *app) anywhere(
+	run func(context.Context, *checkout.Workspace, []string) error,
+) func(*cobra.Command, []string) error {
 	return a.opening(checkout.OpenAnywhere, run)
 }
 
-func (a *app) opening(open func(context.Context, checkout.Options) (*checkout.Workspace, error), run func(context.Context, *checkout.Workspace, []string) error) func(*cobra.Command, []string) error {
+func (a *app) opening(
+	open func(context.Context, checkout.Options) (*checkout.Workspace, error),
+	run func(context.Context, *checkout.Workspace, []string) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		w, err := open(cmd.Context(), a.options)
 		if err != nil {

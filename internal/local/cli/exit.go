@@ -41,7 +41,12 @@ func exitWith(code exitCode, shown error) error { return cmp.Or(shown, error(cod
 
 func exitFor(code api.Code) exitCode {
 	switch code {
-	case api.CodeInvalid, api.CodeTooLarge, api.CodeUnknownModule, api.CodeUnknownProject, api.CodeNotFound, api.CodeAlreadyExists:
+	case api.CodeInvalid,
+		api.CodeTooLarge,
+		api.CodeUnknownModule,
+		api.CodeUnknownProject,
+		api.CodeNotFound,
+		api.CodeAlreadyExists:
 		return exitBadInput
 	case api.CodeUnknownClaim, api.CodeEnded:
 		return exitEnded

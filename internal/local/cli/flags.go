@@ -49,7 +49,11 @@ func (v timeoutValue) Set(input string) error {
 }
 
 func timeoutFlag(cmd *cobra.Command, target *api.Duration) {
-	cmd.Flags().Var(timeoutValue{durationValue{target}}, "timeout", "stop waiting after this long, keeping the place in the queue")
+	cmd.Flags().Var(
+		timeoutValue{durationValue{target}},
+		"timeout",
+		"stop waiting after this long, keeping the place in the queue",
+	)
 }
 
 // countValue refuses zero, for the same reason as durationValue.
@@ -117,7 +121,10 @@ func (a *app) claimFlag(cmd *cobra.Command, target *api.ClaimID, onlyMine bool, 
 	a.complete(cmd, "claim", func(ctx context.Context, w *checkout.Workspace) (choices []string) {
 		list, _ := w.Client.Claims(ctx, api.ClaimFilter{Mine: onlyMine, Limit: api.MaxListedClaims})
 		for _, c := range list.Claims {
-			choices = append(choices, cobra.CompletionWithDesc(text.Escape(string(c.ID)), text.Escape(c.Task+": "+text.Scopes(c.Scope, 2))))
+			choices = append(
+				choices,
+				cobra.CompletionWithDesc(text.Escape(string(c.ID)), text.Escape(c.Task+": "+text.Scopes(c.Scope, 2))),
+			)
 		}
 		return choices
 	})
@@ -125,16 +132,21 @@ func (a *app) claimFlag(cmd *cobra.Command, target *api.ClaimID, onlyMine bool, 
 
 // complete offers a flag's values from the server. Pressing Tab never starts one, and never hangs.
 func (a *app) complete(cmd *cobra.Command, flag string, choices func(context.Context, *checkout.Workspace) []string) {
-	must(cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-		defer cancel()
-		w, err := checkout.Open(ctx, a.options)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		if _, running := w.Home.Local().Running(); w.Local && !running {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return choices(ctx, w), cobra.ShellCompDirectiveNoFileComp
-	}))
+	must(
+		cmd.RegisterFlagCompletionFunc(
+			flag,
+			func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+				ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
+				defer cancel()
+				w, err := checkout.Open(ctx, a.options)
+				if err != nil {
+					return nil, cobra.ShellCompDirectiveNoFileComp
+				}
+				if _, running := w.Home.Local().Running(); w.Local && !running {
+					return nil, cobra.ShellCompDirectiveNoFileComp
+				}
+				return choices(ctx, w), cobra.ShellCompDirectiveNoFileComp
+			},
+		),
+	)
 }

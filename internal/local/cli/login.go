@@ -31,24 +31,41 @@ func (a serverCommands) loginCommand() *cobra.Command {
   overlane login --server https://overlane.example.com < token.txt`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("login takes no argument: name the server with --server, and give the token on standard input")
+				return fmt.Errorf(
+					"login takes no argument: name the server with --server, and give the token on standard input",
+				)
 			}
 			return nil
 		},
 		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if w.Local {
-				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").Run(api.DoLogin, "--server", "URL")
+				return api.Fail(
+					api.CodeInvalid,
+					"name the team server; the local one needs no login",
+				).Run(
+					api.DoLogin,
+					"--server",
+					"URL",
+				)
 			}
 			if a.options.NamedServer() == "" {
-				return api.Fail(api.CodeUnauthenticated, "only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself", w.Client.URL).
-					Run(api.DoLogin)
+				return api.Fail(
+					api.CodeUnauthenticated,
+					"only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself",
+					w.Client.URL,
+				).
+					Run(
+						api.DoLogin,
+					)
 			}
 			if w.Client.Token, err = a.readToken(ctx, w.Client.URL); err != nil {
 				return err
 			}
 			identity, err := w.Client.WhoAmI(ctx)
 			if err == nil {
-				err = w.Home.SaveLogin(home.Login{Server: w.Client.URL, Project: identity.Project, Token: w.Client.Token})
+				err = w.Home.SaveLogin(
+					home.Login{Server: w.Client.URL, Project: identity.Project, Token: w.Client.Token},
+				)
 			}
 			return show(a.app, whoami{identity, w.Client.URL}, err, func(who whoami) {
 				a.printIdentity(who)
@@ -85,11 +102,23 @@ func (a serverCommands) logoutCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(_ context.Context, w *checkout.Workspace, _ []string) error {
 			if w.Local {
-				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").Run("overlane logout", "--server", "URL")
+				return api.Fail(
+					api.CodeInvalid,
+					"name the team server; the local one has no login",
+				).Run(
+					"overlane logout",
+					"--server",
+					"URL",
+				)
 			}
-			return show(a.app, map[string]string{"server": w.Client.URL}, w.Home.ForgetLogins(w.Client.URL), func(map[string]string) {
-				a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)
-			})
+			return show(
+				a.app,
+				map[string]string{"server": w.Client.URL},
+				w.Home.ForgetLogins(w.Client.URL),
+				func(map[string]string) {
+					a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)
+				},
+			)
 		}),
 	}
 }
@@ -110,5 +139,14 @@ func (a serverCommands) whoamiCommand() *cobra.Command {
 
 func (a serverCommands) printIdentity(who whoami) {
 	a.out.line("%s, %s, acting as %s", bold(who.Principal), who.Role, who.Kind)
-	a.out.fields("agent", who.Agent, "project", cmp.Or(who.Project, "all"), "server", who.Server, "token", string(who.ID)+", "+tokenStatus(who.Token).text)
+	a.out.fields(
+		"agent",
+		who.Agent,
+		"project",
+		cmp.Or(who.Project, "all"),
+		"server",
+		who.Server,
+		"token",
+		string(who.ID)+", "+tokenStatus(who.Token).text,
+	)
 }

@@ -22,10 +22,14 @@ Exit codes:
   3  no such claim, or it has ended`
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("overlane", "Claim what you will change, and land every branch without breaking the base", `  overlane claim acquire --lines src/app.py:120-160 --wait
+	root := group(
+		"overlane",
+		"Claim what you will change, and land every branch without breaking the base",
+		`  overlane claim acquire --lines src/app.py:120-160 --wait
   overlane claim sync
   overlane claim release --done
-  overlane claim land --all --verify 'make test' --watch`)
+  overlane claim land --all --verify 'make test' --watch`,
+	)
 	root.Long = rootHelp
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	root.SetIn(a.In)
@@ -43,7 +47,12 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	flags.StringVar(&a.options.Server, "server", "", "`URL` of a team server (or OVERLANE_SERVER)")
 	flags.StringVar(&a.options.Project, "project", "", "project `name` (or OVERLANE_PROJECT; default: from origin)")
-	flags.StringVar(&a.options.Agent, "agent", "", "act as the agent of this `name` (or OVERLANE_AGENT; default: one per worktree)")
+	flags.StringVar(
+		&a.options.Agent,
+		"agent",
+		"",
+		"act as the agent of this `name` (or OVERLANE_AGENT; default: one per worktree)",
+	)
 
 	section := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
@@ -74,13 +83,31 @@ func (a *app) rootCommand() *cobra.Command {
 
 func (a *app) claimCommand() *cobra.Command {
 	claim, merge := claimCommands{a}, mergeCommands{a}
-	return group("claim", "Claim paths, and check, sync and land branches", `  overlane claim acquire --task task-12 --path apps/api/src/billing/
+	return group(
+		"claim",
+		"Claim paths, and check, sync and land branches",
+		`  overlane claim acquire --task task-12 --path apps/api/src/billing/
   overlane claim list
   overlane claim readiness`,
-		claim.acquireCommand(), claim.listCommand(), claim.showCommand(), claim.waitCommand(), claim.checkCommand(),
-		claim.renewCommand(), claim.releaseCommand(), claim.runCommand(),
-		merge.syncCommand(), merge.conflictsCommand(), merge.readinessCommand(), merge.planCommand(), merge.landCommand(),
-		merge.openCommand(), merge.pruneCommand(), claim.breakCommand(), claim.closeCommand(), claim.voidCommand())
+		claim.acquireCommand(),
+		claim.listCommand(),
+		claim.showCommand(),
+		claim.waitCommand(),
+		claim.checkCommand(),
+		claim.renewCommand(),
+		claim.releaseCommand(),
+		claim.runCommand(),
+		merge.syncCommand(),
+		merge.conflictsCommand(),
+		merge.readinessCommand(),
+		merge.planCommand(),
+		merge.landCommand(),
+		merge.openCommand(),
+		merge.pruneCommand(),
+		claim.breakCommand(),
+		claim.closeCommand(),
+		claim.voidCommand(),
+	)
 }
 
 // group makes a command that only holds others. Left to cobra, a misspelt subcommand

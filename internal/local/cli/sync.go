@@ -49,7 +49,11 @@ Exits 0 when done, 5 at a conflict, 2 with uncommitted changes, and 6 while a pa
 }
 
 func exitForSync(synced ...api.Synced) exitCode {
-	exits := map[api.SyncOutcome]exitCode{api.SyncConflict: exitRefused, api.SyncWaiting: exitNotYet, api.SyncDirty: exitNotYet}
+	exits := map[api.SyncOutcome]exitCode{
+		api.SyncConflict: exitRefused,
+		api.SyncWaiting:  exitNotYet,
+		api.SyncDirty:    exitNotYet,
+	}
 	var codes []exitCode
 	for _, s := range synced {
 		codes = append(codes, exits[s.Outcome])

@@ -16,12 +16,25 @@ func (c Client) onClaim(id api.ClaimID, verb string) string {
 
 // Acquire asks for a claim. It is retried only if the request carries its secret.
 func (c Client) Acquire(ctx context.Context, r api.AcquireRequest) (api.ClaimResult, error) {
-	return call[api.ClaimResult](ctx, c, request{method: http.MethodPost, path: c.inProject("/claims"), body: r, once: r.Secret == ""})
+	return call[api.ClaimResult](
+		ctx,
+		c,
+		request{method: http.MethodPost, path: c.inProject("/claims"), body: r, once: r.Secret == ""},
+	)
 }
 
 // Show returns a claim. If it is queued, the server waits that long for it to leave the queue.
 func (c Client) Show(ctx context.Context, id api.ClaimID, wait time.Duration) (api.ClaimResult, error) {
-	return call[api.ClaimResult](ctx, c, request{method: http.MethodGet, path: c.onClaim(id, ""), wait: wait, query: query("wait", api.Duration(wait).String())})
+	return call[api.ClaimResult](
+		ctx,
+		c,
+		request{
+			method: http.MethodGet,
+			path:   c.onClaim(id, ""),
+			wait:   wait,
+			query:  query("wait", api.Duration(wait).String()),
+		},
+	)
 }
 
 // Renew restarts a lease.
@@ -46,7 +59,11 @@ func (c Client) PreviewBreak(ctx context.Context, id api.ClaimID) (api.BreakPrev
 
 // Break ends somebody else's claim.
 func (c Client) Break(ctx context.Context, id api.ClaimID, r api.BreakRequest) (api.ClaimResult, error) {
-	return call[api.ClaimResult](ctx, c, request{method: http.MethodPost, path: c.onClaim(id, "/break"), body: r, once: true})
+	return call[api.ClaimResult](
+		ctx,
+		c,
+		request{method: http.MethodPost, path: c.onClaim(id, "/break"), body: r, once: true},
+	)
 }
 
 // Check asks who holds some paths.
@@ -58,10 +75,32 @@ func (c Client) Check(ctx context.Context, r api.CheckRequest) (api.CheckResult,
 func (c Client) Claims(ctx context.Context, f api.ClaimFilter) (api.ClaimList, error) {
 	all := api.ClaimList{Claims: []api.Claim{}, NextAfter: f.After}
 	for {
-		page, err := call[api.ClaimList](ctx, c, request{method: http.MethodGet, path: c.inProject("/claims"), query: query(
-			"mine", strconv.FormatBool(f.Mine), "all", strconv.FormatBool(f.All), "task", f.Task, "principal", f.Principal,
-			"lingering", strconv.FormatBool(f.Lingering), "branch", f.Branch, "path", f.Path, "path_kind", string(f.PathKind), "after", number(all.NextAfter), "limit", number(f.Limit),
-		)})
+		page, err := call[api.ClaimList](
+			ctx,
+			c,
+			request{method: http.MethodGet, path: c.inProject("/claims"), query: query(
+				"mine",
+				strconv.FormatBool(f.Mine),
+				"all",
+				strconv.FormatBool(f.All),
+				"task",
+				f.Task,
+				"principal",
+				f.Principal,
+				"lingering",
+				strconv.FormatBool(f.Lingering),
+				"branch",
+				f.Branch,
+				"path",
+				f.Path,
+				"path_kind",
+				string(f.PathKind),
+				"after",
+				number(all.NextAfter),
+				"limit",
+				number(f.Limit),
+			)},
+		)
 		all.Claims, all.NextAfter = append(all.Claims, page.Claims...), page.NextAfter
 		if err != nil || page.NextAfter == 0 || f.Limit != 0 {
 			return all, err
@@ -71,9 +110,13 @@ func (c Client) Claims(ctx context.Context, f api.ClaimFilter) (api.ClaimList, e
 
 // Activity reads one page of the log.
 func (c Client) Activity(ctx context.Context, f api.ActivityFilter) (api.Activity, error) {
-	return call[api.Activity](ctx, c, request{method: http.MethodGet, path: c.inProject("/activity"), wait: time.Duration(f.Wait), query: query(
-		"kind", string(f.Kind), "claim", string(f.Claim), "task", f.Task, "principal", f.Principal,
-		"path", f.Path, "path_kind", string(f.PathKind), "since", f.Since.String(), "wait", f.Wait.String(),
-		"before", number(f.Before), "after", number(f.After), "limit", number(f.Limit),
-	)})
+	return call[api.Activity](
+		ctx,
+		c,
+		request{method: http.MethodGet, path: c.inProject("/activity"), wait: time.Duration(f.Wait), query: query(
+			"kind", string(f.Kind), "claim", string(f.Claim), "task", f.Task, "principal", f.Principal,
+			"path", f.Path, "path_kind", string(f.PathKind), "since", f.Since.String(), "wait", f.Wait.String(),
+			"before", number(f.Before), "after", number(f.After), "limit", number(f.Limit),
+		)},
+	)
 }

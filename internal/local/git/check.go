@@ -63,7 +63,12 @@ func (m *Merger) Check(ctx context.Context, pairs []Pair, progress func(done int
 	return verdicts, err
 }
 
-func (m *Merger) check(ctx context.Context, pairs []Pair, adjust func(layout) layout, progress func(int)) ([]Verdict, error) {
+func (m *Merger) check(
+	ctx context.Context,
+	pairs []Pair,
+	adjust func(layout) layout,
+	progress func(int),
+) ([]Verdict, error) {
 	verdicts := make([]Verdict, len(pairs))
 	if len(pairs) == 0 {
 		return verdicts, nil
@@ -124,7 +129,12 @@ type side struct {
 }
 
 // prepare groups the pairs by work tree, and fails those that cannot be merged here.
-func (m *Merger) prepare(ctx context.Context, pairs []Pair, adjust func(layout) layout, verdicts []Verdict) (map[string]*group, error) {
+func (m *Merger) prepare(
+	ctx context.Context,
+	pairs []Pair,
+	adjust func(layout) layout,
+	verdicts []Verdict,
+) (map[string]*group, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	objects, err := m.reader(ctx)
@@ -154,7 +164,13 @@ func (m *Merger) prepare(ctx context.Context, pairs []Pair, adjust func(layout) 
 		if groups[a.key] == nil {
 			git, err := m.workTree(a.layout)
 			if err != nil {
-				verdicts[i] = failed(fmt.Sprintf("cannot lay out the attribute files of %s in a temporary directory: %v", p.A.Short(), err))
+				verdicts[i] = failed(
+					fmt.Sprintf(
+						"cannot lay out the attribute files of %s in a temporary directory: %v",
+						p.A.Short(),
+						err,
+					),
+				)
 				continue
 			}
 			groups[a.key] = &group{git: git}

@@ -21,7 +21,16 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 	link := func(target string) entry { return entry{symlinkMode, target} }
 	module := func(digit string) entry { return entry{submoduleMode, strings.Repeat(digit, 40)} }
 	named := func(e entry) tree {
-		names := tree{"sp ace": e, "new\nline": e, "-dash": e, `q"uo\te`: e, "日本語": e, "tilde~1": e, ":colon": e, "1": e}
+		names := tree{
+			"sp ace":    e,
+			"new\nline": e,
+			"-dash":     e,
+			`q"uo\te`:   e,
+			"日本語":       e,
+			"tilde~1":   e,
+			":colon":    e,
+			"1":         e,
+		}
 		if runtime.GOOS == "linux" { // other systems cannot check this name out
 			names["caf\xe9"] = e
 		}
@@ -34,34 +43,74 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 		base, a, b tree
 		paths      []string
 	}{
-		"different lines":      {tree{"f": f}, tree{"f": by("a", 1)}, tree{"f": by("b", 9)}, nil},
-		"the same change":      {tree{"f": f}, tree{"f": by("x", 1)}, tree{"f": by("x", 1)}, nil},
-		"content":              {tree{"f": f}, tree{"f": by("a", 1)}, tree{"f": by("b", 1)}, []string{"f"}},
-		"neighbouring lines":   {tree{"f": f}, tree{"f": by("a", 1)}, tree{"f": by("b", 2)}, []string{"f"}},
-		"add/add":              {tree{"g": g}, tree{"g": g, "f": by("a", 1)}, tree{"g": g, "f": by("b", 1)}, []string{"f"}},
-		"add/add modes":        {tree{"g": g}, tree{"g": g, "f": f}, tree{"g": g, "f": {"100755", f.content}}, []string{"f"}},
-		"mode and content":     {tree{"f": f}, tree{"f": {"100755", f.content}}, tree{"f": by("b", 1)}, nil},
-		"modify/delete":        {tree{"f": f, "g": g}, tree{"f": by("a", 1), "g": g}, tree{"g": g}, []string{"f"}},
-		"rename and edit":      {tree{"f": f}, tree{"n": f}, tree{"f": by("b", 1)}, nil},
-		"rename and content":   {tree{"f": f}, tree{"n": by("a", 1)}, tree{"f": by("b", 1)}, []string{"n"}},
-		"rename/delete":        {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"g": g}, []string{"n"}},
-		"rename/add":           {tree{"f": f}, tree{"n": f}, tree{"f": f, "n": g}, []string{"n"}},
-		"rename one to two":    {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
-		"rename two to one":    {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"f": f, "n": g}, []string{"n"}},
-		"directory rename":     {tree{"d/1": f}, tree{"x/1": f}, tree{"d/1": f, "d/new": g}, []string{"x/new"}},
-		"directory split":      {tree{"d/1": f, "d/2": g}, tree{"x/1": f, "y/2": g}, tree{"d/1": f, "d/2": g, "d/new": h}, []string{"d"}},
-		"file/directory":       {tree{"g": g}, tree{"g": g, "p": f}, tree{"g": g, "p/q": h}, []string{"p"}},
-		"symlink targets":      {tree{"l": link("x")}, tree{"l": link("a")}, tree{"l": link("b")}, []string{"l"}},
-		"symlink/file":         {tree{"f": f}, tree{"f": link("a")}, tree{"f": by("b", 1)}, []string{"f"}},
-		"submodule":            {tree{"s": module("1")}, tree{"s": module("2")}, tree{"s": module("3")}, []string{"s"}},
-		"submodule, one side":  {tree{"s": module("1")}, tree{"s": module("2")}, tree{"s": module("1"), "f": f}, nil},
-		"submodule/file":       {tree{"g": g}, tree{"g": g, "s": module("2")}, tree{"g": g, "s": f}, []string{"s"}},
-		"binary":               {tree{"f": file("\x00" + f.content)}, tree{"f": file("\x00" + by("a", 3).content)}, tree{"f": file("\x00" + by("b", 9).content)}, []string{"f"}},
-		"odd names":            {named(f), named(by("a", 1)), named(by("b", 1)), slices.Sorted(maps.Keys(named(f)))},
-		"union":                {tree{"f": f, attributesFile: union}, tree{"f": by("a", 1), attributesFile: union}, tree{"f": by("b", 1), attributesFile: union}, nil},
-		"undefined driver":     {tree{"f": f}, tree{"f": by("a", 1), attributesFile: custom}, tree{"f": by("b", 1)}, []string{"f"}},
-		"linked attributes":    {tree{"f": f}, tree{"f": by("a", 1), attributesFile: link("f merge=union")}, tree{"f": by("b", 1)}, []string{"f"}},
-		"one line, and others": {tree{"a": f, "d/y": g, "d/z": h}, tree{"a": by("a", 1), "d/y": g, "d/z": file("z")}, tree{"a": by("b", 1), "d/y": file("y"), "d/z": h}, []string{"a"}},
+		"different lines":    {tree{"f": f}, tree{"f": by("a", 1)}, tree{"f": by("b", 9)}, nil},
+		"the same change":    {tree{"f": f}, tree{"f": by("x", 1)}, tree{"f": by("x", 1)}, nil},
+		"content":            {tree{"f": f}, tree{"f": by("a", 1)}, tree{"f": by("b", 1)}, []string{"f"}},
+		"neighbouring lines": {tree{"f": f}, tree{"f": by("a", 1)}, tree{"f": by("b", 2)}, []string{"f"}},
+		"add/add": {
+			tree{"g": g},
+			tree{"g": g, "f": by("a", 1)},
+			tree{"g": g, "f": by("b", 1)},
+			[]string{"f"},
+		},
+		"add/add modes": {
+			tree{"g": g},
+			tree{"g": g, "f": f},
+			tree{"g": g, "f": {"100755", f.content}},
+			[]string{"f"},
+		},
+		"mode and content":   {tree{"f": f}, tree{"f": {"100755", f.content}}, tree{"f": by("b", 1)}, nil},
+		"modify/delete":      {tree{"f": f, "g": g}, tree{"f": by("a", 1), "g": g}, tree{"g": g}, []string{"f"}},
+		"rename and edit":    {tree{"f": f}, tree{"n": f}, tree{"f": by("b", 1)}, nil},
+		"rename and content": {tree{"f": f}, tree{"n": by("a", 1)}, tree{"f": by("b", 1)}, []string{"n"}},
+		"rename/delete":      {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"g": g}, []string{"n"}},
+		"rename/add":         {tree{"f": f}, tree{"n": f}, tree{"f": f, "n": g}, []string{"n"}},
+		"rename one to two":  {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
+		"rename two to one":  {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"f": f, "n": g}, []string{"n"}},
+		"directory rename":   {tree{"d/1": f}, tree{"x/1": f}, tree{"d/1": f, "d/new": g}, []string{"x/new"}},
+		"directory split": {
+			tree{"d/1": f, "d/2": g},
+			tree{"x/1": f, "y/2": g},
+			tree{"d/1": f, "d/2": g, "d/new": h},
+			[]string{"d"},
+		},
+		"file/directory":      {tree{"g": g}, tree{"g": g, "p": f}, tree{"g": g, "p/q": h}, []string{"p"}},
+		"symlink targets":     {tree{"l": link("x")}, tree{"l": link("a")}, tree{"l": link("b")}, []string{"l"}},
+		"symlink/file":        {tree{"f": f}, tree{"f": link("a")}, tree{"f": by("b", 1)}, []string{"f"}},
+		"submodule":           {tree{"s": module("1")}, tree{"s": module("2")}, tree{"s": module("3")}, []string{"s"}},
+		"submodule, one side": {tree{"s": module("1")}, tree{"s": module("2")}, tree{"s": module("1"), "f": f}, nil},
+		"submodule/file":      {tree{"g": g}, tree{"g": g, "s": module("2")}, tree{"g": g, "s": f}, []string{"s"}},
+		"binary": {
+			tree{"f": file("\x00" + f.content)},
+			tree{"f": file("\x00" + by("a", 3).content)},
+			tree{"f": file("\x00" + by("b", 9).content)},
+			[]string{"f"},
+		},
+		"odd names": {named(f), named(by("a", 1)), named(by("b", 1)), slices.Sorted(maps.Keys(named(f)))},
+		"union": {
+			tree{"f": f, attributesFile: union},
+			tree{"f": by("a", 1), attributesFile: union},
+			tree{"f": by("b", 1), attributesFile: union},
+			nil,
+		},
+		"undefined driver": {
+			tree{"f": f},
+			tree{"f": by("a", 1), attributesFile: custom},
+			tree{"f": by("b", 1)},
+			[]string{"f"},
+		},
+		"linked attributes": {
+			tree{"f": f},
+			tree{"f": by("a", 1), attributesFile: link("f merge=union")},
+			tree{"f": by("b", 1)},
+			[]string{"f"},
+		},
+		"one line, and others": {
+			tree{"a": f, "d/y": g, "d/z": h},
+			tree{"a": by("a", 1), "d/y": g, "d/z": file("z")},
+			tree{"a": by("b", 1), "d/y": file("y"), "d/z": h},
+			[]string{"a"},
+		},
 		"binary by a macro": {
 			tree{"d/f": f, attributesFile: file("[attr]lock binary\n"), "d/.gitattributes": file("f lock\n")},
 			tree{"d/f": by("a", 1), attributesFile: file("[attr]lock binary\n"), "d/.gitattributes": file("f lock\n")},
@@ -103,7 +152,13 @@ func TestCrissCross(t *testing.T) {
 func TestSubmoduleHistoryDecidesAsInARealMerge(t *testing.T) {
 	t.Parallel()
 	library := gittest.New(t)
-	first, second, third := library.Commit(files{"v": "1"}), library.Commit(files{"v": "2"}), library.Commit(files{"v": "3"})
+	first, second, third := library.Commit(
+		files{"v": "1"},
+	), library.Commit(
+		files{"v": "2"},
+	), library.Commit(
+		files{"v": "3"},
+	)
 	fork := library.Branch("fork", string(first), files{"v": "fork"})
 	r := gittest.New(t)
 	r.Git("submodule", "add", "-q", "--name", "renamed", library.Dir, "vendor/lib")
@@ -126,7 +181,12 @@ func TestSubmoduleHistoryDecidesAsInARealMerge(t *testing.T) {
 	}
 	uninitialised := r.Clone()
 	agree(t, checkPair(t, uninitialised, Pair{a, ahead}), realMerge(uninitialised, Pair{a, ahead}))
-	equal(t, "the submodule's worktrees", must(open(t, r.In("vendor/lib")).Worktrees(t.Context())), []Worktree{{r.Path("vendor/lib"), "", fork}})
+	equal(
+		t,
+		"the submodule's worktrees",
+		must(open(t, r.In("vendor/lib")).Worktrees(t.Context())),
+		[]Worktree{{r.Path("vendor/lib"), "", fork}},
+	)
 }
 
 func TestAttributesOfTheFirstSideApply(t *testing.T) {
@@ -170,7 +230,10 @@ func TestBranchesThatMergeCleanlyConflictOnceTheBaseMoves(t *testing.T) {
 func mutate(random *rand.Rand, content tree, author string) {
 	names := slices.Sorted(maps.Keys(content))
 	old := names[random.IntN(len(names))]
-	fresh := path.Join([]string{"", "d", "e", "d/s", "x"}[random.IntN(5)], []string{"p", "q", "r", "s", "é t"}[random.IntN(5)])
+	fresh := path.Join(
+		[]string{"", "d", "e", "d/s", "x"}[random.IntN(5)],
+		[]string{"p", "q", "r", "s", "é t"}[random.IntN(5)],
+	)
 	put := func(name string, e entry) {
 		maps.DeleteFunc(content, func(other string, _ entry) bool {
 			return strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")

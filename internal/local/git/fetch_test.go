@@ -69,7 +69,12 @@ func TestPartialCloneFailsUntilFetched(t *testing.T) {
 			before := onDisk(t, r.Dir)
 			repo := open(t, r)
 			wantFailed(t, checkPair(t, r, p), "partial clone", "--fetch", "git fetch --refetch --no-filter origin")
-			equal(t, "present", must(repo.Present(t.Context(), []api.Commit{absent, p.A})), map[api.Commit]bool{absent: false, p.A: true})
+			equal(
+				t,
+				"present",
+				must(repo.Present(t.Context(), []api.Commit{absent, p.A})),
+				map[api.Commit]bool{absent: false, p.A: true},
+			)
 			wantLanded(t, r, p.A, p.B, "")
 			equal(t, "the clone", onDisk(t, r.Dir), before)
 
@@ -89,7 +94,11 @@ func TestFetchUpdatesTrackingRefsOnly(t *testing.T) {
 	origin, p := clash(t)
 	main := origin.Rev("main")
 	origin.Git("branch", "fix", "a")
-	clones := map[string]*gittest.Repo{"full": origin.Clone(), "single branch": origin.Clone("--single-branch"), "mirror": origin.Clone("--mirror")}
+	clones := map[string]*gittest.Repo{
+		"full":          origin.Clone(),
+		"single branch": origin.Clone("--single-branch"),
+		"mirror":        origin.Clone("--mirror"),
+	}
 
 	origin.Git("commit", "-q", "--amend", "-m", "Rewritten")
 	rewritten := origin.Rev("main")
@@ -104,14 +113,28 @@ func TestFetchUpdatesTrackingRefsOnly(t *testing.T) {
 			repo := open(t, r)
 			before := must(repo.Refs(t.Context()))
 			missing := must(repo.Fetch(t.Context(), FetchRequest{
-				Branches: []string{"main", "fix/login", "pull/12", "pull/13", "gone", "--all", "*", "main:refs/heads/x"},
-				Commits:  []api.Commit{absent, unnamed, "--all"},
+				Branches: []string{
+					"main",
+					"fix/login",
+					"pull/12",
+					"pull/13",
+					"gone",
+					"--all",
+					"*",
+					"main:refs/heads/x",
+				},
+				Commits: []api.Commit{absent, unnamed, "--all"},
 			}))
 			equal(t, "missing", missing, []string{"*", "--all", "gone", "main:refs/heads/x", "pull/13"})
 			after := must(repo.Refs(t.Context()))
 			equal(t, "local branches", after.Local, before.Local)
 			equal(t, "local main", after.Local["main"], main)
-			equal(t, "fetched", []api.Commit{after.Remote["main"], after.Remote["fix/login"], after.Remote["pull/12"]}, []api.Commit{rewritten, p.A, pull})
+			equal(
+				t,
+				"fetched",
+				[]api.Commit{after.Remote["main"], after.Remote["fix/login"], after.Remote["pull/12"]},
+				[]api.Commit{rewritten, p.A, pull},
+			)
 			equal(t, "commit fetched", must(repo.Present(t.Context(), []api.Commit{unnamed}))[unnamed], true)
 			equal(t, "tags", r.Git("tag"), "")
 		})
@@ -122,7 +145,14 @@ func TestFetchSaysWhyItCannot(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
 	for _, phrase := range []string{"git remote add origin", "does not appear to be a git repository"} {
-		if _, err := open(t, r).Fetch(t.Context(), FetchRequest{Branches: []string{"main"}}); err == nil || !strings.Contains(err.Error(), phrase) {
+		if _, err := open(
+			t,
+			r,
+		).Fetch(
+			t.Context(),
+			FetchRequest{Branches: []string{"main"}},
+		); err == nil ||
+			!strings.Contains(err.Error(), phrase) {
 			t.Errorf("Fetch = %v, want %q", err, phrase)
 		}
 		r.Git("config", "remote.origin.url", r.Path("nowhere"))
@@ -139,7 +169,14 @@ func TestFetchNeverAsksForAPassword(t *testing.T) {
 	r := gittest.New(t)
 	r.Git("remote", "add", "origin", server.URL+"/shop.git")
 	r.Git("config", "http.proxy", "")
-	if _, err := open(t, r).Fetch(t.Context(), FetchRequest{}); err == nil || !strings.Contains(err.Error(), "terminal prompts disabled") {
+	if _, err := open(
+		t,
+		r,
+	).Fetch(
+		t.Context(),
+		FetchRequest{},
+	); err == nil ||
+		!strings.Contains(err.Error(), "terminal prompts disabled") {
 		t.Errorf("Fetch = %v", err)
 	}
 }

@@ -66,10 +66,27 @@ func TestVerdictIgnoresTheUsersSettings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := template.Clone("--branch=main")
 			arrange(t, r)
-			plain := must(runner{r.Dir, os.Environ()}.run(t.Context(), "", "merge-tree", "--write-tree", string(p.A), string(p.B)))
+			plain := must(
+				runner{
+					r.Dir,
+					os.Environ(),
+				}.run(
+					t.Context(),
+					"",
+					"merge-tree",
+					"--write-tree",
+					string(p.A),
+					string(p.B),
+				),
+			)
 			equal(t, "status of a plain merge-tree", plain.status, 0)
 			agree(t, checkPair(t, r, p), want)
-			equal(t, "a reachable from b", must(open(t, r).Graph(t.Context(), []api.Commit{p.A, p.B})).Contains(p.B, p.A), false)
+			equal(
+				t,
+				"a reachable from b",
+				must(open(t, r).Graph(t.Context(), []api.Commit{p.A, p.B})).Contains(p.B, p.A),
+				false,
+			)
 		})
 	}
 }
@@ -78,9 +95,36 @@ func TestRenameSettingsAndDriversAreIgnored(t *testing.T) {
 	t.Parallel()
 	var h history
 	attributes := file("f merge=mine\ncrlf text\n")
-	base := h.commit(tree{attributesFile: attributes, "f": file("f\n"), "crlf": file("1\r\n2\r\n3\r\n"), "d/1": file(text("1", "")), "d/2": file(text("2", ""))})
-	a := h.commit(tree{attributesFile: attributes, "f": file("a\n"), "crlf": file("1\n2\n3\n"), "x/3": file(text("1", "a", 1)), "x/4": file(text("2", "a", 1))}, base)
-	b := h.commit(tree{attributesFile: attributes, "f": file("b\n"), "crlf": file("1\r\n2\r\nb\r\n"), "d/1": file(text("1", "")), "d/2": file(text("2", "")), "d/new": file("new")}, base)
+	base := h.commit(
+		tree{
+			attributesFile: attributes,
+			"f":            file("f\n"),
+			"crlf":         file("1\r\n2\r\n3\r\n"),
+			"d/1":          file(text("1", "")),
+			"d/2":          file(text("2", "")),
+		},
+	)
+	a := h.commit(
+		tree{
+			attributesFile: attributes,
+			"f":            file("a\n"),
+			"crlf":         file("1\n2\n3\n"),
+			"x/3":          file(text("1", "a", 1)),
+			"x/4":          file(text("2", "a", 1)),
+		},
+		base,
+	)
+	b := h.commit(
+		tree{
+			attributesFile: attributes,
+			"f":            file("b\n"),
+			"crlf":         file("1\r\n2\r\nb\r\n"),
+			"d/1":          file(text("1", "")),
+			"d/2":          file(text("2", "")),
+			"d/new":        file("new"),
+		},
+		base,
+	)
 	r, commits := h.build(t)
 	p := Pair{commits[a], commits[b]}
 	want := realMerge(r, p)

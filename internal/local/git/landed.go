@@ -56,10 +56,16 @@ func (m *Merger) FindCopies(
 		if alike := s.findCandidates(graph, changes); s.Gone {
 			answers[s.Copy] = branch.Copied{Like: m.repo.firstLike(ctx, graph, Span{s.bases[0], s.Head}, alike)}
 		}
-		s.candidates = slices.DeleteFunc(s.candidates, func(id api.Commit) bool { return graph.Contains(ruledOut[s.Head], id) })
+		s.candidates = slices.DeleteFunc(
+			s.candidates,
+			func(id api.Commit) bool { return graph.Contains(ruledOut[s.Head], id) },
+		)
 	}
 	for err == nil {
-		searches = slices.DeleteFunc(searches, func(s *search) bool { return len(s.candidates) == 0 || answers[s.Copy].In != "" })
+		searches = slices.DeleteFunc(
+			searches,
+			func(s *search) bool { return len(s.candidates) == 0 || answers[s.Copy].In != "" },
+		)
 		if len(searches) == 0 {
 			break
 		}
@@ -136,7 +142,8 @@ func (m *Merger) tryCandidates(
 		c, answer := graph.Commit(intoCommit[i].A), answers[s.Copy]
 		squash := len(c.Parents) == 1 && graph.Commit(c.Parents[0]).Tree != c.Tree && squashes[i].gives(c.Tree)
 		// Against an older base, a head that undoes later work would look like no change at all.
-		if answer.In == "" && (squash || again[i].gives(c.Tree)) && slices.Equal(graph.MergeBases(s.Head, c.ID), s.bases) {
+		if answer.In == "" && (squash || again[i].gives(c.Tree)) &&
+			slices.Equal(graph.MergeBases(s.Head, c.ID), s.bases) {
 			answer.In = c.ID
 		}
 		answer.Unknown = answer.In == "" && (answer.Unknown || again[i].Result == api.ResultFailed)
@@ -153,7 +160,17 @@ func (v Verdict) gives(tree string) bool {
 func (r *Repo) firstLike(ctx context.Context, graph *branch.Graph, work Span, commits []api.Commit) api.Commit {
 	words := func(span Span, sign string) map[string]bool {
 		// What git cannot show is like nothing.
-		patch, _ := r.git.text(ctx, "diff-tree", "-r", "-p", "-U0", "--no-renames", string(span.From), string(span.To), "--")
+		patch, _ := r.git.text(
+			ctx,
+			"diff-tree",
+			"-r",
+			"-p",
+			"-U0",
+			"--no-renames",
+			string(span.From),
+			string(span.To),
+			"--",
+		)
 		found := map[string]bool{}
 		for _, line := range records(patch, '\n') {
 			if changed, ok := strings.CutPrefix(line, sign); ok && !strings.HasPrefix(changed, sign+sign+" ") {
@@ -173,7 +190,15 @@ func (r *Repo) firstLike(ctx context.Context, graph *branch.Graph, work Span, co
 	}
 	for _, id := range commits[:min(len(commits), landingBatch)] {
 		shared := words(lastStep(graph, id), sign)
-		if maps.DeleteFunc(shared, func(word string, _ bool) bool { return !wanted[word] }); 2*len(shared) >= max(1, len(wanted)) {
+		if maps.DeleteFunc(
+			shared,
+			func(word string, _ bool) bool { return !wanted[word] },
+		); 2*len(
+			shared,
+		) >= max(
+			1,
+			len(wanted),
+		) {
 			return id
 		}
 	}

@@ -37,8 +37,9 @@ func newLayout(settings []setting) layout {
 			fmt.Fprintf(&attributes, "%q %q\n", s.path, s.attributes)
 		}
 		// Rename detection reads the diff attribute, and the binary macro unsets both.
-		bearsOnMerges = bearsOnMerges || slices.ContainsFunc([]string{"merge", "diff", "binary", "conflict-marker-size"},
-			func(attribute string) bool { return strings.Contains(s.attributes, attribute) })
+		bearsOnMerges = bearsOnMerges ||
+			slices.ContainsFunc([]string{"merge", "diff", "binary", "conflict-marker-size"},
+				func(attribute string) bool { return strings.Contains(s.attributes, attribute) })
 	}
 	l := layout{settings: settings, key: key.String()}
 	if bearsOnMerges {

@@ -30,8 +30,12 @@ func (m *Merger) explainUnreadable(err error) string {
 		if boundary, _ := m.repo.shallowBoundary(); len(boundary) > 0 {
 			fetch = unshallowCommand
 		}
-		return fmt.Sprintf("commit %s is not in this repository; once it is pushed, run again with --fetch, or run `%s %s`",
-			api.Commit(missing.id).Short(), fetch, missing.id)
+		return fmt.Sprintf(
+			"commit %s is not in this repository; once it is pushed, run again with --fetch, or run `%s %s`",
+			api.Commit(missing.id).Short(),
+			fetch,
+			missing.id,
+		)
 	case ok && m.repo.partial():
 		return partialRemedy
 	}
@@ -49,5 +53,10 @@ func (m *Merger) explainFailure(p Pair, out outcome) string {
 		return fmt.Sprintf("%s and %s have unrelated histories; if a branch was rewritten, run again with --fetch, "+
 			"or move one onto the other with `git rebase --onto`", p.A.Short(), p.B.Short())
 	}
-	return fmt.Sprintf("git merge-tree: %s; to see it again, run `git merge-tree --write-tree %s %s`", out.complaint(), p.A.Short(), p.B.Short())
+	return fmt.Sprintf(
+		"git merge-tree: %s; to see it again, run `git merge-tree --write-tree %s %s`",
+		out.complaint(),
+		p.A.Short(),
+		p.B.Short(),
+	)
 }

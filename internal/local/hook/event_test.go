@@ -15,19 +15,35 @@ var eventCases = []struct {
 	kind  agenttool.Kind
 	files []string
 }{
-	{agenttool.Claude,
-		`{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"/r/a b.go","content":"x"}}`, agenttool.Editing, []string{"/r/a b.go"}},
-	{agenttool.Claude,
-		`{"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}}`, agenttool.Editing, []string{"n.ipynb"}},
+	{
+		agenttool.Claude,
+		`{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"/r/a b.go","content":"x"}}`,
+		agenttool.Editing,
+		[]string{"/r/a b.go"},
+	},
+	{
+		agenttool.Claude,
+		`{"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}}`,
+		agenttool.Editing,
+		[]string{"n.ipynb"},
+	},
 	{agenttool.Claude, `{"cwd":"/r","tool_input":{"file_path":"a.go"}}`, agenttool.Editing, []string{"a.go"}},
 	{agenttool.Claude, `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}}`,
 		agenttool.Working, nil},
-	{agenttool.Claude,
-		`{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`, agenttool.CallingOverlane, nil},
+	{
+		agenttool.Claude,
+		`{"hook_event_name":"PreToolUse","tool_name":"mcp__overlane__claim_path","tool_input":{"path":"a.go"}}`,
+		agenttool.CallingOverlane,
+		nil,
+	},
 	{agenttool.Claude, `{"hook_event_name":"SessionStart","source":"compact"}`, agenttool.Resuming, nil},
 	{agenttool.Claude, `{"hook_event_name":" PostToolUse "}`, agenttool.Working, nil},
-	{agenttool.Cursor,
-		"\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n", agenttool.Editing, []string{"a.go"}},
+	{
+		agenttool.Cursor,
+		"\ufeff" + `{"hook_event_name":"preToolUse","tool_name":"Delete","tool_input":{"path":"a.go"}}` + "\r\n",
+		agenttool.Editing,
+		[]string{"a.go"},
+	},
 	{agenttool.Cursor, `{"hook_event_name":"sessionEnd","conversation_id":"c"}`, agenttool.Ending, nil},
 	{agenttool.Codex, `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":` +
 		`"*** Begin Patch\r\n  *** Add File: new file.go \r\n+*** Delete File: added text\r\n*** Update File: old.go\r\n*** Move to: moved.go\r\n@@\r\n *** Add File: context\r\n*** Delete File: gone.go\r\n*** End Patch"}}`,

@@ -54,8 +54,21 @@ type claimView struct {
 func viewOf(c api.Claim) claimView {
 	shown := min(len(c.Scope), mostScopesShown)
 	return claimView{
-		ID: c.ID, Task: c.Task, Label: c.Label, State: c.State, Mode: c.Mode, Scope: c.Scope[:shown], MoreScopes: len(c.Scope) - shown,
-		Holder: c.Holder, Seq: c.Seq, Fence: c.Fence, Branch: c.Branch, Head: c.Head, GrantedAt: c.GrantedAt, ExpiresAt: c.ExpiresAt, BlockedBy: c.BlockedBy,
+		ID:         c.ID,
+		Task:       c.Task,
+		Label:      c.Label,
+		State:      c.State,
+		Mode:       c.Mode,
+		Scope:      c.Scope[:shown],
+		MoreScopes: len(c.Scope) - shown,
+		Holder:     c.Holder,
+		Seq:        c.Seq,
+		Fence:      c.Fence,
+		Branch:     c.Branch,
+		Head:       c.Head,
+		GrantedAt:  c.GrantedAt,
+		ExpiresAt:  c.ExpiresAt,
+		BlockedBy:  c.BlockedBy,
 	}
 }
 
@@ -81,8 +94,10 @@ func describeClaim(w *checkout.Workspace, r api.ClaimResult, whenActive status, 
 	}
 	switch r.Claim.State {
 	case api.StateQueued:
-		reply.Next = fmt.Sprintf("do not edit these paths yet; call wait_claim with claim %s, or work on something else",
-			r.Claim.ID)
+		reply.Next = fmt.Sprintf(
+			"do not edit these paths yet; call wait_claim with claim %s, or work on something else",
+			r.Claim.ID,
+		)
 	case api.StateActive:
 		reply.Status, reply.Next = whenActive, "edit, commit, then call release_claim with done"
 		for _, h := range r.Handoff {
@@ -143,7 +158,8 @@ func describeFailure(err error) failureReply {
 		reply.Next = strings.TrimSuffix("tell the user; they can run: "+failure.Next, "; they can run: ")
 	}
 	// What keeps a branch from being checked or synced has a remedy of its own.
-	if next := failure.Action; next != nil && (next.Verb == api.DoSync || strings.HasPrefix(string(next.Verb), "git ")) {
+	if next := failure.Action; next != nil &&
+		(next.Verb == api.DoSync || strings.HasPrefix(string(next.Verb), "git ")) {
 		reply.Next = wordNext(failure)
 	}
 	return reply

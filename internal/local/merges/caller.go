@@ -37,7 +37,10 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 	if c.Stopped {
 		warn("a sync has stopped half way here; it goes on once its conflicts are resolved")
 	}
-	onBranch, err := g.w.Client.Claims(ctx, api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true})
+	onBranch, err := g.w.Client.Claims(
+		ctx,
+		api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true},
+	)
 	if g.Asked.Branch == checkedOut {
 		onBranch, err = api.ClaimList{}, nil
 	}
@@ -49,7 +52,12 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 			if c.Detached {
 				claims = append(claims, held)
 			} else if len(mine.Claims) == 1 && g.Branch != "" {
-				warn("your claim %s is recorded on %s, not %s; overlane claim renew moves it", held.ID, cmp.Or(held.Branch, "no branch"), g.Branch)
+				warn(
+					"your claim %s is recorded on %s, not %s; overlane claim renew moves it",
+					held.ID,
+					cmp.Or(held.Branch, "no branch"),
+					g.Branch,
+				)
 				if held.Branch == "" || held.Branch == view.Base.Ref {
 					c.Move = held.ID
 				}
@@ -73,12 +81,18 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 		outlasts := slices.ContainsFunc(claims, func(other api.Claim) bool {
 			return other.State == api.StateDone && other.LandedIn == "" && other.EndedAt.After(*held.GrantedAt)
 		})
-		if g.holding(held) && c.Here && (slices.ContainsFunc(changed, covers.Covers) || b.Empty && g.WorkedUnder(held.ID) || outlasts) {
+		if g.holding(held) && c.Here &&
+			(slices.ContainsFunc(changed, covers.Covers) || b.Empty && g.WorkedUnder(held.ID) || outlasts) {
 			c.Finish = held.ID
 		}
 	}
 	if len(unclaimed) > 0 && len(b.Claims) > 0 {
-		warn("%s changed %s outside its claims: %s", b.Ref, text.Count(len(unclaimed), "file"), text.List(fileNames(unclaimed), 10))
+		warn(
+			"%s changed %s outside its claims: %s",
+			b.Ref,
+			text.Count(len(unclaimed), "file"),
+			text.List(fileNames(unclaimed), 10),
+		)
 	}
 	if c.Finish != "" {
 		if dirty, err := g.w.Repo.Dirty(ctx); err != nil || len(dirty) > 0 {
@@ -115,7 +129,8 @@ func (g *gathered) landAdvice() (land api.Action, byOthers bool) {
 	if !g.Shared() {
 		land.Words = []string{"--push"}
 	}
-	verified := g.Known.Verified || slices.ContainsFunc(g.Listed(), func(r api.Branch) bool { return r.Verification != nil })
+	verified := g.Known.Verified ||
+		slices.ContainsFunc(g.Listed(), func(r api.Branch) bool { return r.Verification != nil })
 	switch {
 	case isWatched(g.w.Repo):
 		return api.Action{}, true

@@ -38,8 +38,16 @@ func merge(ctx context.Context, merger *git.Merger, pairs []mergecheck.Pair, pro
 	checks := make([]api.Check, len(pairs))
 	for i, v := range verdicts {
 		checks[i] = api.Check{
-			A: pairs[i].A, B: pairs[i].B, Result: v.Result, OrderMatters: v.OrderMatters, GitVersion: version,
-			Files: fileNames(v.Files[:min(len(v.Files), api.MaxFilesPerCheck)]), FileCount: len(v.Files), Reason: oneLine(v.Reason),
+			A:            pairs[i].A,
+			B:            pairs[i].B,
+			Result:       v.Result,
+			OrderMatters: v.OrderMatters,
+			GitVersion:   version,
+			Files: fileNames(
+				v.Files[:min(len(v.Files), api.MaxFilesPerCheck)],
+			),
+			FileCount: len(v.Files),
+			Reason:    oneLine(v.Reason),
 		}
 	}
 	return checks, err
@@ -59,12 +67,23 @@ func fileNames(raw []string) []string {
 
 // run checks the pairs and, if told to, records the evidence. A pair with an unknown commit fails
 // without a record, since evidence belongs to commits.
-func (g *gathered) run(ctx context.Context, pairs []mergecheck.Pair, record bool, progress Progress) (map[mergecheck.Pair]api.Check, error) {
+func (g *gathered) run(
+	ctx context.Context,
+	pairs []mergecheck.Pair,
+	record bool,
+	progress Progress,
+) (map[mergecheck.Pair]api.Check, error) {
 	results := make(map[mergecheck.Pair]api.Check, len(pairs))
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p mergecheck.Pair) bool {
 		for _, side := range []api.Side{p.A, p.B} {
 			if side.Commit == "" {
-				results[p] = api.Check{A: p.A, B: p.B, Result: api.ResultFailed, Files: []string{}, Reason: missingRef(g.Clone, side.Ref)}
+				results[p] = api.Check{
+					A:      p.A,
+					B:      p.B,
+					Result: api.ResultFailed,
+					Files:  []string{},
+					Reason: missingRef(g.Clone, side.Ref),
+				}
 				return true
 			}
 		}
@@ -144,7 +163,8 @@ func (g *gathered) ownFiles(ctx context.Context, b *branch.Branch) ([]string, er
 	}
 	changes, err := g.w.Repo.Changes(ctx, spans)
 	return slices.DeleteFunc(slices.Clone(changes[spans[0]]), func(name string) bool {
-		return len(b.Others) > 0 && !slices.ContainsFunc(spans[1:], func(s git.Span) bool { return slices.Contains(changes[s], name) })
+		return len(b.Others) > 0 &&
+			!slices.ContainsFunc(spans[1:], func(s git.Span) bool { return slices.Contains(changes[s], name) })
 	}), err
 }
 

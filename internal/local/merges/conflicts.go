@@ -42,7 +42,11 @@ func CheckPair(ctx context.Context, w *checkout.Workspace, a, b string, options 
 		result = api.Conflicts{Checks: []api.Check{ran[pair]}, Base: view.Base.Ref, Ran: 1, Warnings: []string{}}
 		result.Advise(g.nextAfter(result.Checks, api.Run(api.DoConflicts, "--a", a, "--b", b), api.Action{}))
 		if ran[pair].Result == api.ResultClean {
-			err = g.lookUp(ctx, evidence, api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
+			err = g.lookUp(
+				ctx,
+				evidence,
+				api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}},
+			)
 			if finding, _ := evidence.On(pair); finding.Disputed {
 				result.Warnings = append(result.Warnings, finding.Reason)
 			}
@@ -59,7 +63,10 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 		view, err := g.view()
 		result := newConflicts(view)
 		if g.Subject == nil {
-			result.Warnings = append(result.Warnings, view.Base.Ref+" is the base branch, which is in no pair; --all checks the open branches against it")
+			result.Warnings = append(
+				result.Warnings,
+				view.Base.Ref+" is the base branch, which is in no pair; --all checks the open branches against it",
+			)
 			return result, nil
 		} else if err != nil {
 			return result, err
@@ -71,7 +78,12 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 		result.Checks = findings(view.PairsOf(g.Subject.Side), evidence, ran)
 		result.Ran = len(result.Checks)
 		again := g.flags(api.DoConflicts)
-		if result.Advise(g.nextAfter(result.Checks, again, g.flags(api.DoReadiness))); !hasResult(result.Checks, api.ResultFailed) {
+		if result.Advise(
+			g.nextAfter(result.Checks, again, g.flags(api.DoReadiness)),
+		); !hasResult(
+			result.Checks,
+			api.ResultFailed,
+		) {
 			// With many at work some head has always moved by the time that readiness is asked, so this says its advice.
 			verdict, err := g.judge(ctx, mergecheck.Question{}, view, evidence)
 			if err != nil {
@@ -110,7 +122,11 @@ func CheckAll(ctx context.Context, w *checkout.Workspace, options CheckOptions) 
 				return result, err
 			}
 			evidence.Add(slices.Collect(maps.Values(ran))...)
-			result.Checks, result.Ran = append(result.Checks, findings(view.Pairs(), evidence, ran)...), result.Ran+len(ran)
+			result.Checks, result.Ran = append(
+				result.Checks,
+				findings(view.Pairs(), evidence, ran)...), result.Ran+len(
+				ran,
+			)
 		}
 		if len(result.Checks) > 0 {
 			again := api.Action{Verb: api.DoConflicts, All: true, Base: g.Asked.Base}

@@ -44,7 +44,12 @@ type gathered struct {
 }
 
 // with gathers the facts, runs work on them, and tells the server what is new.
-func with[T any](ctx context.Context, w *checkout.Workspace, q question, work func(*gathered) (T, error)) (none T, err error) {
+func with[T any](
+	ctx context.Context,
+	w *checkout.Workspace,
+	q question,
+	work func(*gathered) (T, error),
+) (none T, err error) {
 	g, err := gather(ctx, w, q)
 	if err != nil {
 		return none, err
@@ -117,7 +122,8 @@ func readFacts(ctx context.Context, w *checkout.Workspace, q question) (f branch
 	if slices.ContainsFunc(f.Known.Branches, func(r api.Branch) bool { return f.Local[r.Name] == "" && f.Holds(r) }) {
 		f.Renamed = w.Repo.Renames(ctx)
 	}
-	if name := f.Asked.Branch; q.otherwise != "" && cmp.Or(f.Local[name], f.Tracking[name], f.Local[f.Renamed[name]]) == "" {
+	if name := f.Asked.Branch; q.otherwise != "" &&
+		cmp.Or(f.Local[name], f.Tracking[name], f.Local[f.Renamed[name]]) == "" {
 		f.Asked.Otherwise = q.otherwise
 		return f, nil
 	}
@@ -134,8 +140,16 @@ func readRefs(ctx context.Context, w *checkout.Workspace, f *branch.Facts) error
 	}
 	named, own := repo.Setting(git.RemoteSetting), repo.PushRemote()
 	if _, exists := byRemote[named]; !exists {
-		return api.Fail(api.CodeInvalid, "%s names the remote %s, which this clone does not have", git.RemoteSetting, named).
-			Run("git remote", "--verbose")
+		return api.Fail(
+			api.CodeInvalid,
+			"%s names the remote %s, which this clone does not have",
+			git.RemoteSetting,
+			named,
+		).
+			Run(
+				"git remote",
+				"--verbose",
+			)
 	}
 	f.Branch, f.Head, f.Local = repo.Branch, repo.Head, byRemote[""].Local
 	f.Bare, f.Shallow = repo.Root == "", repo.IsShallow()
@@ -143,8 +157,15 @@ func readRefs(ctx context.Context, w *checkout.Workspace, f *branch.Facts) error
 	f.Tracking, f.Default = byRemote[f.Remote].Remote, cmp.Or(f.Default, repo.BareHead(ctx), byRemote[f.Remote].Default)
 	base := f.NameOfBase()
 	if f.Remote = cmp.Or(repo.BaseRemote(base), own); f.Remote == "" && !f.Known.Local && len(repo.Remotes()) > 0 {
-		return api.Fail(api.CodeInvalid, "on a team server, merge checks go by what is pushed to origin, and this clone "+
-			"has no remote of that name; name the one to use").Run("git config", git.RemoteSetting, repo.Remotes()[0])
+		return api.Fail(
+			api.CodeInvalid,
+			"on a team server, merge checks go by what is pushed to origin, and this clone "+
+				"has no remote of that name; name the one to use",
+		).Run(
+			"git config",
+			git.RemoteSetting,
+			repo.Remotes()[0],
+		)
 	}
 	f.Tracking, f.URL = maps.Clone(byRemote[f.Remote].Remote), repo.RemoteURL(f.Remote)
 	f.Vouched = named != "" || f.URL == w.Client.Project
@@ -212,7 +233,15 @@ func (g *gathered) report(ctx context.Context) error {
 		return nil
 	}
 	r.Bases, r.Heads, r.Landings, r.Undone = onePage(r.Bases), onePage(r.Heads), onePage(r.Landings), onePage(r.Undone)
-	r.Gone, r.BuiltOn, r.Notes, r.Verifications = onePage(r.Gone), onePage(r.BuiltOn), onePage(r.Notes), onePage(r.Verifications)
+	r.Gone, r.BuiltOn, r.Notes, r.Verifications = onePage(
+		r.Gone,
+	), onePage(
+		r.BuiltOn,
+	), onePage(
+		r.Notes,
+	), onePage(
+		r.Verifications,
+	)
 	_, err := g.w.Client.Report(ctx, r)
 	return err
 }
@@ -233,8 +262,15 @@ func (g *gathered) viewOf(base string) (mergecheck.View, error) {
 	case g.canFetch():
 		view.Behind = missingRef(g.Clone, base)
 	default:
-		return view, api.Fail(api.CodeInvalid, "the base branch %s has no commit here; commit to it, or name the branch "+
-			"that work lands on with --base or with overlane policy set --base", base).Run("git branch", "--all")
+		return view, api.Fail(
+			api.CodeInvalid,
+			"the base branch %s has no commit here; commit to it, or name the branch "+
+				"that work lands on with --base or with overlane policy set --base",
+			base,
+		).Run(
+			"git branch",
+			"--all",
+		)
 	}
 	return view, nil
 }
@@ -249,9 +285,14 @@ func BaseName(ctx context.Context, w *checkout.Workspace) (string, git.Refs, err
 
 // HasWork reports whether a branch has commits that its base lacks.
 func HasWork(ctx context.Context, w *checkout.Workspace, p api.Position) (bool, error) {
-	return with(ctx, w, question{ref: cmp.Or(p.Branch, checkedOut), commits: []api.Commit{p.Head}}, func(g *gathered) (bool, error) {
-		return g.Subject != nil && !g.Graph.Contains(g.BaseTip(g.BaseName()), p.Head), nil
-	})
+	return with(
+		ctx,
+		w,
+		question{ref: cmp.Or(p.Branch, checkedOut), commits: []api.Commit{p.Head}},
+		func(g *gathered) (bool, error) {
+			return g.Subject != nil && !g.Graph.Contains(g.BaseTip(g.BaseName()), p.Head), nil
+		},
+	)
 }
 
 // BaseOf names the base of the branch that is checked out, unless one is named, and lists the commits that stand for it here.

@@ -25,7 +25,10 @@ func DescribeHandoff(h api.Handoff) string {
 	case h.Unknown != "":
 		said = fmt.Sprintf("your branch may lack %s (%s)", work, h.Unknown)
 	case h.Unfinished:
-		said = fmt.Sprintf("your branch lacks %s, which is unfinished since its lease expired; sync brings it in only if you name it", work)
+		said = fmt.Sprintf(
+			"your branch lacks %s, which is unfinished since its lease expired; sync brings it in only if you name it",
+			work,
+		)
 	case h.LandedIn != "":
 		said = fmt.Sprintf("your branch lacks %s, which has landed", work)
 	default:
@@ -64,14 +67,19 @@ func Handoff(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult
 			if result.Handoff = list; g.here() && slices.ContainsFunc(list, Syncs) {
 				result.Advise(api.Run(api.DoSync))
 			} else if g.Subject == nil && slices.ContainsFunc(list, Syncs) {
-				result.Warnings = append(result.Warnings, g.Asked.Branch+" is the base; make a branch for this work, and sync there")
+				result.Warnings = append(
+					result.Warnings,
+					g.Asked.Branch+" is the base; make a branch for this work, and sync there",
+				)
 			}
 			return
 		}
 	}
 	for i, h := range result.Handoff {
 		result.Handoff[i].Unknown = "whether it does, or the work has landed, is unknown: " + oneLine(err.Error())
-		result.Handoff[i].Command = "git fetch origin && git merge " + api.ShellWord(cmp.Or(string(h.LandedIn), string(h.Head), "origin/"+h.Branch))
+		result.Handoff[i].Command = "git fetch origin && git merge " + api.ShellWord(
+			cmp.Or(string(h.LandedIn), string(h.Head), "origin/"+h.Branch),
+		)
 	}
 	if w.Repo != nil && w.Repo.Branch == c.Branch {
 		result.Advise(api.Run(api.DoSync))

@@ -57,7 +57,11 @@ func (p LandProgress) notice(format string, args ...any) {
 
 func (o LandOptions) check() error {
 	if len(o.Verify) > api.MaxOutputBytes || !utf8.ValidString(o.Verify) {
-		return api.Invalid("--verify", "must be text of at most %d bytes; put a longer command in a script", api.MaxOutputBytes)
+		return api.Invalid(
+			"--verify",
+			"must be text of at most %d bytes; put a longer command in a script",
+			api.MaxOutputBytes,
+		)
 	}
 	return nil
 }
@@ -71,7 +75,12 @@ func Land(ctx context.Context, w *checkout.Workspace, o LandOptions) (api.LandRe
 }
 
 // land asks worthIt before it tries a batch.
-func land(ctx context.Context, w *checkout.Workspace, o LandOptions, worthIt func(*gathered, branch.Batch) bool) (result api.LandResult, err error) {
+func land(
+	ctx context.Context,
+	w *checkout.Workspace,
+	o LandOptions,
+	worthIt func(*gathered, branch.Batch) bool,
+) (result api.LandResult, err error) {
 	if err := w.NeedRepo(); err != nil {
 		return result, err
 	}
@@ -102,13 +111,21 @@ func land(ctx context.Context, w *checkout.Workspace, o LandOptions, worthIt fun
 			result.VerifyRuns = runs
 			return result, err
 		} else if redone == mostRedone {
-			return result, api.Fail(api.CodeFailed, "%s moved under each of %d tries, so nothing landed", result.Base.Ref, mostRedone+1)
+			return result, api.Fail(
+				api.CodeFailed,
+				"%s moved under each of %d tries, so nothing landed",
+				result.Base.Ref,
+				mostRedone+1,
+			)
 		}
 		o.Progress.notice("%s has moved meanwhile; starting again from there", result.Base.Ref)
 	}
 }
 
-func (l *landing) land(ctx context.Context, worthIt func(*gathered, branch.Batch) bool) (result api.LandResult, err error) {
+func (l *landing) land(
+	ctx context.Context,
+	worthIt func(*gathered, branch.Batch) bool,
+) (result api.LandResult, err error) {
 	view, err := l.landingView(api.DoLand)
 	if err = cmp.Or(err, l.checkLanding(view)); err != nil {
 		return result, err
@@ -116,8 +133,10 @@ func (l *landing) land(ctx context.Context, worthIt func(*gathered, branch.Batch
 	batch := l.Batch()
 	base := batch.Base.Side
 	result = api.LandResult{
-		Base:   api.Move{Ref: base.Ref, Before: base.Commit, After: base.Commit},
-		Landed: []api.Landed{}, Refused: []api.Refused{}, Warnings: slices.Concat([]string{}, view.Warnings, batch.Skipped),
+		Base:     api.Move{Ref: base.Ref, Before: base.Commit, After: base.Commit},
+		Landed:   []api.Landed{},
+		Refused:  []api.Refused{},
+		Warnings: slices.Concat([]string{}, view.Warnings, batch.Skipped),
 	}
 	// The base is reported as it is now, so that the report of its move follows on from that.
 	if err := l.report(ctx); err != nil || !worthIt(l.gathered, batch) {
@@ -148,7 +167,10 @@ func (l *landing) land(ctx context.Context, worthIt func(*gathered, branch.Batch
 		result.Advise(api.Action{Verb: api.DoConflicts, Base: l.Base})
 	}
 	if err = cmp.Or(l.report(ctx), l.recordConflicts(ctx, plan, result.Base)); err != nil && len(result.Landed) > 0 {
-		result.Warnings, err = append(result.Warnings, "the server will learn of this from the next command, since: "+err.Error()), nil
+		result.Warnings, err = append(
+			result.Warnings,
+			"the server will learn of this from the next command, since: "+err.Error(),
+		), nil
 	}
 	return result, err
 }
@@ -159,18 +181,40 @@ func (l *landing) checkLanding(view mergecheck.View) error {
 	case !l.All && l.Asked.Branch == checkedOut:
 		return api.Fail(api.CodeInvalid, "HEAD is detached, so name the branch with --branch")
 	case !l.All && l.Subject == nil:
-		return api.Fail(api.CodeInvalid, "%s is the base; name a branch with --branch, or land every finished one", view.Base.Ref).
-			Run(api.DoPlan)
+		return api.Fail(
+			api.CodeInvalid,
+			"%s is the base; name a branch with --branch, or land every finished one",
+			view.Base.Ref,
+		).
+			Run(
+				api.DoPlan,
+			)
 	case !l.All && !l.Graph.Has(l.Subject.Commit):
 		return api.Fail(api.CodeFailed, "%s", missingRef(l.Clone, l.Subject.Ref))
 	case !l.Known.CanReport:
-		return api.Fail(api.CodeForbidden, "landing needs the role editor, to record what has landed").Run("overlane whoami")
+		return api.Fail(
+			api.CodeForbidden,
+			"landing needs the role editor, to record what has landed",
+		).Run(
+			"overlane whoami",
+		)
 	case l.Push && l.Remote == "":
 		return api.Fail(api.CodeInvalid, "this repository has no remote to push to")
 	case !l.Push && !l.Shared():
-		return api.Fail(api.CodeInvalid, "on a team server the base is what is pushed to %s, so landing needs --push", l.Remote)
+		return api.Fail(
+			api.CodeInvalid,
+			"on a team server the base is what is pushed to %s, so landing needs --push",
+			l.Remote,
+		)
 	case !l.Push && local != "" && !l.Graph.Contains(view.Base.Commit, local):
-		return api.Fail(api.CodeFailed, "%s and %s have diverged; bring them together first", view.Base.Ref, view.Base.Rev).Run("git status")
+		return api.Fail(
+			api.CodeFailed,
+			"%s and %s have diverged; bring them together first",
+			view.Base.Ref,
+			view.Base.Rev,
+		).Run(
+			"git status",
+		)
 	}
 	return nil
 }
@@ -195,8 +239,14 @@ func (l *landing) moveBase(ctx context.Context, plan api.Plan, result *api.LandR
 		if err := repo.Push(ctx, l.Remote, name, to); errors.Is(err, git.ErrMoved) {
 			return err
 		} else if err != nil {
-			return api.Fail(api.CodeFailed, "nothing landed, because the push of %s to %s was refused; if the branch is protected, "+
-				"let the forge merge and use overlane claim plan --verify (%v)", name, l.Remote, err)
+			return api.Fail(
+				api.CodeFailed,
+				"nothing landed, because the push of %s to %s was refused; if the branch is protected, "+
+					"let the forge merge and use overlane claim plan --verify (%v)",
+				name,
+				l.Remote,
+				err,
+			)
 		}
 	}
 	if follows {
@@ -205,7 +255,10 @@ func (l *landing) moveBase(ctx context.Context, plan api.Plan, result *api.LandR
 		err = errors.New("it has commits of its own")
 	}
 	if err != nil && l.Push {
-		result.Warnings, err = append(result.Warnings, fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err)), nil
+		result.Warnings, err = append(
+			result.Warnings,
+			fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err),
+		), nil
 	}
 	if err == nil {
 		result.Base.After = to
@@ -221,14 +274,24 @@ func (l *landing) checkOverwrites(ctx context.Context, name string, span git.Spa
 	}
 	status := api.Run("git", "-C", worktree.Root, "status")
 	if op := worktree.Stopped(); op.Command != "" {
-		return api.Fail(api.CodeFailed, "nothing landed, because a git %s of %s is under way in %s", op.Command, name, worktree.Root).Do(status)
+		return api.Fail(
+			api.CodeFailed,
+			"nothing landed, because a git %s of %s is under way in %s",
+			op.Command,
+			name,
+			worktree.Root,
+		).Do(
+			status,
+		)
 	}
 	dirty, dirtyErr := worktree.Dirty(ctx)
 	inTheWay, err := worktree.Unsaved(ctx, span.To)
 	if err = cmp.Or(dirtyErr, err); err == nil && len(dirty) > 0 {
 		var changes map[git.Span][]string
 		changes, err = l.w.Repo.Changes(ctx, []git.Span{span})
-		inTheWay = append(inTheWay, slices.DeleteFunc(dirty, func(file string) bool { return !slices.Contains(changes[span], file) })...)
+		inTheWay = append(
+			inTheWay,
+			slices.DeleteFunc(dirty, func(file string) bool { return !slices.Contains(changes[span], file) })...)
 	}
 	if err != nil || len(inTheWay) == 0 {
 		return err
@@ -239,7 +302,10 @@ func (l *landing) checkOverwrites(ctx context.Context, name string, span git.Spa
 
 func (l *landing) noteLanded(ctx context.Context, plan api.Plan, result *api.LandResult) {
 	if l.Verify == "" {
-		result.Warnings = append(result.Warnings, "nothing was verified; name a command with --verify, or with git config "+verifySetting)
+		result.Warnings = append(
+			result.Warnings,
+			"nothing was verified; name a command with --verify, or with git config "+verifySetting,
+		)
 	}
 	l.MoveBase(api.Side{Ref: result.Base.Ref, Commit: result.Base.After})
 	refs, _ := l.w.Repo.Refs(ctx)

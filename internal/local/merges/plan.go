@@ -73,11 +73,20 @@ func (g *gathered) landingView(verb api.Verb) (mergecheck.View, error) {
 	}
 	view, err := g.view()
 	if err == nil && view.Base.Commit == "" && view.Behind != "" {
-		err = api.Fail(api.CodeUnavailable, "%s", view.Behind).Do(api.Action{Verb: verb, Base: g.Asked.Base, Fetch: true})
+		err = api.Fail(
+			api.CodeUnavailable,
+			"%s",
+			view.Behind,
+		).Do(
+			api.Action{Verb: verb, Base: g.Asked.Base, Fetch: true},
+		)
 	}
 	for _, other := range g.BaseNames() {
 		if other != view.Base.Ref && g.Subject == nil && len(g.View(other).Open) > 0 {
-			view.Warnings = append(view.Warnings, fmt.Sprintf("the branches that land on %s are left out; --base names it", other))
+			view.Warnings = append(
+				view.Warnings,
+				fmt.Sprintf("the branches that land on %s are left out; --base names it", other),
+			)
 		}
 	}
 	view.Warnings = warningsOf(view)
@@ -124,7 +133,12 @@ func (p planner) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
 		j.Result.Parents = []api.Commit{onto}
 	}
 	merged, v, err := merger.Merge(p.ctx, j)
-	p.attempts[pair] = mergecheck.Attempt{Result: v.Result, Merged: merged, Files: fileNames(v.Files), Reason: oneLine(v.Reason)}
+	p.attempts[pair] = mergecheck.Attempt{
+		Result: v.Result,
+		Merged: merged,
+		Files:  fileNames(v.Files),
+		Reason: oneLine(v.Reason),
+	}
 	return p.attempts[pair], err
 }
 
@@ -143,7 +157,12 @@ func squashOf(b *branch.Branch, authors map[api.Commit]git.Authored) git.NewComm
 			continue
 		}
 		c.Author = cmp.Or(c.Author, &a)
-		if other := fmt.Sprintf("Co-authored-by: %s <%s>", a.Name, a.Email); a.Email != c.Author.Email && !slices.Contains(others, other) {
+		if other := fmt.Sprintf(
+			"Co-authored-by: %s <%s>",
+			a.Name,
+			a.Email,
+		); a.Email != c.Author.Email &&
+			!slices.Contains(others, other) {
 			others = append(others, other)
 		}
 		messages = append(messages, a.Message)
@@ -170,7 +189,10 @@ func (l *landing) order(ctx context.Context, view mergecheck.View) (api.Plan, er
 	if err := l.lookUp(ctx, evidence, view.LookupFor(blocked...)); err != nil {
 		return plan, err
 	}
-	pairs := slices.DeleteFunc(view.Pairs(), func(p mergecheck.Pair) bool { return !slices.Contains(blocked, p.A) && !slices.Contains(blocked, p.B) })
+	pairs := slices.DeleteFunc(
+		view.Pairs(),
+		func(p mergecheck.Pair) bool { return !slices.Contains(blocked, p.A) && !slices.Contains(blocked, p.B) },
+	)
 	ran, err := l.run(ctx, evidence.Pending(pairs, l.Known.Principal), false, l.Progress.Merged)
 	if err != nil {
 		return plan, err
@@ -292,7 +314,10 @@ func (l *landing) verify(ctx context.Context, plan api.Plan, at int) (verify.Res
 	// Outside the repository, so that a build finds nothing of the user's own checkout in a directory above it.
 	state := l.w.Home.Path("verify", home.Digest(l.w.Repo.CommonDir, 16))
 	dir := filepath.Join(state, "checkout")
-	if err := cmp.Or(home.MakePrivate(filepath.Dir(state)), l.w.Repo.Materialise(ctx, dir, state, l.chain[at])); err != nil {
+	if err := cmp.Or(
+		home.MakePrivate(filepath.Dir(state)),
+		l.w.Repo.Materialise(ctx, dir, state, l.chain[at]),
+	); err != nil {
 		return verify.Result{}, fmt.Errorf("preparing %s, which is safe to delete: %w", dir, err)
 	}
 	command := verify.Command{Line: l.Verify, Dir: dir, Timeout: cmp.Or(l.Timeout, verify.DefaultTimeout)}

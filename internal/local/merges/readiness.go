@@ -35,7 +35,10 @@ func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (
 		if err != nil || !branch.Waits(verdict.Action) || !time.Now().Before(deadline) {
 			return verdict, err
 		}
-		if err := cmp.Or(awaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))), w.Reopen(ctx)); err != nil {
+		if err := cmp.Or(
+			awaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))),
+			w.Reopen(ctx),
+		); err != nil {
 			return verdict, err
 		}
 	}
@@ -50,7 +53,8 @@ func awaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit ti
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		wait := api.Duration(max(time.Millisecond, time.Until(deadline).Round(time.Millisecond)))
 		page, err := w.Client.Activity(ctx, api.ActivityFilter{After: after, Wait: wait, Limit: api.MaxPageSize})
-		if err != nil || slices.ContainsFunc(page.Events, func(e api.Event) bool { return slices.Contains(bears, e.Kind) }) {
+		if err != nil ||
+			slices.ContainsFunc(page.Events, func(e api.Event) bool { return slices.Contains(bears, e.Kind) }) {
 			return err
 		}
 		after = page.NextAfter
@@ -58,7 +62,11 @@ func awaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit ti
 	return nil
 }
 
-func readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (verdict api.Readiness, lastEvent int64, err error) {
+func readiness(
+	ctx context.Context,
+	w *checkout.Workspace,
+	r ReadinessRequest,
+) (verdict api.Readiness, lastEvent int64, err error) {
 	asked, err := claimAsked(ctx, w, r)
 	if err != nil {
 		return verdict, 0, err
@@ -96,20 +104,36 @@ func claimAsked(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) 
 	}
 	result, err := w.Client.Show(ctx, r.Claim, 0)
 	if err == nil && result.Claim.Branch == "" && result.Claim.Head == "" {
-		err = api.Fail(api.CodeInvalid, "%s is on no branch; renew it in its checkout, or name a branch with --branch", r.Claim)
+		err = api.Fail(
+			api.CodeInvalid,
+			"%s is on no branch; renew it in its checkout, or name a branch with --branch",
+			r.Claim,
+		)
 	}
 	return &result.Claim, err
 }
 
-func recordedReadiness(ctx context.Context, w *checkout.Workspace, name string, asked *api.Claim, peers api.Peers) (api.Readiness, int64, error) {
+func recordedReadiness(
+	ctx context.Context,
+	w *checkout.Workspace,
+	name string,
+	asked *api.Claim,
+	peers api.Peers,
+) (api.Readiness, int64, error) {
 	known, err := w.Client.Branches(ctx)
 	if err != nil {
 		return api.Readiness{}, 0, err
 	}
 	known.Peers = cmp.Or(peers, known.Peers)
-	verdict, found, err := branch.Recorded(known).JudgeRecorded(name, asked, func(lookup api.CheckLookup) (api.CheckList, error) {
-		return w.Client.Checks(ctx, lookup)
-	})
+	verdict, found, err := branch.Recorded(
+		known,
+	).JudgeRecorded(
+		name,
+		asked,
+		func(lookup api.CheckLookup) (api.CheckList, error) {
+			return w.Client.Checks(ctx, lookup)
+		},
+	)
 	if err == nil && !found {
 		err = w.NeedRepo()
 	}
@@ -138,7 +162,12 @@ func (g *gathered) checkAndJudge(ctx context.Context, asked *api.Claim, how effo
 }
 
 // judge gathers the last facts that the verdict and the advice need.
-func (g *gathered) judge(ctx context.Context, q mergecheck.Question, view mergecheck.View, evidence mergecheck.Evidence) (api.Readiness, error) {
+func (g *gathered) judge(
+	ctx context.Context,
+	q mergecheck.Question,
+	view mergecheck.View,
+	evidence mergecheck.Evidence,
+) (api.Readiness, error) {
 	q.Subject, q.Now = view.Base.Side, time.Now()
 	if g.Subject != nil {
 		if err := g.dropHarmlessStaleness(ctx, view.Base.Commit); err != nil {
@@ -172,7 +201,8 @@ func (g *gathered) dropHarmlessStaleness(ctx context.Context, base api.Commit) e
 		return err
 	}
 	verdicts, err := merger.Check(ctx, []git.Pair{{A: base, B: b.Commit}, {A: without, B: b.Commit}}, nil)
-	if err == nil && verdicts[0].Result == api.ResultClean && verdicts[1].Result == api.ResultClean && verdicts[0].Tree == verdicts[1].Tree {
+	if err == nil && verdicts[0].Result == api.ResultClean && verdicts[1].Result == api.ResultClean &&
+		verdicts[0].Tree == verdicts[1].Tree {
 		b.Stale = ""
 	}
 	return err

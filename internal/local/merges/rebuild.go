@@ -29,7 +29,12 @@ func (f footing) beyond(graph *branch.Graph, commits []api.Commit) []api.Commit 
 
 // combine merges the targets. One that is not required and conflicts with the rest is left out, since that conflict
 // is somebody else's to resolve. If a required one does, that is returned as stuck.
-func (s *syncing) combine(ctx context.Context, g *gathered, targets []branch.Target, as git.Committer) (f footing, stuck string, err error) {
+func (s *syncing) combine(
+	ctx context.Context,
+	g *gathered,
+	targets []branch.Target,
+	as git.Committer,
+) (f footing, stuck string, err error) {
 	f = footing{commit: targets[0].Commit, taken: targets[:1:1]}
 	leftOut := map[string]bool{}
 	for _, t := range targets[1:] {
@@ -126,8 +131,13 @@ func (s *syncing) mustMerge(ctx context.Context, g *gathered, plan branch.SyncPl
 	verdicts, err := g.sandbox.Check(ctx, pairs, nil)
 	for i, v := range verdicts {
 		if v.Result != api.ResultClean || v.Tree != g.Graph.Commit(plan.Merges[i]).Tree {
-			s.result.Warnings = append(s.result.Warnings,
-				fmt.Sprintf("it was merged, because a rebase would drop what was done in the merge %s", plan.Merges[i].Short()))
+			s.result.Warnings = append(
+				s.result.Warnings,
+				fmt.Sprintf(
+					"it was merged, because a rebase would drop what was done in the merge %s",
+					plan.Merges[i].Short(),
+				),
+			)
 			return true, nil
 		}
 	}
@@ -135,7 +145,14 @@ func (s *syncing) mustMerge(ctx context.Context, g *gathered, plan branch.SyncPl
 }
 
 // change rebases or merges for real. The commits to leave behind go under the footing, so git takes them as done.
-func (s *syncing) change(ctx context.Context, g *gathered, command string, f footing, behind []api.Commit, as git.Committer) error {
+func (s *syncing) change(
+	ctx context.Context,
+	g *gathered,
+	command string,
+	f footing,
+	behind []api.Commit,
+	as git.Committer,
+) error {
 	me := g.Subject
 	under, err := git.LeaveBehind(ctx, f.commit, behind, as)
 	if err != nil {
@@ -155,7 +172,10 @@ func (s *syncing) change(ctx context.Context, g *gathered, command string, f foo
 		return err
 	}
 	if tip, err := repo.Tip(ctx, me.Ref); err != nil || tip != me.Commit {
-		return cmp.Or(err, error(api.Fail(api.CodeFailed, "%s moved meanwhile, so nothing was changed", me.Ref).Run(api.DoSync)))
+		return cmp.Or(
+			err,
+			error(api.Fail(api.CodeFailed, "%s moved meanwhile, so nothing was changed", me.Ref).Run(api.DoSync)),
+		)
 	}
 	if unsaved, err := repo.Unsaved(ctx, f.commit); err != nil || len(unsaved) > 0 {
 		return cmp.Or(err, s.busy(repo, unsaved, "files that git does not track, and that a sync would overwrite"))
@@ -205,7 +225,9 @@ func (s *syncing) keepDropped(ctx context.Context, g *gathered) error {
 			current = append(current, g.Graph.Since(b.Commit, base)...)
 		}
 	}
-	current = append(slices.DeleteFunc(current, func(id api.Commit) bool { return !g.Graph.Has(id) }), g.Graph.Since(base, me.Commit)...)
+	current = append(
+		slices.DeleteFunc(current, func(id api.Commit) bool { return !g.Graph.Has(id) }),
+		g.Graph.Since(base, me.Commit)...)
 	authors, err := g.w.Repo.Authors(ctx, slices.Concat(old, current))
 	succeeded := map[git.Authored]bool{}
 	for _, id := range current {
@@ -222,6 +244,9 @@ func (s *syncing) keepDropped(ctx context.Context, g *gathered) error {
 		return err
 	}
 	ref, err := g.w.Repo.KeepReachable(ctx, me.Commit)
-	s.result.Warnings = append(s.result.Warnings, fmt.Sprintf("it left behind %s: %s; they are kept in %s", me.Stale, text.List(dropped, 3), ref))
+	s.result.Warnings = append(
+		s.result.Warnings,
+		fmt.Sprintf("it left behind %s: %s; they are kept in %s", me.Stale, text.List(dropped, 3), ref),
+	)
 	return err
 }

@@ -93,15 +93,32 @@ func (s *syncing) run(ctx context.Context, ref string) error {
 }
 
 // round reports whether it moved the branch, so that the facts have to be gathered again.
-func (s *syncing) round(ctx context.Context, g *gathered, granted []api.ClaimResult, round int) (moved bool, err error) {
+func (s *syncing) round(
+	ctx context.Context,
+	g *gathered,
+	granted []api.ClaimResult,
+	round int,
+) (moved bool, err error) {
 	view, err := g.view()
 	switch {
 	case g.Subject == nil:
-		return false, api.Fail(api.CodeInvalid, "%s is the base, which only landing moves; sync in a branch", view.Base.Ref).Run("git branch")
+		return false, api.Fail(
+			api.CodeInvalid,
+			"%s is the base, which only landing moves; sync in a branch",
+			view.Base.Ref,
+		).Run(
+			"git branch",
+		)
 	case err != nil:
 		return false, err
 	case view.Behind != "" && g.canFetch():
-		return false, api.Fail(api.CodeFailed, "%s", view.Behind).Do(api.Action{Verb: api.DoSync, Base: g.Asked.Base, Fetch: true})
+		return false, api.Fail(
+			api.CodeFailed,
+			"%s",
+			view.Behind,
+		).Do(
+			api.Action{Verb: api.DoSync, Base: g.Asked.Base, Fetch: true},
+		)
 	case g.Subject.Unpulled != "" && g.here():
 		return false, api.Fail(api.CodeFailed, "%s", mergecheck.DescribeUnpulled(g.Subject.Branch)).Do(g.pull())
 	case round == 0:
@@ -111,7 +128,10 @@ func (s *syncing) round(ctx context.Context, g *gathered, granted []api.ClaimRes
 		}
 		if failed := g.Subject.Failed; moved && failed != nil {
 			// The new head has no evidence against it, which is not to say that it is mended.
-			s.result.Warnings = append(s.result.Warnings, "before this sync "+mergecheck.DescribeFailure(*failed)+"; run that here to see why")
+			s.result.Warnings = append(
+				s.result.Warnings,
+				"before this sync "+mergecheck.DescribeFailure(*failed)+"; run that here to see why",
+			)
 		}
 		if err != nil || moved || s.result.Outcome == api.SyncConflict {
 			return moved, err
@@ -183,7 +203,14 @@ func (s *syncing) further(ctx context.Context, g *gathered, granted []api.ClaimR
 	for _, ref := range s.Also {
 		b := g.Find(nameOf(g.Clone, ref))
 		if b == nil || b.Fate != branch.Open || b.Base != g.BaseName() || !g.Graph.Has(b.Commit) {
-			return nil, api.Fail(api.CodeInvalid, "%s is not an open branch of %s whose commits are here", ref, g.BaseName()).Run(api.DoPlan)
+			return nil, api.Fail(
+				api.CodeInvalid,
+				"%s is not an open branch of %s whose commits are here",
+				ref,
+				g.BaseName(),
+			).Run(
+				api.DoPlan,
+			)
 		}
 		sides = append(sides, b.Side)
 	}
@@ -207,7 +234,13 @@ func headBeforeSync(repo *git.Repo, op git.Operation) api.Commit {
 func stoppedSync(repo *git.Repo) bool { return headBeforeSync(repo, repo.Stopped()) != "" }
 
 func errUnderWay(op git.Operation) error {
-	return api.Fail(api.CodeInvalid, "a git %s is under way here; finish or abort it first", op.Command).Run("git status")
+	return api.Fail(
+		api.CodeInvalid,
+		"a git %s is under way here; finish or abort it first",
+		op.Command,
+	).Run(
+		"git status",
+	)
 }
 
 func (s *syncing) resume(ctx context.Context, op git.Operation) error {
@@ -226,8 +259,20 @@ func (s *syncing) resume(ctx context.Context, op git.Operation) error {
 	}
 	// git was killed, perhaps between taking a commit off its list and applying it. Going on could skip that commit.
 	if dirty, err := repo.Dirty(ctx); err != nil || len(dirty) > 0 {
-		return cmp.Or(err, error(api.Fail(api.CodeInvalid, "a sync was cut short here, and %s changed since; the branch itself is as it was, "+
-			"so save what you want of that and abort the rebase", text.List(fileNames(dirty), 5)).Run("git rebase", "--abort")))
+		return cmp.Or(
+			err,
+			error(
+				api.Fail(
+					api.CodeInvalid,
+					"a sync was cut short here, and %s changed since; the branch itself is as it was, "+
+						"so save what you want of that and abort the rebase",
+					text.List(fileNames(dirty), 5),
+				).Run(
+					"git rebase",
+					"--abort",
+				),
+			),
+		)
 	}
 	return repo.Abort(ctx, op)
 }
@@ -263,7 +308,9 @@ func SyncAll(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.Syn
 	q := question{base: o.Base, fetch: newSyncing(w, o, "", "").Fetch}
 	finished, err := with(ctx, w, q, func(g *gathered) (sides []api.Side, err error) {
 		for _, b := range g.Branches {
-			if b.Fate == branch.Open && b.Progress() == mergecheck.Done && g.Local[b.Ref] == b.Commit && g.Holds(b.Record) && b.Unpulled == "" &&
+			if b.Fate == branch.Open && b.Progress() == mergecheck.Done && g.Local[b.Ref] == b.Commit &&
+				g.Holds(b.Record) &&
+				b.Unpulled == "" &&
 				(o.Base == "" || b.Base == g.BaseName()) {
 				sides = append(sides, b.Side)
 			}
@@ -285,7 +332,14 @@ func SyncAll(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.Syn
 // busy refuses to change a worktree that has work of its own in the way.
 func (s *syncing) busy(repo *git.Repo, files []string, what string) error {
 	s.result.Outcome, s.result.Files, s.result.Message = api.SyncDirty, fileNames(files), repo.Root+" has "+what
-	return api.Fail(api.CodeInvalid, "%s: %s; put them away first", s.result.Message, text.List(s.result.Files, 5)).Run("git status")
+	return api.Fail(
+		api.CodeInvalid,
+		"%s: %s; put them away first",
+		s.result.Message,
+		text.List(s.result.Files, 5),
+	).Run(
+		"git status",
+	)
 }
 
 func (s *syncing) runElsewhere(ctx context.Context) error {

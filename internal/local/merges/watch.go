@@ -53,7 +53,8 @@ func Watch(ctx context.Context, w *checkout.Workspace, o LandOptions, each func(
 			return trying != ""
 		})
 		failure, _ := errors.AsType[*api.Failure](err)
-		unreachable := failure != nil && (failure.Cause.Code == api.CodeUnavailable || failure.Cause.Code == api.CodeThrottled)
+		unreachable := failure != nil &&
+			(failure.Cause.Code == api.CodeUnavailable || failure.Cause.Code == api.CodeThrottled)
 		switch {
 		case ctx.Err() != nil && len(result.Landed) == 0:
 			return nil

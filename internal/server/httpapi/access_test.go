@@ -34,7 +34,11 @@ func routeCases() map[string]routeCase {
 		scope = `"scope":[{"kind":"file","pattern":"new.go"}]`
 		proof = `"secret":"SECRET"`
 	)
-	check := fmt.Sprintf(`{"a":{"ref":"a","commit":%q},"b":{"ref":"b","commit":%q},"result":"clean"}`, commit("a"), commit("b"))
+	check := fmt.Sprintf(
+		`{"a":{"ref":"a","commit":%q},"b":{"ref":"b","commit":%q},"result":"clean"}`,
+		commit("a"),
+		commit("b"),
+	)
 	return map[string]routeCase{
 		"whoami":              {anyToken, "", ""},
 		"show-server":         {anyToken, "", ""},
@@ -123,11 +127,23 @@ func (c *cluster) furnishedProject(caller, outsider string) (token string, fill 
 	t, ctx, admin := c.t, c.t.Context(), c.project(api.ProviderGitHub)
 	pat, _ := c.member(admin, api.TokenRequest{Principal: "pat"})
 	open, finished := files("held.go"), files("finished.go")
-	open.Position, finished.Position = api.Position{Branch: "open", Pushed: commit("a")}, api.Position{Branch: "finished"}
+	open.Position, finished.Position = api.Position{
+		Branch: "open",
+		Pushed: commit("a"),
+	}, api.Position{
+		Branch: "finished",
+	}
 	held, done := must(pat.Acquire(ctx, open))(t), must(pat.Acquire(ctx, finished))(t)
 	must(pat.Release(ctx, done.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: done.Secret}, Done: true}))(t)
 	must(pat.Report(ctx, api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: commit("b")}}}))(t)
-	checks := must(pat.RecordChecks(ctx, []api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}}))(t)
+	checks := must(
+		pat.RecordChecks(
+			ctx,
+			[]api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}},
+		),
+	)(
+		t,
+	)
 	must(pat.SetModule(ctx, api.Module{Name: "m", Scope: open.Scope}))(t)
 	must(admin.SetRule(ctx, api.RuleChange{Rule: api.Rule{Path: "db"}, Preset: api.PresetTeam}))(t)
 	fill = strings.NewReplacer("{project}", url.PathEscape(admin.Project), "{claim}", string(held.Claim.ID),

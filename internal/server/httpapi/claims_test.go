@@ -19,14 +19,26 @@ func TestSimultaneousRequestsThroughTwoServersGiveOneGrant(t *testing.T) {
 	c, ctx := newCluster(t, 2), t.Context()
 	admin := c.project("")
 	overlapping := []api.Scope{
-		{Kind: api.ScopeFile, Pattern: "src/billing/a.go"}, {Kind: api.ScopeDirectory, Pattern: "src"}, {Kind: api.ScopeGlob, Pattern: "**/*.go"},
+		{
+			Kind:    api.ScopeFile,
+			Pattern: "src/billing/a.go",
+		},
+		{Kind: api.ScopeDirectory, Pattern: "src"},
+		{Kind: api.ScopeGlob, Pattern: "**/*.go"},
 	}
 	results, errs, start := make([]api.ClaimResult, requests), make([]error, requests), make(chan struct{})
 	var asking sync.WaitGroup
 	for i := range requests {
 		asking.Go(func() {
 			<-start
-			results[i], errs[i] = c.as(admin, strconv.Itoa(i), i).Acquire(ctx, api.AcquireRequest{Scope: overlapping[i%3 : i%3+1]})
+			results[i], errs[i] = c.as(
+				admin,
+				strconv.Itoa(i),
+				i,
+			).Acquire(
+				ctx,
+				api.AcquireRequest{Scope: overlapping[i%3 : i%3+1]},
+			)
 		})
 	}
 	close(start)
@@ -49,8 +61,21 @@ func TestSimultaneousRequestsThroughTwoServersGiveOneGrant(t *testing.T) {
 	for i, r := range results[1:] {
 		var granted api.ClaimResult
 		asking.Go(func() { granted, errs[0] = c.as(admin, "waiter", i).Show(ctx, r.Claim.ID, api.MaxWait) })
-		must(c.as(admin, "releaser", i+1).Release(ctx, results[i].Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: results[i].Secret}}))(t)
-		if asking.Wait(); errs[0] != nil || granted.Claim.State != api.StateActive || granted.Claim.Fence != int64(i+2) {
+		must(
+			c.as(
+				admin,
+				"releaser",
+				i+1,
+			).Release(
+				ctx,
+				results[i].Claim.ID,
+				api.ReleaseRequest{Proof: api.Proof{Secret: results[i].Secret}},
+			),
+		)(
+			t,
+		)
+		if asking.Wait(); errs[0] != nil || granted.Claim.State != api.StateActive ||
+			granted.Claim.Fence != int64(i+2) {
 			t.Fatalf("waiter %d got %+v, %v", i+2, granted.Claim, errs[0])
 		}
 	}
@@ -68,7 +93,8 @@ func TestAWaiterIsGrantedWhenTheLeaseRunsOutAndNobodyElseCalls(t *testing.T) {
 	)
 	waiting.Go(func() { granted, err = admin.Show(ctx, second.ID, api.MaxWait) })
 	pgtest.Advance(t, c.database, 31*time.Minute)
-	if waiting.Wait(); err != nil || granted.Claim.State != api.StateActive || !granted.Claim.GrantedAt.Equal(first.ExpiresAt) {
+	if waiting.Wait(); err != nil || granted.Claim.State != api.StateActive ||
+		!granted.Claim.GrantedAt.Equal(first.ExpiresAt) {
 		t.Fatalf("the waiter got %+v, %v; the lease ended at %v", granted.Claim, err, first.ExpiresAt)
 	}
 
@@ -86,7 +112,12 @@ func TestARetryThroughAnotherServerFindsItsClaim(t *testing.T) {
 	r := files("x")
 	r.Secret = "a secret made by the client"
 	first := must(c.as(admin, "a", 0).Acquire(ctx, r))(t)
-	if again := must(c.as(admin, "a", 1).Acquire(ctx, r))(t); again.Claim.ID != first.Claim.ID || again.Claim.ID != api.ClaimIDFor(r.Secret) || again.Secret != "" {
+	if again := must(
+		c.as(admin, "a", 1).Acquire(ctx, r),
+	)(
+		t,
+	); again.Claim.ID != first.Claim.ID || again.Claim.ID != api.ClaimIDFor(r.Secret) ||
+		again.Secret != "" {
 		t.Fatalf("the retry gave %+v", again)
 	}
 	must(admin.Break(ctx, first.Claim.ID, api.BreakRequest{}))(t)
@@ -141,7 +172,8 @@ func TestListsAndActivityPage(t *testing.T) {
 		next, err = admin.Activity(ctx, api.ActivityFilter{After: after, Wait: api.Duration(api.MaxWait)})
 	})
 	must(admin.SetPolicy(ctx, api.PolicyChange{Overlap: "serialize"}))(t)
-	if following.Wait(); err != nil || len(next.Events) != 1 || next.Events[0].Kind != api.EventPolicy || next.NextAfter != after+1 {
+	if following.Wait(); err != nil || len(next.Events) != 1 || next.Events[0].Kind != api.EventPolicy ||
+		next.NextAfter != after+1 {
 		t.Errorf("following gave %+v, %v", next, err)
 	}
 }
@@ -154,11 +186,22 @@ func TestOldHistoryIsPrunedAndLiveClaimsAreNot(t *testing.T) {
 	must(admin.SetRule(ctx, api.RuleChange{Rule: api.Rule{Limits: api.Limits{Lease: long, HoldLimit: long}}}))(t)
 	live := must(admin.Acquire(ctx, files("live")))(t)
 	lookup := api.CheckLookup{Commits: []api.Commit{commit("a")}, With: []api.Commit{commit("b")}}
-	must(admin.RecordChecks(ctx, []api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}}))(t)
+	must(
+		admin.RecordChecks(
+			ctx,
+			[]api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}},
+		),
+	)(
+		t,
+	)
 	var recent api.ClaimID
 	for _, age := range []time.Duration{80 * day, 11 * day} {
 		r := must(admin.Acquire(ctx, files("ended")))(t)
-		recent = must(admin.Release(ctx, r.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: r.Secret}}))(t).Claim.ID
+		recent = must(
+			admin.Release(ctx, r.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: r.Secret}}),
+		)(
+			t,
+		).Claim.ID
 		pgtest.Advance(t, c.database, age)
 	}
 	if err := c.stores[0].Prune(ctx, 90*day); err != nil {
@@ -168,7 +211,12 @@ func TestOldHistoryIsPrunedAndLiveClaimsAreNot(t *testing.T) {
 	if len(claims) != 2 || claims[0].ID != live.Claim.ID || claims[1].ID != recent {
 		t.Errorf("kept %+v", claims)
 	}
-	if events := must(admin.Activity(ctx, api.ActivityFilter{}))(t).Events; len(events) != 2 || events[0].Claim != recent {
+	if events := must(
+		admin.Activity(ctx, api.ActivityFilter{}),
+	)(
+		t,
+	).Events; len(events) != 2 ||
+		events[0].Claim != recent {
 		t.Errorf("kept %+v", events)
 	}
 	if checks := must(admin.Checks(ctx, lookup))(t).Checks; len(checks) != 0 {
@@ -186,7 +234,12 @@ func TestAProjectMadeAgainUnderItsNameStartsEmptyOnEveryServer(t *testing.T) {
 	for range 3 {
 		must(admin.SetPolicy(ctx, api.PolicyChange{Overlap: api.OverlapRefuse}))(t)
 	}
-	if got := must(c.as(admin, "b", 1).Acquire(ctx, files("x")))(t).Claim; got.State != api.StateActive || got.Seq != 1 {
+	if got := must(
+		c.as(admin, "b", 1).Acquire(ctx, files("x")),
+	)(
+		t,
+	).Claim; got.State != api.StateActive ||
+		got.Seq != 1 {
 		t.Errorf("the first claim of the new project is %+v", got)
 	}
 	_, err := c.as(pat, "a", 1).Claims(ctx, api.ClaimFilter{})

@@ -90,8 +90,23 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 // project makes a project and returns the administrator's client for it.
 func (c *cluster) project(provider api.Provider) client.Client {
-	admin := client.Client{URL: c.urls[0], Token: adminToken, Agent: "main", Project: "github.com/acme/shop" + strconv.FormatInt(c.counter.Add(1), 10)}
-	must(admin.CreateProject(c.t.Context(), api.ProjectRequest{Name: admin.Project, Connection: api.Connection{Provider: provider, WebhookSecret: webhookSecret}}))(c.t)
+	admin := client.Client{
+		URL:     c.urls[0],
+		Token:   adminToken,
+		Agent:   "main",
+		Project: "github.com/acme/shop" + strconv.FormatInt(c.counter.Add(1), 10),
+	}
+	must(
+		admin.CreateProject(
+			c.t.Context(),
+			api.ProjectRequest{
+				Name:       admin.Project,
+				Connection: api.Connection{Provider: provider, WebhookSecret: webhookSecret},
+			},
+		),
+	)(
+		c.t,
+	)
 	return admin
 }
 

@@ -29,26 +29,87 @@ type webhookInput struct {
 }
 
 func (s *Server) addMergeRoutes() {
-	plain(s, "GET", "/branches", "list-branches", "List the base and the branches that claims keep open", s.Service.Merges.Branches)
-	withBody(s, "POST", "/branches/report", "report-branches", "Report the base's tip, moved heads and landings", s.Service.Merges.Report)
-	withBody(s, "POST", "/branches/open", "open-branch", "Open a branch that need not have a claim", s.Service.Merges.OpenBranch)
-	withBody(s, "POST", "/branches/lookup", "look-up-branches", "Find the former branches that had some heads", s.Service.Merges.FormerBranches)
-	withBody(s, "POST", "/branches/close", "close-branch", "Stop ended claims from keeping a branch open", s.Service.Merges.CloseBranch)
+	plain(
+		s,
+		"GET",
+		"/branches",
+		"list-branches",
+		"List the base and the branches that claims keep open",
+		s.Service.Merges.Branches,
+	)
+	withBody(
+		s,
+		"POST",
+		"/branches/report",
+		"report-branches",
+		"Report the base's tip, moved heads and landings",
+		s.Service.Merges.Report,
+	)
+	withBody(
+		s,
+		"POST",
+		"/branches/open",
+		"open-branch",
+		"Open a branch that need not have a claim",
+		s.Service.Merges.OpenBranch,
+	)
+	withBody(
+		s,
+		"POST",
+		"/branches/lookup",
+		"look-up-branches",
+		"Find the former branches that had some heads",
+		s.Service.Merges.FormerBranches,
+	)
+	withBody(
+		s,
+		"POST",
+		"/branches/close",
+		"close-branch",
+		"Stop ended claims from keeping a branch open",
+		s.Service.Merges.CloseBranch,
+	)
 	withBody(s, "POST", "/checks", "record-checks", "Record merge checks as evidence", s.Service.Merges.RecordChecks)
-	withBody(s, "POST", "/checks/lookup", "look-up-checks", "Find the evidence on pairs of commits", s.Service.Merges.Checks)
-	route(s, "POST "+projectPath+"/checks/{check}/void", "void-check", "Make a recorded check count for nothing", func(ctx context.Context, in *voidInput) (api.Check, error) {
-		return s.Service.Merges.VoidCheck(ctx, in.access(ctx), in.Check)
-	})
-	route(s, "GET "+projectPath+"/readiness", "judge-readiness", "Judge an open branch at the heads last reported", func(ctx context.Context, in *readinessInput) (api.Readiness, error) {
-		return s.Service.Merges.Readiness(ctx, in.access(ctx), in.Branch)
-	})
+	withBody(
+		s,
+		"POST",
+		"/checks/lookup",
+		"look-up-checks",
+		"Find the evidence on pairs of commits",
+		s.Service.Merges.Checks,
+	)
+	route(
+		s,
+		"POST "+projectPath+"/checks/{check}/void",
+		"void-check",
+		"Make a recorded check count for nothing",
+		func(ctx context.Context, in *voidInput) (api.Check, error) {
+			return s.Service.Merges.VoidCheck(ctx, in.access(ctx), in.Check)
+		},
+	)
+	route(
+		s,
+		"GET "+projectPath+"/readiness",
+		"judge-readiness",
+		"Judge an open branch at the heads last reported",
+		func(ctx context.Context, in *readinessInput) (api.Readiness, error) {
+			return s.Service.Merges.Readiness(ctx, in.access(ctx), in.Branch)
+		},
+	)
 }
 
 func (s *Server) addWebhookRoute() {
-	route(s, "POST "+webhookPath, "deliver-github-webhook", "Take a signed push or pull_request webhook", func(ctx context.Context, in *webhookInput) (api.WebhookResult, error) {
-		delivery := github.Delivery{Event: in.Event, Signature: in.Signature, Body: in.RawBody}
-		return s.Service.Merges.Deliver(ctx, in.Project, delivery)
-	}, func(op *huma.Operation) {
-		op.MaxBodyBytes, op.Security = github.MaxPayloadBytes, []map[string][]string{{}}
-	})
+	route(
+		s,
+		"POST "+webhookPath,
+		"deliver-github-webhook",
+		"Take a signed push or pull_request webhook",
+		func(ctx context.Context, in *webhookInput) (api.WebhookResult, error) {
+			delivery := github.Delivery{Event: in.Event, Signature: in.Signature, Body: in.RawBody}
+			return s.Service.Merges.Deliver(ctx, in.Project, delivery)
+		},
+		func(op *huma.Operation) {
+			op.MaxBodyBytes, op.Security = github.MaxPayloadBytes, []map[string][]string{{}}
+		},
+	)
 }

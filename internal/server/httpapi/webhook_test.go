@@ -44,14 +44,20 @@ func (h hooked) signed(secret, event, body string, status int, outcome string) {
 	h.t.Helper()
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write([]byte(body))
-	got := h.raw("", "POST", "/v1/projects/"+url.PathEscape(h.admin.Project)+"/webhooks/github", body, func(r *http.Request) {
-		r.Header.Set("X-GitHub-Event", event)
-		r.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil)))
-		r.Header.Set("Content-Type", "application/json")
-		if strings.HasPrefix(body, "payload=") {
-			r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		}
-	})
+	got := h.raw(
+		"",
+		"POST",
+		"/v1/projects/"+url.PathEscape(h.admin.Project)+"/webhooks/github",
+		body,
+		func(r *http.Request) {
+			r.Header.Set("X-GitHub-Event", event)
+			r.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil)))
+			r.Header.Set("Content-Type", "application/json")
+			if strings.HasPrefix(body, "payload=") {
+				r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+			}
+		},
+	)
 	if got.Code != status || !strings.Contains(got.Body.String(), outcome) {
 		h.t.Fatalf("%s: %d %s, want %d and %q", event, got.Code, got.Body, status, outcome)
 	}
@@ -77,9 +83,18 @@ func (h hooked) pull(action, from, head string, merged bool, into string, second
 	if from != "" {
 		repo = fmt.Sprintf(`{"full_name":%q}`, from)
 	}
-	return fmt.Sprintf(`{"action":%q,"number":7,"repository":{"full_name":%q,"default_branch":"main","pushed_at":"2030-01-01T00:00:00Z"},
+	return fmt.Sprintf(
+		`{"action":%q,"number":7,"repository":{"full_name":%q,"default_branch":"main","pushed_at":"2030-01-01T00:00:00Z"},
 		"pull_request":{"merged":%t,"merge_commit_sha":%q,"updated_at":%q,"head":{"ref":"feat","sha":%q,"repo":%s},"base":{"ref":%q}}}`,
-		action, h.repository, merged, commit("f"), h.at(second).UTC().Format(time.RFC3339), commit(head), repo, into)
+		action,
+		h.repository,
+		merged,
+		commit("f"),
+		h.at(second).UTC().Format(time.RFC3339),
+		commit(head),
+		repo,
+		into,
+	)
 }
 
 // expectOpenAt takes "" for a branch that is not open.
@@ -92,7 +107,10 @@ func (h hooked) expectOpenAt(digit string) {
 
 func TestTheSignatureIsGitHubs(t *testing.T) {
 	// The test values of GitHub's page on validating webhook deliveries.
-	d := github.Delivery{Body: []byte("Hello, World!"), Signature: "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"}
+	d := github.Delivery{
+		Body:      []byte("Hello, World!"),
+		Signature: "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17",
+	}
 	if !d.SignedBy("It's a Secret to Everybody") || d.SignedBy("another") {
 		t.Error("the documented signature is not the one accepted")
 	}
@@ -103,7 +121,13 @@ func TestWebhooksNeedTheSecretAndAGitHubProject(t *testing.T) {
 	push := h.push("refs/heads/feat", "1", "2", 1)
 	h.signed("wrong", "push", push, http.StatusUnauthorized, "Signature")
 	h.signed(webhookSecret, "push", `{"ref":7}`, http.StatusBadRequest, "not a push payload")
-	h.signed(webhookSecret, "push", strings.Repeat(" ", github.MaxPayloadBytes+1), http.StatusRequestEntityTooLarge, "too large")
+	h.signed(
+		webhookSecret,
+		"push",
+		strings.Repeat(" ", github.MaxPayloadBytes+1),
+		http.StatusRequestEntityTooLarge,
+		"too large",
+	)
 	must(h.admin.Connect(t.Context(), api.Connection{Provider: api.ProviderOverlane}))(t)
 	h.signed(webhookSecret, "push", push, http.StatusUnauthorized, "not a GitHub project")
 	h.signed("", "push", push, http.StatusUnauthorized, "not a GitHub project")
@@ -114,7 +138,11 @@ func TestPushesMoveHeadsInGitHubsOrder(t *testing.T) {
 	h := newHooked(t)
 	h.deliver("ping", `{"zen":"Keep it simple."}`, "changes no branch")
 	h.deliver("push", h.push("refs/tags/feat", "1", "9", 1), "changes no branch")
-	h.deliver("push", strings.Replace(h.push("refs/heads/feat", "1", "9", 1), h.repository, "acme/other", 1), "another repository")
+	h.deliver(
+		"push",
+		strings.Replace(h.push("refs/heads/feat", "1", "9", 1), h.repository, "acme/other", 1),
+		"another repository",
+	)
 
 	h.deliver("push", h.push("refs/heads/feat", "2", "3", 2), "feat pushed")
 	h.deliver("push", h.push("refs/heads/feat", "1", "2", 1), "later change")
@@ -138,7 +166,15 @@ func TestPushesMoveHeadsInGitHubsOrder(t *testing.T) {
 
 func TestAMergedPullRequestClosesItsBranchAtOnce(t *testing.T) {
 	h := newHooked(t)
-	must(h.admin.Release(t.Context(), h.claim.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: h.claim.Secret}, Done: true}))(t)
+	must(
+		h.admin.Release(
+			t.Context(),
+			h.claim.Claim.ID,
+			api.ReleaseRequest{Proof: api.Proof{Secret: h.claim.Secret}, Done: true},
+		),
+	)(
+		t,
+	)
 	h.deliver("pull_request", h.pull("closed", h.repository, "1", false, "main", 1), "changes no branch")
 	h.deliver("pull_request", h.pull("closed", h.repository, "1", true, "release", 2), "not the base")
 	h.expectOpenAt("1")
@@ -179,7 +215,11 @@ func TestAPullRequestOpensItsBranchOnItsTarget(t *testing.T) {
 	if b := find(); b == nil || b.Fate != branch.Open || b.Base != "release" || b.Commit != commit("5") {
 		t.Fatalf("after it was opened: %+v", b)
 	}
-	h.deliver("pull_request", strings.Replace(unclaimed("edited", "main", 2), "{", `{"changes":{"base":{}},`, 1), "theirs pushed")
+	h.deliver(
+		"pull_request",
+		strings.Replace(unclaimed("edited", "main", 2), "{", `{"changes":{"base":{}},`, 1),
+		"theirs pushed",
+	)
 	if open := h.view().Open; len(open) != 2 || open[1].Ref != "theirs" {
 		t.Errorf("after it was given another target, main has %+v", open)
 	}
@@ -205,7 +245,10 @@ func TestWebhooksFollowRenames(t *testing.T) {
 		"repository":{"id":7,"full_name":%q,"default_branch":"main"}}`, path.Base(h.repository), renamed), "changes no branch")
 	h.deliver("push", from(8, "acme/other", "main", h.push("refs/heads/feat", "1", "9", 2)), "another repository")
 	asString := regexp.MustCompile(`"pushed_at":\d+`).
-		ReplaceAllString(h.push("refs/heads/feat", "1", "3", 3), fmt.Sprintf(`"pushed_at":%q`, h.at(3).Format(time.RFC3339)))
+		ReplaceAllString(
+			h.push("refs/heads/feat", "1", "3", 3),
+			fmt.Sprintf(`"pushed_at":%q`, h.at(3).Format(time.RFC3339)),
+		)
 	h.deliver("push", from(7, "moved/again", "trunk", asString), "feat pushed")
 	if h.expectOpenAt("3"); h.view().Base.Ref != "trunk" {
 		t.Errorf("the base is %s", h.view().Base.Ref)

@@ -100,7 +100,14 @@ func TestDownload(t *testing.T) {
 
 func pinnedSum(t *testing.T, asset string) string {
 	t.Helper()
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/fergusstrange/embedded-postgres/v2").Output()
+	dir, err := exec.Command(
+		"go",
+		"list",
+		"-m",
+		"-f",
+		"{{.Dir}}",
+		"github.com/fergusstrange/embedded-postgres/v2",
+	).Output()
 	must(t, err)
 	text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "internal", "binaries", "manifest.json"))
 	must(t, err)

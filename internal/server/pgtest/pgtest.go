@@ -71,7 +71,9 @@ func Database(t testing.TB) string {
 // set-up. Calling drop only frees the space before Main does.
 func NewDatabase(ctx context.Context) (database string, drop func() error, err error) {
 	if !shared.inMain {
-		return "", nil, errors.New("pgtest: the package's TestMain must call pgtest.Main, or nothing would stop the cluster")
+		return "", nil, errors.New(
+			"pgtest: the package's TestMain must call pgtest.Main, or nothing would stop the cluster",
+		)
 	}
 	shared.once.Do(func() { shared.cluster, shared.err = startScratchCluster() })
 	if shared.err != nil {
@@ -79,7 +81,11 @@ func NewDatabase(ctx context.Context) (database string, drop func() error, err e
 	}
 	admin := *shared.cluster.url
 	name := fmt.Sprintf("test_%d", shared.databases.Add(1))
-	if err := execute(ctx, admin.String(), "CREATE DATABASE "+name+" TEMPLATE template0 STRATEGY FILE_COPY"); err != nil {
+	if err := execute(
+		ctx,
+		admin.String(),
+		"CREATE DATABASE "+name+" TEMPLATE template0 STRATEGY FILE_COPY",
+	); err != nil {
 		return "", nil, err
 	}
 	created := url.URL{Scheme: admin.Scheme, User: admin.User, Path: "/" + name, RawQuery: admin.RawQuery}

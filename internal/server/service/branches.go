@@ -44,9 +44,16 @@ func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
 		return api.Branches{}, err
 	}
 	known := api.Branches{
-		Base: api.Side{Ref: base, Commit: records[base].Pushed}, BaseFixed: settings.Base != "",
-		Remote: repository.BaseRemote, Verified: records[base].Verification != nil, Peers: settings.Peers, AsOf: t.now, LastEvent: t.tx.Version.LastEvent,
-		Local: s.options.Local, Principal: a.Principal, CanReport: a.Can(ToWrite),
+		Base:      api.Side{Ref: base, Commit: records[base].Pushed},
+		BaseFixed: settings.Base != "",
+		Remote:    repository.BaseRemote,
+		Verified:  records[base].Verification != nil,
+		Peers:     settings.Peers,
+		AsOf:      t.now,
+		LastEvent: t.tx.Version.LastEvent,
+		Local:     s.options.Local,
+		Principal: a.Principal,
+		CanReport: a.Can(ToWrite),
 	}
 	known.Branches, known.Others = branch.List(claims, records, base)
 	var bases []string
@@ -144,7 +151,11 @@ func (t *transaction) claimsOn(name string) []*claim.Claim {
 
 // OpenBranch opens a branch that need not have a claim, and records its base.
 func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (opened api.Opened, err error) {
-	if err := cmp.Or(required("branch", r.Branch), checkPosition(r.Position), checkBranch("target", r.Target)); err != nil {
+	if err := cmp.Or(
+		required("branch", r.Branch),
+		checkPosition(r.Position),
+		checkBranch("target", r.Target),
+	); err != nil {
 		return opened, err
 	}
 	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Opened, error) {
@@ -161,14 +172,19 @@ func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (op
 		}
 		opened.Advise(api.Action{Verb: api.DoConflicts, Branch: r.Branch})
 		err = t.editBranches(a.Actor(), []string{r.Branch}, func(e *branchEdits) {
-			e.logged(r.Branch, api.EventOpened, r.Branch+" at "+cmp.Or(r.Head, r.Pushed).Short(), func(record *branch.Record) {
-				record.Open(t.now)
-				record.Move(r.Position, t.now)
-				record.Target = cmp.Or(r.Target, record.Target)
-				if record.Closed {
-					record.LandedHead, record.LandedIn, record.Closed = "", "", false
-				}
-			})
+			e.logged(
+				r.Branch,
+				api.EventOpened,
+				r.Branch+" at "+cmp.Or(r.Head, r.Pushed).Short(),
+				func(record *branch.Record) {
+					record.Open(t.now)
+					record.Move(r.Position, t.now)
+					record.Target = cmp.Or(r.Target, record.Target)
+					if record.Closed {
+						record.LandedHead, record.LandedIn, record.Closed = "", "", false
+					}
+				},
+			)
 			claimed, others := branch.List(claims, e.records, "")
 			opened.Branch = slices.Concat(claimed, others)[0]
 		})
@@ -184,8 +200,18 @@ func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (
 	return locked(ctx, s.core, a, needs{permission: ToBreak, alone: true}, func(t *transaction) (api.ClaimList, error) {
 		for _, c := range t.claimsOn(r.Branch) {
 			if c.State == api.StateActive {
-				return list, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder, c.ID).
-					Run("overlane claim break", "--claim", string(c.ID))
+				return list, api.Fail(
+					api.CodeOverlap,
+					"%s stays open while %s holds %s on it",
+					r.Branch,
+					c.Holder,
+					c.ID,
+				).
+					Run(
+						"overlane claim break",
+						"--claim",
+						string(c.ID),
+					)
 			}
 		}
 		why, wasOpened := fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), false

@@ -36,7 +36,12 @@ func (s Merges) RecordChecks(ctx context.Context, a Access, list api.CheckList) 
 }
 
 func readCheck(c *api.Check) error {
-	c.Files, c.FileCount = append([]string{}, c.Files[:min(len(c.Files), api.MaxFilesPerCheck)]...), max(c.FileCount, len(c.Files))
+	c.Files, c.FileCount = append(
+		[]string{},
+		c.Files[:min(len(c.Files), api.MaxFilesPerCheck)]...), max(
+		c.FileCount,
+		len(c.Files),
+	)
 	err := cmp.Or(
 		text.OneOf("result", c.Result, api.ResultClean, api.ResultConflict, api.ResultFailed),
 		text.Line("a.ref", c.A.Ref, longestRef), required("a.commit", c.A.Commit), checkCommit("a.commit", c.A.Commit),
@@ -66,7 +71,13 @@ func summarise(checks []api.Check) string {
 	for _, c := range checks {
 		counts[c.Result]++
 	}
-	return fmt.Sprintf("%d pairs: %d clean, %d in conflict, %d failed", len(checks), counts[api.ResultClean], counts[api.ResultConflict], counts[api.ResultFailed])
+	return fmt.Sprintf(
+		"%d pairs: %d clean, %d in conflict, %d failed",
+		len(checks),
+		counts[api.ResultClean],
+		counts[api.ResultConflict],
+		counts[api.ResultFailed],
+	)
 }
 
 // Checks returns the evidence that has not been superseded or voided.
@@ -90,14 +101,31 @@ func (s Merges) Checks(ctx context.Context, a Access, lookup api.CheckLookup) (a
 
 // VoidCheck makes a record count for nothing.
 func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, error) {
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Check, error) {
-		check, err := t.tx.VoidCheck(t.ctx, id)
-		if errors.Is(err, store.ErrNotFound) {
-			return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).Do(api.Action{Verb: api.DoConflicts, All: true})
-		}
-		t.board.Log(api.EventVoided, a.Actor(), fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})), t.now)
-		return check, err
-	})
+	return locked(
+		ctx,
+		s.core,
+		a,
+		needs{permission: ToAdminister, alone: true},
+		func(t *transaction) (api.Check, error) {
+			check, err := t.tx.VoidCheck(t.ctx, id)
+			if errors.Is(err, store.ErrNotFound) {
+				return check, api.Fail(
+					api.CodeNotFound,
+					"the project has no check %d",
+					id,
+				).Do(
+					api.Action{Verb: api.DoConflicts, All: true},
+				)
+			}
+			t.board.Log(
+				api.EventVoided,
+				a.Actor(),
+				fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})),
+				t.now,
+			)
+			return check, err
+		},
+	)
 }
 
 // Readiness judges an open branch at the heads last reported. Only a caller with a
@@ -112,8 +140,14 @@ func (s Merges) Readiness(ctx context.Context, a Access, name string) (api.Readi
 		return s.Checks(ctx, a, lookup)
 	})
 	if err == nil && (!open || state.BaseTip(state.Find(name).Base) == "") {
-		err = api.Fail(api.CodeNotFound, "the server knows no open branch %q with a head and a base to judge it by", name).
-			Do(api.Action{Verb: api.DoConflicts, Branch: name})
+		err = api.Fail(
+			api.CodeNotFound,
+			"the server knows no open branch %q with a head and a base to judge it by",
+			name,
+		).
+			Do(
+				api.Action{Verb: api.DoConflicts, Branch: name},
+			)
 	}
 	return verdict, err
 }

@@ -15,7 +15,14 @@ func proofOf(a Access, p api.Proof) claim.Proof {
 }
 
 // change applies a rule to one claim and renders the outcome.
-func (s Claims) change(ctx context.Context, a Access, p Permission, id api.ClaimID, invalid error, rule func(*transaction, *claim.Claim) (claim.Outcome, error)) (api.ClaimResult, error) {
+func (s Claims) change(
+	ctx context.Context,
+	a Access,
+	p Permission,
+	id api.ClaimID,
+	invalid error,
+	rule func(*transaction, *claim.Claim) (claim.Outcome, error),
+) (api.ClaimResult, error) {
 	if invalid != nil {
 		return api.ClaimResult{}, invalid
 	}
@@ -38,9 +45,16 @@ func (s Claims) Renew(ctx context.Context, a Access, id api.ClaimID, r api.Renew
 
 // Release ends a claim for its holder.
 func (s Claims) Release(ctx context.Context, a Access, id api.ClaimID, r api.ReleaseRequest) (api.ClaimResult, error) {
-	return s.change(ctx, a, ToWrite, id, checkPosition(r.Position), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
-		return t.board.Release(c, proofOf(a, r.Proof), r.Done, r.Position, t.now)
-	})
+	return s.change(
+		ctx,
+		a,
+		ToWrite,
+		id,
+		checkPosition(r.Position),
+		func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
+			return t.board.Release(c, proofOf(a, r.Proof), r.Done, r.Position, t.now)
+		},
+	)
 }
 
 // Widen adds to an active claim's scope.

@@ -49,7 +49,12 @@ func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.Projec
 		return api.Project{}, err
 	}
 	if c.Project != "" {
-		return api.Project{}, api.Fail(api.CodeForbidden, "only the server's administrator can create a project").Run("overlane whoami")
+		return api.Project{}, api.Fail(
+			api.CodeForbidden,
+			"only the server's administrator can create a project",
+		).Run(
+			"overlane whoami",
+		)
 	}
 	connection, err := readConnection(r.Connection)
 	if err = cmp.Or(c.InPerson(), checkProjectName(r.Name), err); err != nil {
@@ -60,7 +65,13 @@ func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.Projec
 		return api.Project{}, err
 	}
 	if !created {
-		return api.Project{}, api.Fail(api.CodeAlreadyExists, "the project %q already exists", r.Name).Run("overlane project list")
+		return api.Project{}, api.Fail(
+			api.CodeAlreadyExists,
+			"the project %q already exists",
+			r.Name,
+		).Run(
+			"overlane project list",
+		)
 	}
 	p, err := s.store.Project(ctx, r.Name)
 	return describeProject(p, connection.WebhookSecret), err
@@ -72,14 +83,20 @@ func (s Projects) Connect(ctx context.Context, a Access, c api.Connection) (api.
 	if err != nil {
 		return api.Project{}, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Project, error) {
-		if err := t.tx.Connect(t.ctx, c); err != nil {
-			return api.Project{}, err
-		}
-		t.board.Log(api.EventProject, a.Actor(), "provider set to "+string(c.Provider), t.now)
-		p, err := t.tx.Project(t.ctx, a.Project)
-		return describeProject(p, c.WebhookSecret), err
-	})
+	return locked(
+		ctx,
+		s.core,
+		a,
+		needs{permission: ToAdminister, alone: true},
+		func(t *transaction) (api.Project, error) {
+			if err := t.tx.Connect(t.ctx, c); err != nil {
+				return api.Project{}, err
+			}
+			t.board.Log(api.EventProject, a.Actor(), "provider set to "+string(c.Provider), t.now)
+			p, err := t.tx.Project(t.ctx, a.Project)
+			return describeProject(p, c.WebhookSecret), err
+		},
+	)
 }
 
 func readConnection(c api.Connection) (api.Connection, error) {
@@ -88,19 +105,28 @@ func readConnection(c api.Connection) (api.Connection, error) {
 	} else {
 		c.WebhookSecret = ""
 	}
-	return c, cmp.Or(text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub), text.Line("webhook_secret", c.WebhookSecret, api.MaxLabelLength))
+	return c, cmp.Or(
+		text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub),
+		text.Line("webhook_secret", c.WebhookSecret, api.MaxLabelLength),
+	)
 }
 
 // DeleteProject removes a project with its claims, tokens and history.
 func (s Projects) DeleteProject(ctx context.Context, a Access) (api.Project, error) {
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true}, func(t *transaction) (api.Project, error) {
-		p, err := t.tx.Project(t.ctx, a.Project)
-		if err != nil {
-			return api.Project{}, err
-		}
-		// What was just settled must not be saved into a project that is gone.
-		t.board.TakeChanges()
-		s.options.Log.Info("deleting a project", "project", a.Project, "by", a.Principal)
-		return describeProject(p, ""), t.tx.DeleteProject(t.ctx)
-	})
+	return locked(
+		ctx,
+		s.core,
+		a,
+		needs{permission: ToAdminister, alone: true},
+		func(t *transaction) (api.Project, error) {
+			p, err := t.tx.Project(t.ctx, a.Project)
+			if err != nil {
+				return api.Project{}, err
+			}
+			// What was just settled must not be saved into a project that is gone.
+			t.board.TakeChanges()
+			s.options.Log.Info("deleting a project", "project", a.Project, "by", a.Principal)
+			return describeProject(p, ""), t.tx.DeleteProject(t.ctx)
+		},
+	)
 }

@@ -108,11 +108,16 @@ func (e *branchEdits) recordLandings(report api.BranchReport) {
 		for _, c := range e.claimsOn(undone.Branch) {
 			e.board.Unland(c, undone.In, e.by, e.now)
 		}
-		e.logged(undone.Branch, api.EventUnlanded, undone.Branch+" is not in the base after all", func(r *branch.Record) {
-			if r.LandedHead == undone.Head {
-				r.LandedHead, r.LandedIn, r.Closed = "", "", false
-			}
-		})
+		e.logged(
+			undone.Branch,
+			api.EventUnlanded,
+			undone.Branch+" is not in the base after all",
+			func(r *branch.Record) {
+				if r.LandedHead == undone.Head {
+					r.LandedHead, r.LandedIn, r.Closed = "", "", false
+				}
+			},
+		)
 	}
 	for _, landing := range report.Landings {
 		for _, id := range landing.Claims {
@@ -191,7 +196,11 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 		return b.Ref, cmp.Or(checkSide("ref", b.Ref, "commit", b.Commit), checkCommit("was", b.Was))
 	}
 	checkLanding := func(l api.Landing) (string, error) {
-		return l.Branch, cmp.Or(checkSide("branch", l.Branch, "head", l.Head), required("in", l.In), checkCommit("in", l.In))
+		return l.Branch, cmp.Or(
+			checkSide("branch", l.Branch, "head", l.Head),
+			required("in", l.In),
+			checkCommit("in", l.In),
+		)
 	}
 	c := &reportCheck{err: text.Line("remote", r.Remote, longestRef)}
 	if r.Base != nil {
@@ -213,8 +222,13 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 			checkNames("stack.parents", n.Stack.Parents), checkCommit("stack.stale_at", n.Stack.StaleAt))
 	})
 	checkEach(c, "verifications", r.Verifications, func(v api.Verification) (string, error) {
-		if len(v.Output) > api.MaxOutputBytes || len(v.Command) > api.MaxOutputBytes || strings.ContainsRune(v.Output+v.Command, 0) {
-			return "", api.Invalid("output", "it and the command may have %d bytes each, and no NUL", api.MaxOutputBytes)
+		if len(v.Output) > api.MaxOutputBytes || len(v.Command) > api.MaxOutputBytes ||
+			strings.ContainsRune(v.Output+v.Command, 0) {
+			return "", api.Invalid(
+				"output",
+				"it and the command may have %d bytes each, and no NUL",
+				api.MaxOutputBytes,
+			)
 		}
 		c.names = append(c.names, v.Base.Ref)
 		return v.Branch.Ref, cmp.Or(checkSide("branch.ref", v.Branch.Ref, "branch.commit", v.Branch.Commit),

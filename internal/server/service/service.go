@@ -77,7 +77,13 @@ func New(db *store.Store, options Options) *Service {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
-	s := &core{Auth: auth.New(db), store: db, options: options, lanes: map[string]*lane{}, draining: make(chan struct{})}
+	s := &core{
+		Auth:     auth.New(db),
+		store:    db,
+		options:  options,
+		lanes:    map[string]*lane{},
+		draining: make(chan struct{}),
+	}
 	s.idleLife = defaultIdleLife
 	s.drain = sync.OnceFunc(func() { close(s.draining) })
 	s.ctx, s.stop = context.WithCancel(context.Background())

@@ -41,14 +41,23 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 	}
 	a := Access{Project: project, Caller: auth.Forge(string(d.Forge()))}
 	hash := sha256.Sum256(d.Signed())
-	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.WebhookResult, error) {
-		outcome, err := t.deliver(project, hash[:], u, a.Actor())
-		return api.WebhookResult{Outcome: outcome}, err
-	})
+	return locked(
+		ctx,
+		s.core,
+		a,
+		needs{permission: ToWrite, alone: true},
+		func(t *transaction) (api.WebhookResult, error) {
+			outcome, err := t.deliver(project, hash[:], u, a.Actor())
+			return api.WebhookResult{Outcome: outcome}, err
+		},
+	)
 }
 
 func checkUpdate(u forge.Update) error {
-	err := cmp.Or(checkBranch("default_branch", u.Repository.DefaultBranch), text.Line("id", u.Repository.ID, longestRef))
+	err := cmp.Or(
+		checkBranch("default_branch", u.Repository.DefaultBranch),
+		text.Line("id", u.Repository.ID, longestRef),
+	)
 	switch {
 	case err != nil || u.Change == "":
 		return err
