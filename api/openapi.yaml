@@ -355,6 +355,9 @@ components:
         remote:
           description: The repository from which the base was last reported.
           type: string
+        verified:
+          description: A verify command has been run for the base.
+          type: boolean
       required:
         - base
         - base_fixed
@@ -844,6 +847,9 @@ components:
         unknown:
           description: Why git could not tell whether the branch has this work.
           type: string
+        unpushed:
+          description: Its commits are only in its holder's clone, so no sync can bring them.
+          type: boolean
       required:
         - claim
         - branch
@@ -1545,7 +1551,7 @@ components:
       additionalProperties: true
       properties:
         parents:
-          description: The open branches whose unlanded commits it holds.
+          description: The open branches that it stands on directly.
           items:
             type: string
           type: array

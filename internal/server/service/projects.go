@@ -37,8 +37,8 @@ func (s Projects) Project(ctx context.Context, a Access) (api.Project, error) {
 
 // describeProject never shows the stored secret, only one that the caller has just set.
 func describeProject(p store.Project, newSecret string) api.Project {
-	if p.WebhookSecret = newSecret; p.Provider == api.ProviderGitHub {
-		p.WebhookPath = "/v1/projects/" + url.PathEscape(p.Name) + "/webhooks/github"
+	if p.WebhookSecret = newSecret; p.Provider != api.ProviderOverlane {
+		p.WebhookPath = "/v1/projects/" + url.PathEscape(p.Name) + "/webhooks/" + string(p.Provider)
 	}
 	return p.Project
 }
@@ -77,7 +77,7 @@ func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.Projec
 	return describeProject(p, connection.WebhookSecret), err
 }
 
-// Connect sets the project's provider, and for GitHub a new webhook secret.
+// Connect sets the project's provider, and for a forge a new webhook secret.
 func (s Projects) Connect(ctx context.Context, a Access, c api.Connection) (api.Project, error) {
 	c, err := readConnection(c)
 	if err != nil {
@@ -100,7 +100,7 @@ func (s Projects) Connect(ctx context.Context, a Access, c api.Connection) (api.
 }
 
 func readConnection(c api.Connection) (api.Connection, error) {
-	if c.Provider = cmp.Or(c.Provider, api.ProviderOverlane); c.Provider == api.ProviderGitHub {
+	if c.Provider = cmp.Or(c.Provider, api.ProviderOverlane); c.Provider != api.ProviderOverlane {
 		c.WebhookSecret = cmp.Or(c.WebhookSecret, rand.Text())
 	} else {
 		c.WebhookSecret = ""
