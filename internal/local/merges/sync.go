@@ -3,10 +3,7 @@ package merges
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -217,118 +214,6 @@ func (s *syncing) further(ctx context.Context, g *gathered, granted []api.ClaimR
 	return sides, nil
 }
 
-// marker tells a rebase or a merge that sync started from one of the user's own. It has the head at which that began,
-// and then the one before the whole sync.
-func marker(repo *git.Repo) string { return filepath.Join(repo.GitDir, "overlane", "syncing") }
-
-// headBeforeSync returns the head before a sync that has stopped half way in this worktree, or "".
-func headBeforeSync(repo *git.Repo, op git.Operation) api.Commit {
-	saved, _ := os.ReadFile(marker(repo))
-	if before, ours := strings.CutPrefix(string(saved), string(op.From)+" "); ours {
-		return api.Commit(before)
-	}
-	return ""
-}
-
-// stoppedSync reports whether a sync has stopped half way in this worktree.
-func stoppedSync(repo *git.Repo) bool { return headBeforeSync(repo, repo.Stopped()) != "" }
-
-func errUnderWay(op git.Operation) error {
-	return api.Fail(
-		api.CodeInvalid,
-		"a git %s is under way here; finish or abort it first",
-		op.Command,
-	).Run(
-		"git status",
-	)
-}
-
-func (s *syncing) resume(ctx context.Context, op git.Operation) error {
-	repo := s.w.Repo
-	if s.result.Before = headBeforeSync(repo, op); s.result.Before == "" {
-		return errUnderWay(op)
-	}
-	s.result.After = op.From
-	conflicts, err := repo.Unmerged(ctx)
-	if err != nil || len(conflicts) > 0 {
-		return cmp.Or(err, s.note(ctx, repo, op.Command, conflicts))
-	}
-	if op.AtConflict {
-		conflicts, err = repo.Continue(ctx, op)
-		return cmp.Or(err, s.note(ctx, repo, op.Command, conflicts))
-	}
-	// git was killed, perhaps between taking a commit off its list and applying it. Going on could skip that commit.
-	if dirty, err := repo.Dirty(ctx); err != nil || len(dirty) > 0 {
-		return cmp.Or(
-			err,
-			error(
-				api.Fail(
-					api.CodeInvalid,
-					"a sync was cut short here, and %s changed since; the branch itself is as it was, "+
-						"so save what you want of that and abort the rebase",
-					text.List(fileNames(dirty), 5),
-				).Run(
-					"git rebase",
-					"--abort",
-				),
-			),
-		)
-	}
-	return repo.Abort(ctx, op)
-}
-
-// note puts the end of a rebase or a merge into the result.
-func (s *syncing) note(ctx context.Context, repo *git.Repo, command string, conflicts []string) (err error) {
-	if len(conflicts) > 0 {
-		s.result.Outcome, s.result.Files = api.SyncConflict, fileNames(conflicts)
-		s.result.Message = "resolve the conflicts and git add the files; sync then goes on with the " + command
-		again := api.Action{Verb: api.DoSync, Base: s.Base}
-		if s.Merge {
-			again.Words = []string{"--merge"}
-		}
-		s.result.Advise(again)
-		return nil
-	}
-	if repo.Stopped().Command != "" {
-		return nil
-	}
-	os.Remove(marker(repo))
-	s.result.Outcome = map[string]api.SyncOutcome{"rebase": api.SyncRebased, "merge": api.SyncMerged}[command]
-	s.result.After, err = repo.Tip(ctx, s.result.Branch)
-	return err
-}
-
-// SyncAll syncs every local branch whose claims are done, parents first, wherever it is checked out. One that is dirty
-// or conflicts is left as it is.
-func SyncAll(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.SyncList, error) {
-	list := api.SyncList{Branches: []api.Synced{}, Warnings: []string{}}
-	if err := w.NeedRepo(); err != nil {
-		return list, err
-	}
-	q := question{base: o.Base, fetch: newSyncing(w, o, "", "").Fetch}
-	finished, err := with(ctx, w, q, func(g *gathered) (sides []api.Side, err error) {
-		for _, b := range g.Branches {
-			if b.Fate == branch.Open && b.Progress() == mergecheck.Done && g.Local[b.Ref] == b.Commit &&
-				g.Holds(b.Record) &&
-				b.Unpulled == "" &&
-				(o.Base == "" || b.Base == g.BaseName()) {
-				sides = append(sides, b.Side)
-			}
-		}
-		return sides, nil
-	})
-	for i := 0; i < len(finished) && err == nil; i++ {
-		s := newSyncing(w, o, finished[i].Ref, finished[i].Commit)
-		s.Fetch = false
-		err = s.runElsewhere(ctx)
-		list.Branches = append(list.Branches, s.result.Synced)
-	}
-	if len(finished) > 0 {
-		list.Advise(api.Action{Verb: api.DoPlan, Base: o.Base})
-	}
-	return list, err
-}
-
 // busy refuses to change a worktree that has work of its own in the way.
 func (s *syncing) busy(repo *git.Repo, files []string, what string) error {
 	s.result.Outcome, s.result.Files, s.result.Message = api.SyncDirty, fileNames(files), repo.Root+" has "+what
@@ -340,40 +225,4 @@ func (s *syncing) busy(repo *git.Repo, files []string, what string) error {
 	).Run(
 		"git status",
 	)
-}
-
-func (s *syncing) runElsewhere(ctx context.Context) error {
-	var repo *git.Repo
-	remove := func() {}
-	defer func() { remove() }()
-	s.worktree = func() (_ *git.Repo, err error) {
-		if repo != nil {
-			return repo, nil
-		}
-		if repo, err = s.w.Repo.CheckedOut(ctx, s.result.Branch); err == nil && repo == nil {
-			borrowed, removeBorrowed, err := s.w.Repo.Borrow(ctx, s.result.Branch)
-			if err != nil {
-				s.result.Outcome, s.result.Message = api.SyncDirty, oneLine(err.Error())
-				return nil, err
-			}
-			repo, remove = borrowed, removeBorrowed
-		}
-		if err != nil {
-			return nil, err
-		}
-		dirty, err := repo.Dirty(ctx)
-		if op := repo.Stopped(); err == nil && (len(dirty) > 0 || op.Command != "") {
-			repo, err = nil, s.busy(repo, dirty, "uncommitted work")
-		}
-		return repo, err
-	}
-	err := s.run(ctx, "refs/heads/"+s.result.Branch)
-	switch {
-	case s.result.Outcome == api.SyncDirty:
-		err = nil
-	case repo != nil && repo.Stopped().Command != "":
-		s.result.Message = "it was left as it was; run overlane claim sync where it is checked out"
-		err = cmp.Or(err, repo.Abort(ctx, repo.Stopped()), os.Remove(marker(repo)))
-	}
-	return err
 }
