@@ -18,13 +18,8 @@ func TestAHolderHearsOfABreakFromEveryCommandAboutBranches(t *testing.T) {
 		held := u.acquire(0, "a.go")
 		u.atTerminal(0, "y\n", "claim", "break", "--claim", string(held.ID), "--reason", "before "+command)
 		out := u.try("claim", command)
-		if said := strings.Join(
-			strings.Fields(out.stdout+out.stderr),
-			" ",
-		); !strings.Contains(
-			said,
-			`broke it, saying "before `+command,
-		) {
+		if said := strings.Join(strings.Fields(out.stdout+out.stderr), " "); !strings.Contains(said,
+			`broke it, saying "before `+command) {
 			t.Errorf("claim %s does not tell of the break: %s", command, said)
 		}
 	}

@@ -15,11 +15,8 @@ import (
 func TestTheActionJudgesAForksOwnCommits(t *testing.T) {
 	u, origin := newUser(t)
 	origin.Branch("patch-1", "main", gittest.Files{"harmless": "\n"})
-	origin.Git(
-		"update-ref",
-		"refs/pull/7/head",
-		string(origin.Branch("theirs", "main", gittest.Files{"a.go": "fork\n"})),
-	)
+	origin.Git("update-ref", "refs/pull/7/head",
+		string(origin.Branch("theirs", "main", gittest.Files{"a.go": "fork\n"})))
 	origin.Git("switch", "-q", "main")
 	origin.Commit(gittest.Files{"a.go": "main\n"})
 	backend := &cgi.Handler{
@@ -39,17 +36,9 @@ func TestTheActionJudgesAForksOwnCommits(t *testing.T) {
 	job.Git("remote", "set-url", "origin", github.URL+"/.git")
 	job.Git("switch", "-q", "--detach")
 
-	u = u.in(
-		job.Dir,
-	).onNewTeam().with(
-		"GITHUB_SERVER_URL="+github.URL,
-		"FETCH_TOKEN=the-jobs-token",
-		"GITHUB_REPOSITORY=acme/shop",
-		"GITHUB_EVENT_NAME=pull_request",
-		"GITHUB_HEAD_REF=patch-1",
-		"PULL=7",
-		"OVERLANE_TARGET=main",
-	)
+	u = u.in(job.Dir).onNewTeam().with("GITHUB_SERVER_URL="+github.URL, "FETCH_TOKEN=the-jobs-token",
+		"GITHUB_REPOSITORY=acme/shop", "GITHUB_EVENT_NAME=pull_request", "GITHUB_HEAD_REF=patch-1", "PULL=7",
+		"OVERLANE_TARGET=main")
 	var err error
 	u.program, err = filepath.Abs("../scripts/github-gate.sh")
 	check(t, err)

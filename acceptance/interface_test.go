@@ -69,10 +69,8 @@ func (s surface) addCommands() {
 		}
 		cmd.NonInheritedFlags().VisitAll(func(f *pflag.Flag) {
 			if !f.Hidden {
-				s.add(
-					"%s",
-					strings.TrimSuffix(fmt.Sprintf("flag %s --%s -%s", cmd.CommandPath(), f.Name, f.Shorthand), " -"),
-				)
+				s.add("%s", strings.TrimSuffix(fmt.Sprintf("flag %s --%s -%s", cmd.CommandPath(), f.Name, f.Shorthand),
+					" -"))
 			}
 		})
 	}
@@ -85,12 +83,8 @@ func (s surface) addRoutes() {
 			if op == nil {
 				continue
 			}
-			s.add(
-				"route %s %s gives %s",
-				op.Method,
-				path,
-				filepath.Base(op.Responses["200"].Content["application/json"].Schema.Ref),
-			)
+			s.add("route %s %s gives %s", op.Method, path,
+				filepath.Base(op.Responses["200"].Content["application/json"].Schema.Ref))
 			for _, p := range op.Parameters {
 				if p.In != "path" {
 					s.add("route %s %s takes %s %s", op.Method, path, p.In, p.Name)

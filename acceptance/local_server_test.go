@@ -62,10 +62,7 @@ func TestTheLocalServerComesBackWithEveryClaim(t *testing.T) {
 	u.run(0, "claim", "release", "--claim", string(held.ID))
 
 	check(t, waiter.Wait())
-	if granted := decode[api.ClaimResult](
-		t,
-		output{stdout: stdout.String()},
-	).Claim; granted.Seq != 2 ||
+	if granted := decode[api.ClaimResult](t, output{stdout: stdout.String()}).Claim; granted.Seq != 2 ||
 		granted.Fence != 2 {
 		t.Errorf("the waiter got %+v", granted)
 	}

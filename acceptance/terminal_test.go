@@ -55,12 +55,7 @@ func TestColourAndTheLiveLineAreForTerminalsOnly(t *testing.T) {
 	u = u.onNewTeam()
 	u.acquire(0, "a.go", "--agent", "holder", "--label", "right\u202eto left")
 	const green = "\x1b[32m"
-	if screen := u.atTerminal(
-		0,
-		"",
-		"claim",
-		"list",
-	); !strings.Contains(screen, green) ||
+	if screen := u.atTerminal(0, "", "claim", "list"); !strings.Contains(screen, green) ||
 		strings.Contains(screen, "\u202e") {
 		t.Errorf("on a terminal: %q", screen)
 	}
@@ -73,18 +68,8 @@ func TestColourAndTheLiveLineAreForTerminalsOnly(t *testing.T) {
 			t.Errorf("%s: %q", name, shown)
 		}
 	}
-	if screen := u.atTerminal(
-		6,
-		"",
-		"claim",
-		"acquire",
-		"a.go",
-		"--timeout",
-		"1ms",
-	); !strings.Contains(
-		screen,
-		"\r\x1b[Kwaiting 0s: ",
-	) {
+	if screen := u.atTerminal(6, "", "claim", "acquire", "a.go", "--timeout", "1ms"); !strings.Contains(screen,
+		"\r\x1b[Kwaiting 0s: ") {
 		t.Errorf("while waiting: %q", screen)
 	}
 }

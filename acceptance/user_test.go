@@ -87,14 +87,8 @@ func (u user) run(code int, args ...string) output {
 	u.t.Helper()
 	out := u.try(args...)
 	if out.code != code {
-		u.t.Fatalf(
-			"overlane %s: exit %d, want %d\n%s%s",
-			strings.Join(args, " "),
-			out.code,
-			code,
-			out.stdout,
-			out.stderr,
-		)
+		u.t.Fatalf("overlane %s: exit %d, want %d\n%s%s", strings.Join(args, " "), out.code, code, out.stdout,
+			out.stderr)
 	}
 	return out
 }

@@ -35,12 +35,8 @@ func (l *lab) newCheckout(branches int) *checkout {
 	c := &checkout{lab: l, root: l.newDir(), env: append(env, "OVERLANE_HOME="+l.newDir())}
 	var stream strings.Builder
 	commit := func(branch, from string, files []string) {
-		fmt.Fprintf(
-			&stream,
-			"commit refs/heads/%s\ncommitter Bench <bench@example.com> 1700000000 +0000\ndata 0\n%s",
-			branch,
-			from,
-		)
+		fmt.Fprintf(&stream, "commit refs/heads/%s\ncommitter Bench <bench@example.com> 1700000000 +0000\ndata 0\n%s",
+			branch, from)
 		for _, name := range files {
 			text := fileText(name, branch)
 			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
@@ -53,10 +49,7 @@ func (l *lab) newCheckout(branches int) *checkout {
 	commit("main", "", files)
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range branches {
-		name, edited := fmt.Sprint(
-			"feat/",
-			i,
-		), []string{
+		name, edited := fmt.Sprint("feat/", i), []string{
 			files[random.IntN(500)],
 			files[random.IntN(500)],
 			files[random.IntN(500)],

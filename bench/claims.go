@@ -56,13 +56,8 @@ type held struct {
 func acquire(ctx context.Context, c client.Client, r api.AcquireRequest, want api.State) (held, error) {
 	result, err := c.Acquire(ctx, r)
 	if err == nil && (result.Claim.State != want || result.Claim.ID != api.ClaimIDFor(r.Secret)) {
-		err = fmt.Errorf(
-			"%s on %s is %s; it should be new and %s",
-			result.Claim.ID,
-			r.Scope[0].Pattern,
-			result.Claim.State,
-			want,
-		)
+		err = fmt.Errorf("%s on %s is %s; it should be new and %s", result.Claim.ID, r.Scope[0].Pattern,
+			result.Claim.State, want)
 	}
 	return held{result.Claim.ID, r.Secret}, err
 }
@@ -93,10 +88,7 @@ func acquireAndRelease(ctx context.Context, c client.Client, r api.AcquireReques
 // churn measures claims made and released a second, which leaves the board at its size.
 func (l *lab) churn(agents []client.Client, request func(int) api.AcquireRequest) func() float64 {
 	return func() float64 {
-		return share(
-			agents,
-			1800,
-			func(c client.Client, i int) error { return acquireAndRelease(l.ctx, c, request(i)) },
-		)
+		return share(agents, 1800,
+			func(c client.Client, i int) error { return acquireAndRelease(l.ctx, c, request(i)) })
 	}
 }

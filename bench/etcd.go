@@ -29,23 +29,9 @@ func freeAddress() string {
 // newEtcd starts one member with etcd's defaults, and returns n clients with a connection each.
 func (l *lab) newEtcd(n int) []*etcd.Client {
 	clientURL, peerURL := "http://"+freeAddress(), "http://"+freeAddress()
-	cmd := exec.Command(
-		l.etcdBinary(),
-		"--data-dir",
-		l.newDir(),
-		"--log-level",
-		"fatal",
-		"--listen-client-urls",
-		clientURL,
-		"--advertise-client-urls",
-		clientURL,
-		"--listen-peer-urls",
-		peerURL,
-		"--initial-advertise-peer-urls",
-		peerURL,
-		"--initial-cluster",
-		"default="+peerURL,
-	)
+	cmd := exec.Command(l.etcdBinary(), "--data-dir", l.newDir(), "--log-level", "fatal", "--listen-client-urls",
+		clientURL, "--advertise-client-urls", clientURL, "--listen-peer-urls", peerURL,
+		"--initial-advertise-peer-urls", peerURL, "--initial-cluster", "default="+peerURL)
 	l.background(cmd)
 	starting, cancel := context.WithTimeout(l.ctx, 30*time.Second)
 	defer cancel()

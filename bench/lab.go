@@ -91,10 +91,8 @@ func (l *lab) newProject(s server, n int) []client.Client {
 	owner := client.Client{URL: s.URL, Token: adminToken, Project: rand.Text(), Agent: "owner"}
 	must(owner.CreateProject(l.ctx, api.ProjectRequest{Name: owner.Project}))
 	must(
-		owner.SetRule(
-			l.ctx,
-			api.RuleChange{Rule: api.Rule{Limits: api.Limits{PerAgent: 1_000_000, PerPerson: 1_000_000}}},
-		),
+		owner.SetRule(l.ctx,
+			api.RuleChange{Rule: api.Rule{Limits: api.Limits{PerAgent: 1_000_000, PerPerson: 1_000_000}}}),
 	)
 	token := must(owner.CreateToken(l.ctx, api.TokenRequest{Principal: "fleet", Kind: api.KindAgent})).Secret
 	agents := make([]client.Client, n)

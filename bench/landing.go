@@ -11,12 +11,8 @@ import (
 // importCommit is fast-import's input for a commit that writes some files.
 func importCommit(branch, from string, files ...string) string {
 	var stream strings.Builder
-	fmt.Fprintf(
-		&stream,
-		"commit refs/heads/%s\ncommitter Bench <bench@example.com> 1700000100 +0000\ndata 0\nfrom %s\n",
-		branch,
-		from,
-	)
+	fmt.Fprintf(&stream,
+		"commit refs/heads/%s\ncommitter Bench <bench@example.com> 1700000100 +0000\ndata 0\nfrom %s\n", branch, from)
 	for _, name := range files {
 		text := fileText(name, branch)
 		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
@@ -73,12 +69,8 @@ func measureLanding(l *lab) {
 		return func() float64 {
 			defer reset()
 			result, took := c.land()
-			expect(
-				len(result.Landed) == len(c.branches),
-				"%d of %d branches landed",
-				len(result.Landed),
-				len(c.branches),
-			)
+			expect(len(result.Landed) == len(c.branches), "%d of %d branches landed", len(result.Landed),
+				len(c.branches))
 			return took
 		}
 	}
@@ -95,11 +87,8 @@ func measureLanding(l *lab) {
 	l.compare("land, 500 branches : 50", "ms", landAll(l.finishedBranches(500)), landAll(few, reset))
 
 	result, _ := few.land("--verify", "! grep -q feat/30 area10/pkg210/file210.go")
-	expect(
-		len(result.Landed) == 49 && result.Refused[0].Branch == "feat/30",
-		"the culprit was not found: %+v",
-		result.Refused,
-	)
+	expect(len(result.Landed) == 49 && result.Refused[0].Branch == "feat/30", "the culprit was not found: %+v",
+		result.Refused)
 	report("verify runs for one culprit among 50", float64(result.VerifyRuns), "")
 }
 
@@ -128,11 +117,8 @@ func (l *lab) behindDoneClaims(n int, stacked, landed bool) func() float64 {
 			took := timed(func() { output = c.overlane("claim", "acquire", "--json", file) })
 			var granted api.ClaimResult
 			check(json.Unmarshal(output, &granted))
-			expect(
-				len(granted.Handoff) == 1 || !stacked && len(granted.Handoff) == n,
-				"the hand-off has %d entries",
-				len(granted.Handoff),
-			)
+			expect(len(granted.Handoff) == 1 || !stacked && len(granted.Handoff) == n, "the hand-off has %d entries",
+				len(granted.Handoff))
 			return took
 		})
 	}

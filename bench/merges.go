@@ -47,14 +47,8 @@ func measureConflicts(l *lab) {
 				c.move(branch)
 			}
 			last, took = c.conflicts("--all")
-			expect(
-				len(last.Checks) == pairs && last.Ran == ran,
-				"%d of %d checks ran; want %d of %d",
-				last.Ran,
-				len(last.Checks),
-				ran,
-				pairs,
-			)
+			expect(len(last.Checks) == pairs && last.Ran == ran, "%d of %d checks ran; want %d of %d", last.Ran,
+				len(last.Checks), ran, pairs)
 			return took
 		}
 	}
@@ -86,12 +80,8 @@ func measureConflicts(l *lab) {
 			})
 		},
 	)
-	l.compare(
-		"after one head moves, when 50 run : all 1,275",
-		"ms",
-		checkAfterMoving(c.branches[:1], branches),
-		checkAfterMoving(c.branches, pairs),
-	)
+	l.compare("after one head moves, when 50 run : all 1,275", "ms", checkAfterMoving(c.branches[:1], branches),
+		checkAfterMoving(c.branches, pairs))
 }
 
 func measureReadiness(l *lab) {
@@ -109,12 +99,8 @@ func measureReadiness(l *lab) {
 		c.claimBranches()
 		c.run("", c.binary, []string{"claim", "readiness", "--branch", c.branches[0]}, exitNotYet)
 		checked, _ := c.conflicts("--branch", c.branches[0])
-		expect(
-			len(checked.Checks) == len(c.branches),
-			"%d checks for %d branches",
-			len(checked.Checks),
-			len(c.branches),
-		)
+		expect(len(checked.Checks) == len(c.branches), "%d checks for %d branches", len(checked.Checks),
+			len(c.branches))
 	}
 	l.compare("readiness, 200 open branches with active claims : 20", "ms", readiness(many), readiness(few))
 

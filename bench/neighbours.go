@@ -27,10 +27,8 @@ func measureNeighbours(l *lab) {
 	s := l.newServer(l.newDatabase())
 	quiet, hot, costly := l.newProject(s, 1)[0], l.newProject(s, fleetSize), l.newProject(s, 2)
 	alone := func() float64 {
-		return typical(
-			100,
-			func() float64 { return timed(func() { check(acquireAndRelease(l.ctx, quiet, newFile(0))) }) },
-		)
+		return typical(100,
+			func() float64 { return timed(func() { check(acquireAndRelease(l.ctx, quiet, newFile(0))) }) })
 	}
 	beside := func(agents []client.Client, request func() api.AcquireRequest) func() float64 {
 		return func() float64 {
@@ -52,23 +50,16 @@ func measureNeighbours(l *lab) {
 			return latency
 		}
 	}
-	l.compare(
-		"a claim and its release beside 64 busy clients : alone",
-		"ms",
-		beside(hot, func() api.AcquireRequest { return newFile(0) }),
-		alone,
-	)
+	l.compare("a claim and its release beside 64 busy clients : alone", "ms",
+		beside(hot, func() api.AcquireRequest { return newFile(0) }), alone)
 
 	// Each of these globs nearly matches at every offset of each of the longest paths.
 	must(acquire(l.ctx, costly[0], crafted(api.ScopeGlob, 128, "*a?[yz][0-%d]*"), api.StateActive))
 	longPaths := func() api.AcquireRequest {
 		return crafted(api.ScopeFile, 1000, fmt.Sprintf("%s%09d%%d", strings.Repeat("a", 1010), pathsMade.Add(1)))
 	}
-	report(
-		"1,000 of the longest paths against the slowest globs",
-		timed(func() { must(acquire(l.ctx, costly[1], longPaths(), api.StateActive)) }),
-		"ms",
-	)
+	report("1,000 of the longest paths against the slowest globs",
+		timed(func() { must(acquire(l.ctx, costly[1], longPaths(), api.StateActive)) }), "ms")
 	tooMany := crafted(api.ScopeGlob, 1000, "*a?[yz][0-%d]*")
 	report("refusing such globs past the limit", timed(func() {
 		_, err := costly[1].Acquire(l.ctx, tooMany)

@@ -106,12 +106,8 @@ func measureHistory(l *lab) {
 	}
 	short, shortAgents := after(100_000)
 	long, longAgents := after(1_000_000)
-	l.compare(
-		"claimed and released, 1,000,000 ended claims : 100,000",
-		"/s",
-		l.churn(longAgents, newFile),
-		l.churn(shortAgents, newFile),
-	)
+	l.compare("claimed and released, 1,000,000 ended claims : 100,000", "/s", l.churn(longAgents, newFile),
+		l.churn(shortAgents, newFile))
 	// Autovacuum would have done this many times while so much history grew.
 	for _, conn := range databases {
 		must(conn.Exec(l.ctx, "ANALYZE"))

@@ -32,29 +32,16 @@ func measureAcquires(l *lab) {
 
 // measureGlobs gives each board a server and a database, so that the small one pays for nothing of the large.
 func measureGlobs(l *lab) {
-	small, large := l.newProject(
-		l.newServer(l.newDatabase()),
-		fleetSize,
-	), l.newProject(
-		l.newServer(l.newDatabase()),
-		fleetSize,
-	)
+	small, large := l.newProject(l.newServer(l.newDatabase()), fleetSize), l.newProject(l.newServer(l.newDatabase()),
+		fleetSize)
 	l.fill(small, 10, fileOrGlob)
 	live := 0
 	for _, size := range []int{10_000, 100_000} {
 		l.fill(large, size-live, fileOrGlob)
 		live = size
-		l.compare(
-			fmt.Sprintf("files claimed and released, %d live with 5%% globs : 10", size),
-			"/s",
-			l.churn(large, newFile),
-			l.churn(small, newFile),
-		)
-		l.compare(
-			"the same when 5% of the requests are globs too",
-			"/s",
-			l.churn(large, fileOrGlob),
-			l.churn(small, fileOrGlob),
-		)
+		l.compare(fmt.Sprintf("files claimed and released, %d live with 5%% globs : 10", size), "/s",
+			l.churn(large, newFile), l.churn(small, newFile))
+		l.compare("the same when 5% of the requests are globs too", "/s", l.churn(large, fileOrGlob),
+			l.churn(small, fileOrGlob))
 	}
 }

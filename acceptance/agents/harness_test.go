@@ -32,9 +32,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(pgtest.Wrap(m), map[string]func(){"overlane": func() {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		context.AfterFunc(ctx, stop)
-		os.Exit(
-			cli.Run(ctx, os.Args[1:], cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}),
-		)
+		os.Exit(cli.Run(ctx, os.Args[1:],
+			cli.Environment{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Serve: daemon.Run}))
 	}})
 }
 
@@ -77,17 +76,8 @@ func project(t *testing.T) checkout {
 	t.Helper()
 	c := offline(t)
 	c.database = pgtest.Database(t)
-	server := c.with(
-		"OVERLANE_ADMIN_TOKEN="+adminToken,
-	).command(
-		"overlane",
-		"serve",
-		"--json",
-		"--listen",
-		"127.0.0.1:0",
-		"--database-url",
-		c.database,
-	)
+	server := c.with("OVERLANE_ADMIN_TOKEN="+adminToken).command("overlane", "serve", "--json", "--listen",
+		"127.0.0.1:0", "--database-url", c.database)
 	announced, err := server.StdoutPipe()
 	if err != nil || server.Start() != nil {
 		t.Fatal("the server did not start", err)

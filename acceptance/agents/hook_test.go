@@ -75,12 +75,8 @@ func TestAnEditInsideAnothersClaimWarnsOrIsRefused(t *testing.T) {
 
 	equal(t, "a free file", b.edit("s", b.Path("a.go"), "--block"), silence)
 	equal(t, "a file outside any checkout", b.edit("s", filepath.Join(t.TempDir(), "x.go"), "--block"), silence)
-	equal(
-		t,
-		"the holder's file, with the hook in another worktree",
-		b.edit("s", a.Path("src/c.go"), "--block"),
-		silence,
-	)
+	equal(t, "the holder's file, with the hook in another worktree", b.edit("s", a.Path("src/c.go"), "--block"),
+		silence)
 	equal(t, "another's file, with the hook in the holder's worktree",
 		a.edit("s", b.Path("src/c.go"), "--block").Outcome.Decision, "deny")
 	if err := os.Symlink("src/c.go", b.Path("link.go")); err != nil {
@@ -109,12 +105,8 @@ func TestConversationsInTheMainCheckoutAreToldApart(t *testing.T) {
 
 	main.with("CODEX_THREAD_ID=child", "CODEX_SESSION_ID=parent").acquire("src")
 	patch := main.patch("stranger", "*** Begin Patch\n*** Update File: x.go\n*** Move to: src/x.go\n*** End Patch")
-	mentions(
-		t,
-		main.hook(patch, "codex", "--block").Outcome.Reason,
-		"src/x.go",
-		"another conversation in this checkout",
-	)
+	mentions(t, main.hook(patch, "codex", "--block").Outcome.Reason, "src/x.go",
+		"another conversation in this checkout")
 	patch["session_id"] = "parent"
 	equal(t, "a Codex conversation, on its subagent's claim", main.hook(patch, "codex", "--block"), silence)
 	patch["agent_id"] = "child"

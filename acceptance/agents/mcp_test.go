@@ -124,12 +124,8 @@ func TestEveryToolOverStdio(t *testing.T) {
 	second := m.call("claim_path", object{"path": "a.go", "worktree": b.Dir})
 	equal(t, "status", second.Status, "queued")
 	mentions(t, second.Next, "wait_claim")
-	equal(
-		t,
-		"a wait that runs out",
-		m.call("wait_claim", object{"timeout": "100ms", "worktree": b.Dir}).Status,
-		"queued",
-	)
+	equal(t, "a wait that runs out", m.call("wait_claim", object{"timeout": "100ms", "worktree": b.Dir}).Status,
+		"queued")
 	mentions(t, m.send(object{"name": "wait_claim", "arguments": inB, "giveUpAfter": 300}), "timed out")
 	list := m.call("list_claims", object{})
 	equal(t, "the place after a cancelled wait", list.Claims[1].ID, second.Claim.ID)
@@ -138,12 +134,8 @@ func TestEveryToolOverStdio(t *testing.T) {
 	stolen := m.call("release_claim", object{"claim": first.Claim.ID, "worktree": b.Dir})
 	equal(t, "releasing another's claim", stolen.Error.Code, api.CodeNotHolder)
 	equal(t, "as an error", stolen.isError, true)
-	equal(
-		t,
-		"an old fence",
-		m.call("renew_claim", object{"fence": 9, "worktree": a.Dir}).Error.Code,
-		api.CodeStaleFence,
-	)
+	equal(t, "an old fence", m.call("renew_claim", object{"fence": 9, "worktree": a.Dir}).Error.Code,
+		api.CodeStaleFence)
 
 	restarted := a.connect("stdio")
 	equal(t, "its claims after a restart", restarted.call("list_claims", object{"mine": true}).Claims[0].ID,
@@ -239,10 +231,8 @@ func TestMCPCallsAreTheirConversations(t *testing.T) {
 
 func TestClaimToolsOverHTTP(t *testing.T) {
 	main := project(t)
-	token := decode[api.NewToken](
-		t,
-		main.ok("token", "create", "--for", "bot", "--kind", "agent", "--json").stdout,
-	).Secret
+	token := decode[api.NewToken](t,
+		main.ok("token", "create", "--for", "bot", "--kind", "agent", "--json").stdout).Secret
 	bot := `{"Authorization": "Bearer ` + token + `"}`
 	one, two := main.connect(main.url+"/mcp", bot), main.connect(main.url+"/mcp", bot)
 	one.offers("claim_path list_claims release_claim renew_claim wait_claim")
@@ -299,12 +289,8 @@ func TestAnAgentClosesTheLoopByItself(t *testing.T) {
 	b.Commit(gittest.Files{"a.go": "by b\n"})
 	b.ok("claim", "renew")
 	a.exits(5, "claim", "conflicts")
-	mentions(
-		t,
-		b.hook(b.event("PostToolUse", "s"), "codex").Outcome.Context,
-		"conflicts with a",
-		"call check_readiness",
-	)
+	mentions(t, b.hook(b.event("PostToolUse", "s"), "codex").Outcome.Context, "conflicts with a",
+		"call check_readiness")
 	mentions(t, m.call("check_readiness", object{}).Next, "call sync_branch")
 	stopped := m.call("sync_branch", object{})
 	equal(t, "outcome", stopped.Outcome, api.SyncConflict)

@@ -26,12 +26,8 @@ func TestRealToolsAreGuarded(t *testing.T) {
 
 			a := u.start()
 			mentions(t, a.replace("a.go", "a", "x"), string(held.ID), "refused", "claim_path")
-			mentions(
-				t,
-				a.replace("long.txt", "line 2.", "mine"),
-				"long.txt:2 is held",
-				"claim_path with lines long.txt:2",
-			)
+			mentions(t, a.replace("long.txt", "line 2.", "mine"), "long.txt:2 is held",
+				"claim_path with lines long.txt:2")
 			equal(t, "changes after two refusals", own.Git("status", "--porcelain"), "")
 			own.omits(a.replace("long.txt", "line 10.", "mine"), "Overlane:")
 			own.omits(a.do(tool.write(own.Path("new.go"), "new\n")), "Overlane:")
@@ -258,14 +254,8 @@ func TestRealTwoToolsShareOneFile(t *testing.T) {
 	one, two := main.worktree("one"), main.worktree("two")
 	a := one.userOf(claudeCode).start()
 	// Its user lets Codex commit.
-	b := two.userOf(
-		codex,
-	).start(
-		"--add-dir",
-		main.Path(".git"),
-		"--add-dir",
-		two.Git("rev-parse", "--absolute-git-dir"),
-	)
+	b := two.userOf(codex).start("--add-dir", main.Path(".git"), "--add-dir",
+		two.Git("rev-parse", "--absolute-git-dir"))
 
 	main.omits(a.replace("long.txt", "line 3.", "three, by one")+b.replace("long.txt", "line 17.", "seventeen, by two"),
 		"Overlane:")

@@ -28,12 +28,8 @@ func TestRunReleasesAndExitsAsTheCommandDid(t *testing.T) {
 	a.exits(2, "claim", "run", "a.go")
 	a.exits(2, "claim", "run", "a.go", "--", "no-such-program")
 	held := a.acquire("src", "--agent", "other")
-	equal(
-		t,
-		"output when not granted",
-		a.exits(6, "claim", "run", "src", "--timeout", "0s", "--", "echo", "ran").stdout,
-		"",
-	)
+	equal(t, "output when not granted",
+		a.exits(6, "claim", "run", "src", "--timeout", "0s", "--", "echo", "ran").stdout, "")
 	equal(t, "the live claim", a.only().ID, held.ID)
 }
 

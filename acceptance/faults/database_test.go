@@ -73,9 +73,7 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 func documentedFenceStep(t *testing.T) string {
 	step := regexp.MustCompile(
 		`UPDATE projects SET last_fence[^"]*`,
-	).Find(
-		must(os.ReadFile("../../docs/guarantees.md"))(t),
-	)
+	).Find(must(os.ReadFile("../../docs/guarantees.md"))(t))
 	if step == nil {
 		t.Fatal("docs/guarantees.md no longer says how to move fences")
 	}

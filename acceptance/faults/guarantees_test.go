@@ -19,10 +19,7 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 	}
 	named := regexp.MustCompile(
 		`\b(Test|Fuzz)[A-Z]\w+`,
-	).FindAllString(
-		string(must(os.ReadFile("../../docs/guarantees.md"))(t)),
-		-1,
-	)
+	).FindAllString(string(must(os.ReadFile("../../docs/guarantees.md"))(t)), -1)
 	if len(named) == 0 {
 		t.Fatal("docs/guarantees.md names no test")
 	}

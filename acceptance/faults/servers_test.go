@@ -82,15 +82,8 @@ func launchServer(t *testing.T, database, listen string) *server {
 	log := must(os.Create(logPath))(t)
 	defer log.Close()
 	s := &server{
-		process: exec.Command(
-			must(os.Executable())(t),
-			"serve",
-			"--json",
-			"--listen",
-			listen,
-			"--database-url",
-			database,
-		),
+		process: exec.Command(must(os.Executable())(t), "serve", "--json", "--listen", listen, "--database-url",
+			database),
 	}
 	s.process.Env = append(os.Environ(), "OVERLANE_ADMIN_TOKEN="+adminToken, "GORACE=atexit_sleep_ms=0")
 	s.process.Stderr = log

@@ -91,11 +91,8 @@ func TestFailoverToASynchronousStandby(t *testing.T) {
 
 	w := newWorkload(
 		t,
-		fmt.Sprintf(
-			"postgres://overlane@%s,%s/postgres?sslmode=disable&target_session_attrs=read-write",
-			standby.Addr(),
-			primary.Addr(),
-		),
+		fmt.Sprintf("postgres://overlane@%s,%s/postgres?sslmode=disable&target_session_attrs=read-write",
+			standby.Addr(), primary.Addr()),
 	)
 	here, there := w.servers[0].newProject(t, "waiting"), w.servers[1].client("waiting")
 	first, second := acquire(t, here, "a.go", api.StateActive), acquire(t, there, "a.go", api.StateQueued)

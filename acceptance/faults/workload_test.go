@@ -89,9 +89,7 @@ func newWorkload(t *testing.T, database string) *workload {
 				Rule: api.Rule{Limits: api.Limits{Lease: minutes(holdLimit), HoldLimit: minutes(holdLimit)}},
 			},
 		),
-	)(
-		t,
-	)
+	)(t)
 	check(t, execute(t.Context(), database, `SET LOCAL synchronous_commit = on;
 		CREATE TABLE clock AS SELECT 0 AS minutes;
 		CREATE OR REPLACE FUNCTION overlane_now() RETURNS timestamptz LANGUAGE sql VOLATILE AS

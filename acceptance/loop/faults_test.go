@@ -77,9 +77,7 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 		expectEdits(origin, agents, []string{"log"})
 		if landings := origin.must(
 			"git log --format=%B main | grep -c ^Overlane-Head:",
-		); landings != fmt.Sprint(
-			len(agents)-1,
-		) {
+		); landings != fmt.Sprint(len(agents)-1) {
 			w.Errorf("%s commits landed %d branches", landings, len(agents)-1)
 		}
 	})
@@ -123,11 +121,8 @@ func TestASyncThatIsKilledLosesNothing(t *testing.T) {
 		hook := pick(w, "post-commit", "prepare-commit-msg", "post-checkout")
 		w.main.write(
 			".git/hooks/"+hook,
-			fmt.Sprintf(
-				"#!/bin/sh\ntest %s = post-checkout -o -e file%d && rm \"$0\" && kill -9 $PPID $SYNC\nexit 0\n",
-				hook,
-				w.IntN(3),
-			),
+			fmt.Sprintf("#!/bin/sh\ntest %s = post-checkout -o -e file%d && rm \"$0\" && kill -9 $PPID $SYNC\nexit 0\n",
+				hook, w.IntN(3)),
 		)
 		if work.succeeds("export SYNC=$$; exec overlane claim sync") {
 			w.Fatal("the sync was not killed")

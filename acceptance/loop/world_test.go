@@ -89,16 +89,9 @@ type world struct {
 
 func newWorld(t *testing.T, url string, seed uint64) *world {
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, dir: t.TempDir()}
-	w.env = append(
-		gittest.Env(),
-		"OVERLANE_HOME="+filepath.Join(w.dir, "home"),
-		"OVERLANE_SERVER="+url,
-		"WORLD="+w.dir,
-		"OVERLANE_TOKEN="+adminToken,
-		fmt.Sprint("OVERLANE_PROJECT=project-", seed),
-		"GORACE=atexit_sleep_ms=0",
-		"GIT_EDITOR=true",
-	)
+	w.env = append(gittest.Env(), "OVERLANE_HOME="+filepath.Join(w.dir, "home"), "OVERLANE_SERVER="+url, "WORLD="+w.dir,
+		"OVERLANE_TOKEN="+adminToken, fmt.Sprint("OVERLANE_PROJECT=project-", seed), "GORACE=atexit_sleep_ms=0",
+		"GIT_EDITOR=true")
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("\n" + strings.Join(w.transcript, "\n"))
@@ -142,9 +135,8 @@ func (p place) run(line string) (stdout string, code int) {
 	defer p.mu.Unlock()
 	p.transcript = append(
 		p.transcript,
-		strings.TrimSpace(
-			fmt.Sprintf("%s $ %s  [%d]\n%.1500s%s", p.name, line, cmd.ProcessState.ExitCode(), said, &complaint),
-		),
+		strings.TrimSpace(fmt.Sprintf("%s $ %s  [%d]\n%.1500s%s", p.name, line, cmd.ProcessState.ExitCode(), said,
+			&complaint)),
 	)
 	return strings.TrimSuffix(out.String(), "\n"), cmd.ProcessState.ExitCode()
 }
@@ -179,10 +171,8 @@ func (p place) read(name string) string {
 }
 
 func (p place) write(name, content string) {
-	if err := errors.Join(
-		os.MkdirAll(filepath.Dir(p.path(name)), 0o755),
-		os.WriteFile(p.path(name), []byte(content), 0o755),
-	); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(p.path(name)), 0o755),
+		os.WriteFile(p.path(name), []byte(content), 0o755)); err != nil {
 		p.Fatal(err)
 	}
 }

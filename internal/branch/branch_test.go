@@ -174,14 +174,8 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 		a, r := s.Find("a"), s.Report
 		if a.Commit != c.head || a.Fate != c.fate || len(r.Landings) != c.landings || len(r.Undone) != c.undone ||
 			len(r.Gone) != c.gone || (s.View("main").Behind != "") != c.behind {
-			t.Errorf(
-				"%s: at %q with fate %d, behind %q, reporting %+v",
-				name,
-				a.Commit,
-				a.Fate,
-				s.View("main").Behind,
-				r,
-			)
+			t.Errorf("%s: at %q with fate %d, behind %q, reporting %+v", name, a.Commit, a.Fate, s.View("main").Behind,
+				r)
 		}
 	}
 }
@@ -276,10 +270,8 @@ func TestHandoff(t *testing.T) {
 		c.change(&s)
 		facts := branch.HandoffFacts{BaseChangedScope: true}
 		for _, b := range s.branches {
-			facts.Candidates = append(
-				facts.Candidates,
-				api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State},
-			)
+			facts.Candidates = append(facts.Candidates,
+				api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State})
 		}
 		var got []string
 		for _, h := range s.state().Handoff(facts) {
@@ -332,10 +324,8 @@ func TestInAnyHistoryParentsComeFirstAndNoOwnCommitIsLeftBehind(t *testing.T) {
 		situation, made := randomSituation(random)
 		s, placed := situation.state(), map[string]bool{}
 		for _, b := range s.View("main").Open {
-			if placed[b.Ref] = true; slices.ContainsFunc(
-				b.Parents,
-				func(name string) bool { return name == b.Ref || !placed[name] },
-			) {
+			if placed[b.Ref] = true; slices.ContainsFunc(b.Parents,
+				func(name string) bool { return name == b.Ref || !placed[name] }) {
 				t.Fatalf("%s comes before one of %v in%s", b.Ref, b.Parents, situation.history)
 			}
 		}
@@ -345,10 +335,8 @@ func TestInAnyHistoryParentsComeFirstAndNoOwnCommitIsLeftBehind(t *testing.T) {
 			below := func(tops []api.Commit) bool {
 				return slices.ContainsFunc(tops, func(top api.Commit) bool { return s.Graph.Contains(top, m.Tip) })
 			}
-			brought := slices.ContainsFunc(
-				plan.Targets,
-				func(t branch.Target) bool { return s.Graph.Contains(t.Commit, m.Tip) },
-			)
+			brought := slices.ContainsFunc(plan.Targets,
+				func(t branch.Target) bool { return s.Graph.Contains(t.Commit, m.Tip) })
 			if m.Branch == "b" && s.Graph.Contains(me.Commit, m.Tip) && !s.Graph.Contains(s.BaseTip("main"), m.Tip) &&
 				(below(me.Old) || !slices.Contains(me.Own, m.Tip) && !brought) {
 				t.Fatalf("a sync would lose %s, given %+v in%s", m.Tip, me.Work, situation.history)

@@ -64,9 +64,7 @@ func (s *State) lacking(f HandoffFacts) (lacking []api.Handoff) {
 	worked := s.Subject != nil && s.WorkedUnder(f.Claim)
 	for _, h := range f.Candidates {
 		h.Head, h.LandedIn = s.workOf(h)
-		if b := s.Find(
-			h.Branch,
-		); b != nil && b.Fate == Open && s.Subject != nil &&
+		if b := s.Find(h.Branch); b != nil && b.Fate == Open && s.Subject != nil &&
 			slices.Contains(b.Parents, s.Subject.Ref) &&
 			(worked || len(b.Held[s.Subject.Ref]) == 0) {
 			// A child's work comes back to its parent only when they take turns, and it is then the parent's turn.

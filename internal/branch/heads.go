@@ -323,12 +323,8 @@ func (s *State) findSubject() {
 	switch {
 	case b != nil && b.Fate == Open && head == "":
 		if head = b.Commit; local != "" && !s.Graph.Contains(head, local) {
-			s.Warn(
-				"%s is judged at %s, its pushed head, and not at this clone's own %s",
-				name,
-				head.Short(),
-				local.Short(),
-			)
+			s.Warn("%s is judged at %s, its pushed head, and not at this clone's own %s", name, head.Short(),
+				local.Short())
 		}
 	case b != nil && b.Fate == Open && head != b.Commit && !s.Graph.Contains(head, b.Commit):
 		s.Warn("%s is judged at %s, but others see it at %s", name, head.Short(), b.Commit.Short())

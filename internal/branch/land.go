@@ -42,10 +42,8 @@ func (s *State) Batch() Batch {
 		switch {
 		case !named && !wanted:
 		case !named && b.Claims[len(b.Claims)-1].Midway && b.Claims[len(b.Claims)-1].Head == b.Commit:
-			batch.Skipped = append(
-				batch.Skipped,
-				b.Ref+" is left out, since its agent stopped with uncommitted edits; name it to land it",
-			)
+			batch.Skipped = append(batch.Skipped,
+				b.Ref+" is left out, since its agent stopped with uncommitted edits; name it to land it")
 		case b.Fate == Landed && named:
 			batch.Skipped = append(batch.Skipped, fmt.Sprintf("%s has nothing that %s lacks", b.Ref, batch.Base.Ref))
 		case b.Unpulled != "":

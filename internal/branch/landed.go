@@ -241,14 +241,8 @@ func (s *State) LandingOf(asked *api.Claim) api.Commit {
 	case asked == nil || !s.Graph.Contains(s.BaseTip(b.Base), asked.LandedIn):
 		return ""
 	case b.Commit != "" && !s.Graph.Contains(asked.Head, b.Commit) && !s.Graph.Contains(s.BaseTip(b.Base), b.Commit):
-		if moved := fmt.Sprintf(
-			"the work of %s has landed, but %s has moved on since",
-			asked.ID,
-			b.Ref,
-		); !slices.Contains(
-			s.Warnings,
-			moved,
-		) {
+		if moved := fmt.Sprintf("the work of %s has landed, but %s has moved on since", asked.ID,
+			b.Ref); !slices.Contains(s.Warnings, moved) {
 			s.Warnings = append(s.Warnings, moved)
 		}
 		return ""

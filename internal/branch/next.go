@@ -63,11 +63,7 @@ func (c Caller) run(verb api.Verb) api.Action {
 // next converges because of who moves. A branch only ever syncs onto its base, its parents, and earlier branches
 // that can land. Each such step makes it clean with one of them for good, and nothing moves the earlier one.
 func next(
-	q mergecheck.Question,
-	verdict api.Readiness,
-	view mergecheck.View,
-	evidence mergecheck.Evidence,
-	c Caller,
+	q mergecheck.Question, verdict api.Readiness, view mergecheck.View, evidence mergecheck.Evidence, c Caller,
 ) api.Action {
 	has := func(codes ...api.ReasonCode) bool {
 		return slices.ContainsFunc(verdict.Reasons, func(r api.Reason) bool { return slices.Contains(codes, r.Code) })

@@ -143,11 +143,7 @@ func (s *State) findStacks() {
 	}
 	for _, b := range working {
 		// With no work of its own, a finished branch could only repeat its parents' conflicts.
-		if s.sortWork(
-			b,
-			owners,
-			landed,
-		); b.Empty && b.Fate == Open && b.Progress() != mergecheck.AtWork &&
+		if s.sortWork(b, owners, landed); b.Empty && b.Fate == Open && b.Progress() != mergecheck.AtWork &&
 			!isParent[b] {
 			b.Fate = Unopened
 		}
@@ -224,10 +220,8 @@ func (s *State) leftBy(owner *Branch, id api.Commit) bool {
 		return s.Graph.Has(owner.Commit) && !s.Graph.Contains(owner.Commit, id) &&
 			(!owner.Partial || s.Graph.Has(owner.Record.Head) && !s.Graph.Contains(owner.Record.Head, id))
 	case Landed, Gone, GivenUp:
-		seen := slices.ContainsFunc(
-			owner.Record.BuiltOn,
-			func(head api.Commit) bool { return s.Graph.Contains(head, id) },
-		)
+		seen := slices.ContainsFunc(owner.Record.BuiltOn,
+			func(head api.Commit) bool { return s.Graph.Contains(head, id) })
 		return seen && owner.Fate != Landed || id == owner.Commit || !s.Graph.Contains(id, owner.Commit)
 	default:
 		return false

@@ -55,10 +55,8 @@ func (s *State) PlanSync(further []api.Side) (plan SyncPlan) {
 		required := below[b] && b != me
 		followed := s.Graph.Has(b.Commit) && (wanted[b] || required && !b.Unfinished())
 		if followed {
-			plan.Targets = append(
-				plan.Targets,
-				Target{Side: b.Side, Old: b.Old, Required: required, Parents: b.Parents},
-			)
+			plan.Targets = append(plan.Targets,
+				Target{Side: b.Side, Old: b.Old, Required: required, Parents: b.Parents})
 		}
 		// What it holds of a parent that is unfinished, or ahead of what is pushed, stays as it is.
 		for _, head := range me.Held[b.Ref] {

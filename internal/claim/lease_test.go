@@ -21,12 +21,8 @@ func TestExpiriesAreDatedWhenTheyFellDue(t *testing.T) {
 	f.expectTime("c's expiry", c.ExpiresAt, 63*time.Second+30*time.Minute)
 
 	_, err := f.renew(a)
-	f.mentions(
-		f.failure(api.CodeEnded, err).Cause.Message,
-		"2030-01-01T00:00:03Z",
-		"lease of 3s ran out",
-		"held by pat/c",
-	)
+	f.mentions(f.failure(api.CodeEnded, err).Cause.Message, "2030-01-01T00:00:03Z", "lease of 3s ran out",
+		"held by pat/c")
 }
 
 func TestNoRenewalReachesPastTheHoldLimitOfTheGrant(t *testing.T) {
@@ -93,17 +89,8 @@ func TestOnlyTheHolderRenewsOrReleases(t *testing.T) {
 
 func TestFinishedAndExpiredWorkLingers(t *testing.T) {
 	f := newFixture(t)
-	done, abandoned := f.acquire(
-		active,
-		"a",
-		"src/a.go",
-		on("done"),
-	), f.acquire(
-		active,
-		"b",
-		"src/b.go",
-		on("abandoned"),
-	)
+	done, abandoned := f.acquire(active, "a", "src/a.go", on("done")), f.acquire(active, "b", "src/b.go",
+		on("abandoned"))
 	f.acquire(active, "c", "src/c.go", on("expired"), ttl(time.Second))
 	f.acquire(active, "d", "docs/d.md", on("elsewhere"), ttl(time.Second))
 	f.release(done, true)

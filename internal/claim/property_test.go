@@ -40,9 +40,7 @@ func step(f *fixture, random *rand.Rand) {
 	}
 	target, later := f.Find(
 		api.ClaimID("clm_"+strconv.Itoa(f.requests-random.IntN(25))),
-	), time.Duration(
-		random.IntN(20),
-	)*time.Minute
+	), time.Duration(random.IntN(20))*time.Minute
 	// Refusals are as much part of a history as grants.
 	switch {
 	case kind < 6:

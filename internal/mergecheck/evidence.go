@@ -105,9 +105,7 @@ func Touches(changed, files []string, renamed [][2]string) bool {
 	}
 	// A conflict may name a directory.
 	return slices.ContainsFunc(files, func(file string) bool {
-		return slices.ContainsFunc(
-			changed,
-			func(name string) bool { return name == file || strings.HasPrefix(name, file+"/") },
-		)
+		return slices.ContainsFunc(changed,
+			func(name string) bool { return name == file || strings.HasPrefix(name, file+"/") })
 	})
 }

@@ -90,12 +90,8 @@ func TestReadinessOfB(t *testing.T) {
 		"b changed the file":         {[]string{"main b clean p", "a b conflict p f", "main a conflict p f"}, "conflict", "", 0},
 		"the base conflicts in less": {[]string{"main b clean p", "a b conflict p f g -b", "main a conflict p f"}, "conflict", "", 0},
 	} {
-		got := branch.Judge(
-			mergecheck.Question{Subject: side("b")},
-			viewOf("a", "b"),
-			evidenceOf(c.lines...),
-			branch.Caller{Here: true, CanFetch: true},
-		)
+		got := branch.Judge(mergecheck.Question{Subject: side("b")}, viewOf("a", "b"), evidenceOf(c.lines...),
+			branch.Caller{Here: true, CanFetch: true})
 		var codes []string
 		for _, reason := range got.Reasons {
 			codes = append(codes, string(reason.Code))
@@ -129,10 +125,8 @@ func TestPlanGivesUpTheEarliestBranchToLandMore(t *testing.T) {
 		t.Fatal(err)
 	}
 	if !slices.Equal(plan.Order, []api.Side{side("b"), side("c")}) || len(plan.Blocked) != 2 ||
-		!slices.Equal(
-			plan.Blocked[0].RebaseOn,
-			[]string{"b", "c"},
-		) || !slices.Equal(plan.Blocked[1].RebaseOn, []string{"main"}) {
+		!slices.Equal(plan.Blocked[0].RebaseOn, []string{"b", "c"}) ||
+		!slices.Equal(plan.Blocked[1].RebaseOn, []string{"main"}) {
 		t.Errorf("plan = %+v", plan)
 	}
 }

@@ -97,9 +97,7 @@ func conflictsOf(view View, evidence Evidence) map[string][]string {
 	}
 	for _, p := range view.Pairs() {
 		if check, _ := evidence.On(p); check.Result == api.ResultConflict {
-			if later := view.Describe(
-				p.B,
-			); !slices.Contains(later.Parents, p.A.Ref) &&
+			if later := view.Describe(p.B); !slices.Contains(later.Parents, p.A.Ref) &&
 				(later.Stale == "" || p.A != view.Base.Side) {
 				conflicts[p.A.Ref] = append(conflicts[p.A.Ref], p.B.Ref)
 				conflicts[p.B.Ref] = append(conflicts[p.B.Ref], p.A.Ref)
@@ -120,9 +118,8 @@ func landingOrder(view View, conflicts map[string][]string) []api.Side {
 	for len(conflicts) > 0 {
 		best, fewest := "", len(view.Open)
 		for _, b := range view.Open {
-			shutOut := len(
-				slices.DeleteFunc(slices.Clone(conflicts[b.Ref]), func(other string) bool { return !possible[other] }),
-			)
+			shutOut := len(slices.DeleteFunc(slices.Clone(conflicts[b.Ref]),
+				func(other string) bool { return !possible[other] }))
 			if possible[b.Ref] && shutOut < fewest &&
 				!slices.ContainsFunc(b.Parents, func(parent string) bool { return !chosen[parent] }) {
 				best, fewest = b.Ref, shutOut

@@ -102,11 +102,8 @@ func (j *judgement) judgePair(pair Pair) {
 		reason.Code = api.ReasonUnchecked
 		message = fmt.Sprintf("%s has not been checked against %s", text.Side(j.Branch), text.Side(other))
 	case finding.Result == api.ResultFailed:
-		reason.Code, message = api.ReasonCheckFailed, fmt.Sprintf(
-			"the check against %s failed: %s",
-			other.Ref,
-			finding.Reason,
-		)
+		reason.Code, message = api.ReasonCheckFailed, fmt.Sprintf("the check against %s failed: %s", other.Ref,
+			finding.Reason)
 	case finding.Result == api.ResultClean:
 		if finding.Reason != "" {
 			j.warn("the merge with %s %s", other.Ref, finding.Reason)
@@ -151,11 +148,8 @@ func (p *prospects) whoMoves(pair Pair) string {
 	case slices.Contains(p.view.Describe(pair.B).Parents, pair.A.Ref):
 		return fmt.Sprintf("%s is stacked on %s, so it syncs onto %s", later, pair.A.Ref, text.Side(pair.A))
 	case !p.canLandNamed(pair.A.Ref):
-		return fmt.Sprintf(
-			"%s came first but cannot land as it is, so it has to move before %s does",
-			pair.A.Ref,
-			later,
-		)
+		return fmt.Sprintf("%s came first but cannot land as it is, so it has to move before %s does", pair.A.Ref,
+			later)
 	}
 	return fmt.Sprintf("%s came later, so it rebases onto %s when it syncs", later, text.Side(pair.A))
 }
@@ -165,31 +159,19 @@ func (j *judgement) judgeStack() {
 		j.warn("%s is stacked on %s, which must land first", j.Branch.Ref, text.List(parents, 5))
 	}
 	if j.subject.Stale != "" {
-		j.refuse(
-			api.Reason{Code: api.ReasonStale},
-			"%s holds %s; a sync leaves them behind",
-			j.Branch.Ref,
-			j.subject.Stale,
-		)
+		j.refuse(api.Reason{Code: api.ReasonStale}, "%s holds %s; a sync leaves them behind", j.Branch.Ref,
+			j.subject.Stale)
 	}
 	for _, name := range j.subject.Parents {
 		parent, _ := j.view.Find(name)
 		_, conflicts := j.conflict(Pair{j.view.Base.Side, parent.Side})
 		waiting := slices.ContainsFunc(j.Reasons, func(r api.Reason) bool { return r.Code == api.ReasonParent })
 		if parent.Failed != nil {
-			j.refuse(
-				api.Reason{Code: api.ReasonParent, With: name},
-				"%s is stacked on %s, which failed verify",
-				j.Branch.Ref,
-				name,
-			)
+			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which failed verify",
+				j.Branch.Ref, name)
 		} else if conflicts && j.subject.Stale != "" && !waiting {
-			j.refuse(
-				api.Reason{Code: api.ReasonParent, With: name},
-				"%s is stacked on %s, which has to sync first",
-				j.Branch.Ref,
-				name,
-			)
+			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which has to sync first",
+				j.Branch.Ref, name)
 		}
 	}
 }
@@ -214,9 +196,6 @@ func DescribeFailure(v api.Verification) string {
 
 // DescribeUnpulled says that somebody else has added to a branch.
 func DescribeUnpulled(b Branch) string {
-	return fmt.Sprintf(
-		"%s has been pushed at %s, which this clone's own %[1]s has never had",
-		b.Ref,
-		b.Unpulled.Short(),
-	)
+	return fmt.Sprintf("%s has been pushed at %s, which this clone's own %[1]s has never had", b.Ref,
+		b.Unpulled.Short())
 }

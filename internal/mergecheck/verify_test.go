@@ -41,13 +41,8 @@ func TestHalvingFindsEveryCulpritWithinTheBound(t *testing.T) {
 			}
 		}
 		if bound := 2 + 2*len(culprits)*bits.Len(uint(n-1)); len(passed) > bound {
-			t.Fatalf(
-				"%d branches with %d culprits took %d runs, and the bound is %d",
-				n,
-				len(culprits),
-				len(passed),
-				bound,
-			)
+			t.Fatalf("%d branches with %d culprits took %d runs, and the bound is %d", n, len(culprits), len(passed),
+				bound)
 		}
 	}
 }
@@ -65,10 +60,7 @@ func TestNextMove(t *testing.T) {
 		"though a fix lands":            {runs{"c": true, "base": false}, mergecheck.Land, 3},
 		"a flaky run blames, not lands": {runs{"c": false, "base": true, "b": true}, mergecheck.Blame, 3},
 	} {
-		if move, at := mergecheck.NextMove(
-			[]api.Commit{"base", "a", "b", "c"},
-			c.passed,
-		); move != c.move ||
+		if move, at := mergecheck.NextMove([]api.Commit{"base", "a", "b", "c"}, c.passed); move != c.move ||
 			at != c.at {
 			t.Errorf("%s: move %d at %d", name, move, at)
 		}
@@ -111,17 +103,10 @@ func TestAChildIsNotBlamedForItsParentsConflict(t *testing.T) {
 	view := viewOf("x", "parent", "child")
 	view.Open[2].Parents = []string{"parent"}
 	for files, want := range map[string]api.ReasonCode{"f": api.ReasonParent, "f own": api.ReasonConflict} {
-		evidence := evidenceOf(
-			"main child clean p",
-			"parent child clean p",
-			"x parent conflict p f",
-			"x child conflict p "+files,
-		)
-		if got := mergecheck.Readiness(
-			mergecheck.Question{Subject: side("child")},
-			view,
-			evidence,
-		); got.Reasons[0].Code != want {
+		evidence := evidenceOf("main child clean p", "parent child clean p", "x parent conflict p f",
+			"x child conflict p "+files)
+		if got := mergecheck.Readiness(mergecheck.Question{Subject: side("child")}, view,
+			evidence); got.Reasons[0].Code != want {
 			t.Errorf("a conflict in %s gives %+v", files, got.Reasons)
 		}
 	}

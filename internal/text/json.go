@@ -20,20 +20,12 @@ func DecodeJSON(data []byte, into any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return api.Invalid(
-			cmp.Or(fieldPath(mismatch.Field), "body"),
-			"expected %s, found %s",
-			jsonType(mismatch.Type),
-			mismatch.Value,
-		)
+		return api.Invalid(cmp.Or(fieldPath(mismatch.Field), "body"), "expected %s, found %s", jsonType(mismatch.Type),
+			mismatch.Value)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return api.Fail(
-			api.CodeInvalid,
-			"not valid JSON, on line %d: %v",
-			1+bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n")),
-			err,
-		)
+		return api.Fail(api.CodeInvalid, "not valid JSON, on line %d: %v",
+			1+bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n")), err)
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

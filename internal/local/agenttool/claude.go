@@ -10,10 +10,9 @@ func init() { adapters[Claude] = claude{} }
 type claude struct{}
 
 func (claude) Setup() Setup {
-	hooks := append(claudeHooks(
-		"Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__overlane__.*",
-		"Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*",
-	), Hook{Event: "PostToolUseFailure", Matcher: "Bash", Timeout: hookSeconds})
+	hooks := append(claudeHooks("Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__overlane__.*",
+		"Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*"),
+		Hook{Event: "PostToolUseFailure", Matcher: "Bash", Timeout: hookSeconds})
 	allow := []Setting{
 		{Keys: []string{"permissions", "allow"}, Value: `"mcp__overlane"`, InList: true, Unattended: true},
 	}

@@ -44,12 +44,8 @@ func (w *Workspace) OrphanedStates() (orphans []string) {
 		if err != nil {
 			continue
 		}
-		if orphans = slices.DeleteFunc(
-			orphans,
-			func(dir string) bool { return dir == state },
-		); git.WorktreeIsGone(
-			gitDir,
-		) {
+		if orphans = slices.DeleteFunc(orphans,
+			func(dir string) bool { return dir == state }); git.WorktreeIsGone(gitDir) {
 			orphans = append(orphans, state)
 		}
 	}

@@ -130,9 +130,7 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 		if err == nil {
 			return result, home.WritePrivate(automaticFile(w, result.Claim.ID), string(w.Repo.Head))
 		}
-		if failure, ok := errors.AsType[*api.Failure](
-			err,
-		); !ok || failure.Cause.Code != api.CodeCap ||
+		if failure, ok := errors.AsType[*api.Failure](err); !ok || failure.Cause.Code != api.CodeCap ||
 			len(roomy) == 0 {
 			return result, err
 		}

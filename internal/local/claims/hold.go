@@ -56,12 +56,8 @@ func Select(ctx context.Context, w *checkout.Workspace, s Selection) ([]api.Clai
 // awaited returns the queued claims or, since a grant may come before the wait, the one granted last.
 func awaited(live []api.Claim) []api.Claim {
 	last := slices.MaxFunc(live, func(a, b api.Claim) int { return cmp.Compare(a.Fence, b.Fence) })
-	if queued := slices.DeleteFunc(
-		live,
-		func(c api.Claim) bool { return c.State != api.StateQueued },
-	); len(
-		queued,
-	) > 0 {
+	if queued := slices.DeleteFunc(live,
+		func(c api.Claim) bool { return c.State != api.StateQueued }); len(queued) > 0 {
 		return queued
 	}
 	return []api.Claim{last}

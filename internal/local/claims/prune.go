@@ -53,10 +53,8 @@ func Prune(ctx context.Context, w *checkout.Workspace, o PruneOptions) (api.Prun
 	for _, name := range gone {
 		if !o.DryRun {
 			if _, err := w.Client.CloseBranch(ctx, name); err != nil {
-				pruned.Warnings = append(
-					pruned.Warnings,
-					fmt.Sprintf("%s is gone and blocks nobody, but was not closed: %v", name, err),
-				)
+				pruned.Warnings = append(pruned.Warnings,
+					fmt.Sprintf("%s is gone and blocks nobody, but was not closed: %v", name, err))
 				continue
 			}
 		}

@@ -59,9 +59,7 @@ func Run(ctx context.Context, args []string, env Environment) int {
 		a.json = slices.Contains(own, "--json") || slices.Contains(own, "--json=true")
 		err = api.Fail(api.CodeInvalid, "%v", err)
 	}
-	if failure, ok := errors.AsType[*api.Failure](
-		err,
-	); ok && failure.Next == "" &&
+	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Next == "" &&
 		exitFor(failure.Cause.Code) == exitBadInput {
 		failure.Advise(api.Run(api.Verb(cmd.CommandPath()), "--help"))
 	}

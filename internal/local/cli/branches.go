@@ -36,12 +36,8 @@ had no news for seven days. Opening it again keeps its place.`,
 		}),
 	}
 	cmd.Flags().StringVar(&options.Branch, "branch", "", "the `branch` (default: the one checked out)")
-	cmd.Flags().StringVar(
-		&options.Target,
-		"target",
-		"",
-		"the target `branch` of its pull request, which a --base overrides",
-	)
+	cmd.Flags().StringVar(&options.Target, "target", "",
+		"the target `branch` of its pull request, which a --base overrides")
 	baseFlag(cmd, &options.Base)
 	fetchFlag(cmd, &options.Fetch)
 	return cmd

@@ -14,12 +14,8 @@ import (
 )
 
 func fetchFlag(cmd *cobra.Command, target *bool) {
-	cmd.Flags().BoolVar(
-		target,
-		"fetch",
-		false,
-		"first fetch the base and the branches from the remote, and complete a shallow clone",
-	)
+	cmd.Flags().BoolVar(target, "fetch", false,
+		"first fetch the base and the branches from the remote, and complete a shallow clone")
 }
 
 func (a mergeCommands) conflictsCommand() *cobra.Command {
@@ -94,25 +90,16 @@ func (a mergeCommands) progressBar() merges.Progress {
 			drawn = time.Now()
 			filled := cells * done / total
 			a.err.status(
-				fmt.Sprintf(
-					"merging %s%s %d of %d",
-					strings.Repeat("█", filled),
-					strings.Repeat("░", cells-filled),
-					done,
-					total,
-				),
+				fmt.Sprintf("merging %s%s %d of %d", strings.Repeat("█", filled), strings.Repeat("░", cells-filled),
+					done, total),
 			)
 		}
 	}
 }
 
 func baseFlag(cmd *cobra.Command, target *string) {
-	cmd.Flags().StringVar(
-		target,
-		"base",
-		"",
-		"the `branch` on which the work is to land (default: the branch's own base, else the project's)",
-	)
+	cmd.Flags().StringVar(target, "base", "",
+		"the `branch` on which the work is to land (default: the branch's own base, else the project's)")
 }
 
 func peersFlag(cmd *cobra.Command, target *api.Peers) {

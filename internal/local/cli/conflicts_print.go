@@ -114,16 +114,12 @@ func (a mergeCommands) printFindings(base string, f findings) {
 		if n := f.knockOn[c.B.Ref]; n > 0 {
 			knockOn = "also the cause of " + text.Count(n, "conflicting pair")
 		}
-		withBase = append(
-			withBase,
-			[]styled{plain("  " + c.B.Ref), plain(conflictFiles(c, 3)), dim(knockOn), dim(c.Reason)},
-		)
+		withBase = append(withBase,
+			[]styled{plain("  " + c.B.Ref), plain(conflictFiles(c, 3)), dim(knockOn), dim(c.Reason)})
 	}
 	for _, c := range f.pairs {
-		pairs = append(
-			pairs,
-			[]styled{plain("  " + c.A.Ref), plain(c.B.Ref), plain(conflictFiles(c, 3)), dim(c.Reason)},
-		)
+		pairs = append(pairs,
+			[]styled{plain("  " + c.A.Ref), plain(c.B.Ref), plain(conflictFiles(c, 3)), dim(c.Reason)})
 	}
 	for _, same := range byReason(f.failed) {
 		label := "  " + same[0].A.Ref + " with " + same[0].B.Ref

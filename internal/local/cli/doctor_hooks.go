@@ -25,12 +25,8 @@ func diagnoseHooks(ctx context.Context, repo *git.Repo, d *diagnosis) {
 	_, notOnPath := exec.LookPath("overlane")
 	switch have := "installed for " + strings.ReplaceAll(strings.Trim(fmt.Sprint(installed), "[]"), " ", ", "); {
 	case err != nil:
-		d.add(
-			"hooks",
-			warning,
-			strings.ReplaceAll(err.Error(), "\n", "; "),
-			"mend that file, then run overlane setup again",
-		)
+		d.add("hooks", warning, strings.ReplaceAll(err.Error(), "\n", "; "),
+			"mend that file, then run overlane setup again")
 	case len(installed) == 0:
 		d.add("hooks", warning, "none: nothing tells an agent that it edits a claimed file",
 			"overlane setup claude git (or another tool in place of claude)")

@@ -49,11 +49,8 @@ func (v timeoutValue) Set(input string) error {
 }
 
 func timeoutFlag(cmd *cobra.Command, target *api.Duration) {
-	cmd.Flags().Var(
-		timeoutValue{durationValue{target}},
-		"timeout",
-		"stop waiting after this long, keeping the place in the queue",
-	)
+	cmd.Flags().Var(timeoutValue{durationValue{target}}, "timeout",
+		"stop waiting after this long, keeping the place in the queue")
 }
 
 // countValue refuses zero, for the same reason as durationValue.
@@ -121,10 +118,8 @@ func (a *app) claimFlag(cmd *cobra.Command, target *api.ClaimID, onlyMine bool, 
 	a.complete(cmd, "claim", func(ctx context.Context, w *checkout.Workspace) (choices []string) {
 		list, _ := w.Client.Claims(ctx, api.ClaimFilter{Mine: onlyMine, Limit: api.MaxListedClaims})
 		for _, c := range list.Claims {
-			choices = append(
-				choices,
-				cobra.CompletionWithDesc(text.Escape(string(c.ID)), text.Escape(c.Task+": "+text.Scopes(c.Scope, 2))),
-			)
+			choices = append(choices, cobra.CompletionWithDesc(text.Escape(string(c.ID)),
+				text.Escape(c.Task+": "+text.Scopes(c.Scope, 2))))
 		}
 		return choices
 	})

@@ -21,14 +21,8 @@ const (
 )
 
 func formatFlag(cmd *cobra.Command, target *outputFormat) {
-	choiceFlag(
-		cmd,
-		target,
-		"format",
-		"github adds annotations and a step summary for GitHub Actions",
-		formatText,
-		formatGitHub,
-	)
+	choiceFlag(cmd, target, "format", "github adds annotations and a step summary for GitHub Actions", formatText,
+		formatGitHub)
 }
 
 // actionsReport gathers workflow commands and the step summary that goes with them.
@@ -98,18 +92,12 @@ func (a mergeCommands) publish(r *actionsReport, heading string, warnings []stri
 func (a mergeCommands) annotateConflicts(result api.Conflicts) error {
 	f, report := sortFindings(result), &actionsReport{}
 	for _, c := range append(f.withBase, f.pairs...) {
-		report.problem(
-			"Merge conflict",
-			fmt.Sprintf("%s conflicts with %s in %s", c.B.Ref, c.A.Ref, conflictFiles(c, 10)),
-			c.Files,
-		)
+		report.problem("Merge conflict",
+			fmt.Sprintf("%s conflicts with %s in %s", c.B.Ref, c.A.Ref, conflictFiles(c, 10)), c.Files)
 	}
 	for _, same := range byReason(f.failed) {
-		report.problem(
-			"Merge check failed",
-			fmt.Sprintf("%s with %s: %s", same[0].A.Ref, same[0].B.Ref, same[0].Reason),
-			nil,
-		)
+		report.problem("Merge check failed",
+			fmt.Sprintf("%s with %s: %s", same[0].A.Ref, same[0].B.Ref, same[0].Reason), nil)
 	}
 	return a.publish(report, f.summary, result.Warnings, result.Next)
 }

@@ -17,12 +17,8 @@ import (
 
 func strictnessFlags(cmd *cobra.Command, block, autoClaim, byLine *bool) {
 	cmd.Flags().BoolVar(byLine, "by-line", false, "judge and claim the lines of each edit, in place of its whole file")
-	cmd.Flags().BoolVar(
-		block,
-		"block",
-		false,
-		"refuse an edit inside another agent's claim, where the default is to warn",
-	)
+	cmd.Flags().BoolVar(block, "block", false,
+		"refuse an edit inside another agent's claim, where the default is to warn")
 	cmd.Flags().BoolVar(autoClaim, "auto-claim", false, "claim a file at its first edit")
 }
 

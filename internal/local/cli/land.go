@@ -59,12 +59,8 @@ Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or th
 	flags.BoolVar(&options.All, "all", false, "land every open branch whose claims are all done")
 	flags.BoolVar(&options.Push, "push", false, "also push the base, never by force; a team server needs it")
 	flags.BoolVar(&watch, "watch", false, "keep landing branches as they become done, until interrupted")
-	verifyFlags(
-		cmd,
-		&options,
-		&timeout,
-		"the shell `command` that a result must pass (default: git config overlane.verify)",
-	)
+	verifyFlags(cmd, &options, &timeout,
+		"the shell `command` that a result must pass (default: git config overlane.verify)")
 	cmd.MarkFlagsMutuallyExclusive("branch", "all")
 	cmd.MarkFlagsMutuallyExclusive("branch", "watch")
 	return cmd

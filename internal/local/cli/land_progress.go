@@ -29,12 +29,8 @@ func (a mergeCommands) verifying(base api.Side, batch []api.Side) (io.Writer, fu
 	began := time.Now()
 	ended := func(passed bool) {
 		a.notice(
-			fmt.Sprintf(
-				"%s %s after %s",
-				what,
-				map[bool]string{true: "passed", false: "failed"}[passed],
-				text.Span(time.Since(began)),
-			),
+			fmt.Sprintf("%s %s after %s", what, map[bool]string{true: "passed", false: "failed"}[passed],
+				text.Span(time.Since(began))),
 		)
 	}
 	if a.err.width == 0 {

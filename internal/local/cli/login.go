@@ -39,14 +39,8 @@ func (a serverCommands) loginCommand() *cobra.Command {
 		},
 		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if w.Local {
-				return api.Fail(
-					api.CodeInvalid,
-					"name the team server; the local one needs no login",
-				).Run(
-					api.DoLogin,
-					"--server",
-					"URL",
-				)
+				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").
+					Run(api.DoLogin, "--server", "URL")
 			}
 			if a.options.NamedServer() == "" {
 				return api.Fail(
@@ -54,9 +48,7 @@ func (a serverCommands) loginCommand() *cobra.Command {
 					"only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself",
 					w.Client.URL,
 				).
-					Run(
-						api.DoLogin,
-					)
+					Run(api.DoLogin)
 			}
 			if w.Client.Token, err = a.readToken(ctx, w.Client.URL); err != nil {
 				return err
@@ -102,14 +94,8 @@ func (a serverCommands) logoutCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(_ context.Context, w *checkout.Workspace, _ []string) error {
 			if w.Local {
-				return api.Fail(
-					api.CodeInvalid,
-					"name the team server; the local one has no login",
-				).Run(
-					"overlane logout",
-					"--server",
-					"URL",
-				)
+				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").
+					Run("overlane logout", "--server", "URL")
 			}
 			return show(
 				a.app,
@@ -139,14 +125,6 @@ func (a serverCommands) whoamiCommand() *cobra.Command {
 
 func (a serverCommands) printIdentity(who whoami) {
 	a.out.line("%s, %s, acting as %s", bold(who.Principal), who.Role, who.Kind)
-	a.out.fields(
-		"agent",
-		who.Agent,
-		"project",
-		cmp.Or(who.Project, "all"),
-		"server",
-		who.Server,
-		"token",
-		string(who.ID)+", "+tokenStatus(who.Token).text,
-	)
+	a.out.fields("agent", who.Agent, "project", cmp.Or(who.Project, "all"), "server", who.Server, "token",
+		string(who.ID)+", "+tokenStatus(who.Token).text)
 }

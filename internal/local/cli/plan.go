@@ -40,12 +40,8 @@ Exits 0 when all land, 5 when some do not, and 1 when a merge could not run or t
 			return exitWith(worst(codes...), show(a.app, plan, err, a.printPlan))
 		}),
 	}
-	verifyFlags(
-		cmd,
-		&options,
-		&timeout,
-		"also run this shell `command` on the result, and record which branches fail it",
-	)
+	verifyFlags(cmd, &options, &timeout,
+		"also run this shell `command` on the result, and record which branches fail it")
 	return cmd
 }
 

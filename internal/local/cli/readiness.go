@@ -52,12 +52,8 @@ Exits 0 when ready, 5 on a conflict or a failed verify, 3 when the claim has end
 	}
 	a.claimFlag(cmd, &request.Claim, false, "judge the branch of the claim with this `id`")
 	cmd.Flags().StringVar(&request.Branch, "branch", "", "judge this branch, claimed or not")
-	cmd.Flags().BoolVar(
-		&wait,
-		"wait",
-		false,
-		"check what has moved, and go on looking while it is for somebody else to act",
-	)
+	cmd.Flags().BoolVar(&wait, "wait", false,
+		"check what has moved, and go on looking while it is for somebody else to act")
 	durationFlag(cmd, &timeout, "timeout", "stop waiting after this long (default 20s)")
 	cmd.MarkFlagsMutuallyExclusive("claim", "branch")
 	baseFlag(cmd, &request.Base)

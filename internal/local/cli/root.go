@@ -47,12 +47,8 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	flags.StringVar(&a.options.Server, "server", "", "`URL` of a team server (or OVERLANE_SERVER)")
 	flags.StringVar(&a.options.Project, "project", "", "project `name` (or OVERLANE_PROJECT; default: from origin)")
-	flags.StringVar(
-		&a.options.Agent,
-		"agent",
-		"",
-		"act as the agent of this `name` (or OVERLANE_AGENT; default: one per worktree)",
-	)
+	flags.StringVar(&a.options.Agent, "agent", "",
+		"act as the agent of this `name` (or OVERLANE_AGENT; default: one per worktree)")
 
 	section := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})

@@ -30,11 +30,6 @@ func blameSandbox(cmd *cobra.Command, err error) error {
 	if known {
 		code = failure.Cause.Code
 	}
-	return api.Fail(
-		code,
-		"%s keeps this command from Overlane's server and from .git; %s (%v)",
-		caller.Sandbox,
-		instead,
-		err,
-	)
+	return api.Fail(code, "%s keeps this command from Overlane's server and from .git; %s (%v)", caller.Sandbox,
+		instead, err)
 }

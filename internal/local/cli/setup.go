@@ -54,13 +54,8 @@ again changes only --block, --auto-claim and --by-line.`,
 			if err != nil {
 				return api.Fail(api.CodeInvalid, "%v; run this in a checkout", err)
 			}
-			result, err := a.setUp(
-				cmd.Context(),
-				repo,
-				slices.Compact(slices.Sorted(slices.Values(args))),
-				options,
-				dryRun,
-			)
+			result, err := a.setUp(cmd.Context(), repo, slices.Compact(slices.Sorted(slices.Values(args))), options,
+				dryRun)
 			return show(a.app, result, err, func(r setupResult) { a.printSetup(r, repo.Root) })
 		},
 	}
@@ -96,10 +91,8 @@ func (a agentCommands) setUp(
 
 func (a agentCommands) adviseOnSetup(ctx context.Context, repo *git.Repo, names []string, result *setupResult) {
 	if _, err := exec.LookPath("overlane"); err != nil {
-		result.Warnings = append(
-			result.Warnings,
-			"overlane is not on PATH, where the hooks and the MCP entry look for it",
-		)
+		result.Warnings = append(result.Warnings,
+			"overlane is not on PATH, where the hooks and the MCP entry look for it")
 	}
 	if a.options.Server+a.options.Project+a.options.Agent != "" {
 		result.Warnings = append(result.Warnings,

@@ -43,22 +43,13 @@ func (a claimCommands) printStatus(s api.Status) {
 	a.out.line("%s has %s", bold(s.Agent), text.Count(len(s.Claims), "live claim"))
 	section("claims", len(s.Claims), func(i int) string {
 		c := s.Claims[i]
-		return fmt.Sprintf(
-			"%s %s on %s, ends %s",
-			c.ID,
-			c.State,
-			text.Scopes(c.Scope, 3),
-			text.Relative(c.ExpiresAt, now),
-		)
+		return fmt.Sprintf("%s %s on %s, ends %s", c.ID, c.State, text.Scopes(c.Scope, 3),
+			text.Relative(c.ExpiresAt, now))
 	})
 	section("waiting on you", len(s.Waiting), func(i int) string {
 		c := s.Waiting[i]
-		return fmt.Sprintf(
-			"%s for %s, asked %s",
-			text.Holder(c.Holder, c.Task),
-			text.Scopes(c.Scope, 3),
-			text.Relative(c.RequestedAt, now),
-		)
+		return fmt.Sprintf("%s for %s, asked %s", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 3),
+			text.Relative(c.RequestedAt, now))
 	})
 	section("you wait for", len(s.WaitsFor), func(i int) string { return describeOverlap(s.WaitsFor[i], now) })
 	section("hand-off", len(s.Handoff), func(i int) string { return merges.DescribeHandoff(s.Handoff[i]) })

@@ -23,14 +23,8 @@ func (a serverCommands) tokenCommand() *cobra.Command {
 			return show(a.app, tokens, err, a.printTokens)
 		}),
 	}
-	return group(
-		"token",
-		"Give people, agents and CI jobs access to a project",
-		"  overlane token create --for alice --role editor",
-		a.tokenCreateCommand(),
-		list,
-		a.tokenRevokeCommand(),
-	)
+	return group("token", "Give people, agents and CI jobs access to a project",
+		"  overlane token create --for alice --role editor", a.tokenCreateCommand(), list, a.tokenRevokeCommand())
 }
 
 func (a serverCommands) tokenCreateCommand() *cobra.Command {
@@ -46,14 +40,8 @@ func (a serverCommands) tokenCreateCommand() *cobra.Command {
 			token, err := w.Client.CreateToken(ctx, request)
 			return show(a.app, token, err, func(t api.NewToken) {
 				a.notice(
-					fmt.Sprintf(
-						"%s is for %s (%s, %s) in %s; it is shown only now",
-						t.ID,
-						t.Principal,
-						t.Role,
-						t.Kind,
-						t.Project,
-					),
+					fmt.Sprintf("%s is for %s (%s, %s) in %s; it is shown only now", t.ID, t.Principal, t.Role, t.Kind,
+						t.Project),
 				)
 				a.out.line("%s", t.Secret)
 			})
@@ -61,15 +49,8 @@ func (a serverCommands) tokenCreateCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&request.Principal, "for", "", "the principal's `name`")
 	require(cmd, "for")
-	choiceFlag(
-		cmd,
-		&request.Role,
-		"role",
-		"what it may do (default editor)",
-		api.RoleOwner,
-		api.RoleEditor,
-		api.RoleViewer,
-	)
+	choiceFlag(cmd, &request.Role, "role", "what it may do (default editor)", api.RoleOwner, api.RoleEditor,
+		api.RoleViewer)
 	choiceFlag(cmd, &request.Kind, "kind", "who uses it (default person)", api.KindPerson, api.KindAgent, api.KindCI)
 	durationFlag(cmd, &request.ExpiresIn, "expires", "how long it lasts (default: until revoked)")
 	return cmd
@@ -85,12 +66,8 @@ func (a serverCommands) tokenRevokeCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 			if (len(args) == 1) == (principal != "") {
-				return api.Fail(
-					api.CodeInvalid,
-					"name a token's id, or a principal with --for",
-				).Run(
-					"overlane token list",
-				)
+				return api.Fail(api.CodeInvalid, "name a token's id, or a principal with --for").
+					Run("overlane token list")
 			}
 			revoked, err := w.Client.RevokeTokens(ctx, api.TokenID(append(args, "")[0]), principal)
 			return show(a.app, revoked, err, a.printTokens)

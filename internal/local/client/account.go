@@ -39,11 +39,8 @@ func (c Client) ShowProject(ctx context.Context) (api.Project, error) {
 
 // Connect sets the project's provider.
 func (c Client) Connect(ctx context.Context, connection api.Connection) (api.Project, error) {
-	return call[api.Project](
-		ctx,
-		c,
-		request{method: http.MethodPut, path: c.inProject("/connection"), body: connection},
-	)
+	return call[api.Project](ctx, c,
+		request{method: http.MethodPut, path: c.inProject("/connection"), body: connection})
 }
 
 // DeleteProject removes the project.
@@ -58,11 +55,8 @@ func (c Client) Tokens(ctx context.Context) (api.TokenList, error) {
 
 // CreateToken makes a token.
 func (c Client) CreateToken(ctx context.Context, r api.TokenRequest) (api.NewToken, error) {
-	return call[api.NewToken](
-		ctx,
-		c,
-		request{method: http.MethodPost, path: c.inProject("/tokens"), body: r, once: true},
-	)
+	return call[api.NewToken](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/tokens"), body: r, once: true})
 }
 
 // RevokeTokens revokes the token with an id, or all those of a principal.

@@ -16,11 +16,8 @@ func (c Client) onClaim(id api.ClaimID, verb string) string {
 
 // Acquire asks for a claim. It is retried only if the request carries its secret.
 func (c Client) Acquire(ctx context.Context, r api.AcquireRequest) (api.ClaimResult, error) {
-	return call[api.ClaimResult](
-		ctx,
-		c,
-		request{method: http.MethodPost, path: c.inProject("/claims"), body: r, once: r.Secret == ""},
-	)
+	return call[api.ClaimResult](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/claims"), body: r, once: r.Secret == ""})
 }
 
 // Show returns a claim. If it is queued, the server waits that long for it to leave the queue.
@@ -59,11 +56,8 @@ func (c Client) PreviewBreak(ctx context.Context, id api.ClaimID) (api.BreakPrev
 
 // Break ends somebody else's claim.
 func (c Client) Break(ctx context.Context, id api.ClaimID, r api.BreakRequest) (api.ClaimResult, error) {
-	return call[api.ClaimResult](
-		ctx,
-		c,
-		request{method: http.MethodPost, path: c.onClaim(id, "/break"), body: r, once: true},
-	)
+	return call[api.ClaimResult](ctx, c,
+		request{method: http.MethodPost, path: c.onClaim(id, "/break"), body: r, once: true})
 }
 
 // Check asks who holds some paths.

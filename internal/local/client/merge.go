@@ -46,11 +46,8 @@ func (c Client) RecordChecks(ctx context.Context, checks []api.Check) ([]api.Che
 				break
 			}
 		}
-		list, err := call[api.CheckList](
-			ctx,
-			c,
-			request{method: http.MethodPost, path: c.inProject("/checks"), body: api.CheckList{Checks: checks[:count]}},
-		)
+		list, err := call[api.CheckList](ctx, c,
+			request{method: http.MethodPost, path: c.inProject("/checks"), body: api.CheckList{Checks: checks[:count]}})
 		if err != nil {
 			return nil, err
 		}
@@ -61,20 +58,14 @@ func (c Client) RecordChecks(ctx context.Context, checks []api.Check) ([]api.Che
 
 // Checks finds the evidence on pairs of commits.
 func (c Client) Checks(ctx context.Context, lookup api.CheckLookup) (api.CheckList, error) {
-	return call[api.CheckList](
-		ctx,
-		c,
-		request{method: http.MethodPost, path: c.inProject("/checks/lookup"), body: lookup},
-	)
+	return call[api.CheckList](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/checks/lookup"), body: lookup})
 }
 
 // VoidCheck makes a record count for nothing.
 func (c Client) VoidCheck(ctx context.Context, id int64) (api.Check, error) {
-	return call[api.Check](
-		ctx,
-		c,
-		request{method: http.MethodPost, path: c.inProject("/checks/" + number(id) + "/void")},
-	)
+	return call[api.Check](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/checks/" + number(id) + "/void")})
 }
 
 // OpenBranch opens a branch that need not have a claim.
@@ -84,18 +75,12 @@ func (c Client) OpenBranch(ctx context.Context, r api.OpenRequest) (api.Opened, 
 
 // FormerBranches finds the branches, no longer open, that had one of some commits as a head.
 func (c Client) FormerBranches(ctx context.Context, lookup api.BranchLookup) (api.BranchList, error) {
-	return call[api.BranchList](
-		ctx,
-		c,
-		request{method: http.MethodPost, path: c.inProject("/branches/lookup"), body: lookup},
-	)
+	return call[api.BranchList](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/branches/lookup"), body: lookup})
 }
 
 // Readiness has the server judge an open branch at the heads last reported.
 func (c Client) Readiness(ctx context.Context, branch string) (api.Readiness, error) {
-	return call[api.Readiness](
-		ctx,
-		c,
-		request{method: http.MethodGet, path: c.inProject("/readiness"), query: query("branch", branch)},
-	)
+	return call[api.Readiness](ctx, c,
+		request{method: http.MethodGet, path: c.inProject("/readiness"), query: query("branch", branch)})
 }

@@ -25,10 +25,8 @@ func (m *Merger) noteAttributes(ctx context.Context, pairs []Pair, verdicts []Ve
 				return err
 			}
 			if len(drivers) > 0 {
-				verdicts[i].Reason = "the merge driver " + strings.Join(
-					drivers,
-					", ",
-				) + " was not run, and may resolve it"
+				verdicts[i].Reason = "the merge driver " + strings.Join(drivers, ", ") +
+					" was not run, and may resolve it"
 			}
 		}
 	}

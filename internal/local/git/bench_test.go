@@ -57,16 +57,8 @@ func BenchmarkCheckAll(b *testing.B) {
 
 		start = time.Now()
 		for i, p := range pairs {
-			cmd := exec.Command(
-				"git",
-				"merge-tree",
-				"--write-tree",
-				"-z",
-				"--name-only",
-				"--no-messages",
-				string(p.A),
-				string(p.B),
-			)
+			cmd := exec.Command("git", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(p.A),
+				string(p.B))
 			cmd.Dir, cmd.Env = r.Dir, env
 			if _, err := cmd.Output(); (err == nil) != (verdicts[i].Result == api.ResultClean) {
 				b.Fatalf("merge-tree gives %v, and Check %+v", err, verdicts[i])

@@ -38,33 +38,21 @@ func TestChangedPaths(t *testing.T) {
 	equal(t, "error", os.Chtimes(r.Path("touched"), time.Time{}, time.Unix(1, 0)), nil)
 
 	repo, before := open(t, r.In("d")), onDisk(t, r.Dir)
-	equal(
-		t,
-		"files",
-		must(repo.Files(t.Context())),
-		[]string{".gitignore", "d/é", "edited", "new", "touched", "untracked"},
-	)
+	equal(t, "files", must(repo.Files(t.Context())),
+		[]string{".gitignore", "d/é", "edited", "new", "touched", "untracked"})
 	equal(t, "staged", must(repo.Staged(t.Context())), []string{"doomed"})
 	work := Span{r.Rev("main~"), head}
 	equal(t, "changed", must(repo.Changes(t.Context(), []Span{work}))[work], []string{"d/old", "new"})
-	equal(
-		t,
-		"changed since",
-		must(repo.ChangedSince(t.Context(), base)),
-		[]string{"d/old", "doomed", "edited", "new", "untracked"},
-	)
+	equal(t, "changed since", must(repo.ChangedSince(t.Context(), base)),
+		[]string{"d/old", "doomed", "edited", "new", "untracked"})
 	equal(t, "the repository", onDisk(t, r.Dir), before)
 	if _, err := repo.ChangedSince(t.Context(), absent); !errors.Is(err, ErrUnknownRef) {
 		t.Errorf("ChangedSince with a missing base = %v", err)
 	}
 
 	bare := open(t, r.Clone("--bare"))
-	equal(
-		t,
-		"files when bare",
-		must(bare.Files(t.Context())),
-		[]string{".gitignore", "d/é", "doomed", "edited", "new", "touched"},
-	)
+	equal(t, "files when bare", must(bare.Files(t.Context())),
+		[]string{".gitignore", "d/é", "doomed", "edited", "new", "touched"})
 	if _, err := bare.Staged(t.Context()); err == nil {
 		t.Error("a bare repository has staged files")
 	}
@@ -92,12 +80,8 @@ func TestSnapshotHoldsUncommittedWorkAndChangesNothing(t *testing.T) {
 	m := merger(t, r)
 	worktrees := must(m.repo.Worktrees(t.Context()))
 	p := Pair{must(m.Snapshot(t.Context(), worktrees[0])), must(m.Snapshot(t.Context(), worktrees[1]))}
-	equal(
-		t,
-		"files",
-		must(m.Check(t.Context(), []Pair{p}, nil))[0].Files,
-		[]string{"deleted", "edited", "new/untracked", "staged"},
-	)
+	equal(t, "files", must(m.Check(t.Context(), []Pair{p}, nil))[0].Files,
+		[]string{"deleted", "edited", "new/untracked", "staged"})
 	equal(t, "the repository", onDisk(t, r.Dir), before)
 }
 

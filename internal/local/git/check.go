@@ -64,10 +64,7 @@ func (m *Merger) Check(ctx context.Context, pairs []Pair, progress func(done int
 }
 
 func (m *Merger) check(
-	ctx context.Context,
-	pairs []Pair,
-	adjust func(layout) layout,
-	progress func(int),
+	ctx context.Context, pairs []Pair, adjust func(layout) layout, progress func(int),
 ) ([]Verdict, error) {
 	verdicts := make([]Verdict, len(pairs))
 	if len(pairs) == 0 {
@@ -130,10 +127,7 @@ type side struct {
 
 // prepare groups the pairs by work tree, and fails those that cannot be merged here.
 func (m *Merger) prepare(
-	ctx context.Context,
-	pairs []Pair,
-	adjust func(layout) layout,
-	verdicts []Verdict,
+	ctx context.Context, pairs []Pair, adjust func(layout) layout, verdicts []Verdict,
 ) (map[string]*group, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -165,11 +159,8 @@ func (m *Merger) prepare(
 			git, err := m.workTree(a.layout)
 			if err != nil {
 				verdicts[i] = failed(
-					fmt.Sprintf(
-						"cannot lay out the attribute files of %s in a temporary directory: %v",
-						p.A.Short(),
-						err,
-					),
+					fmt.Sprintf("cannot lay out the attribute files of %s in a temporary directory: %v", p.A.Short(),
+						err),
 				)
 				continue
 			}

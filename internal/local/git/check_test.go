@@ -154,11 +154,7 @@ func TestSubmoduleHistoryDecidesAsInARealMerge(t *testing.T) {
 	library := gittest.New(t)
 	first, second, third := library.Commit(
 		files{"v": "1"},
-	), library.Commit(
-		files{"v": "2"},
-	), library.Commit(
-		files{"v": "3"},
-	)
+	), library.Commit(files{"v": "2"}), library.Commit(files{"v": "3"})
 	fork := library.Branch("fork", string(first), files{"v": "fork"})
 	r := gittest.New(t)
 	r.Git("submodule", "add", "-q", "--name", "renamed", library.Dir, "vendor/lib")
@@ -181,12 +177,8 @@ func TestSubmoduleHistoryDecidesAsInARealMerge(t *testing.T) {
 	}
 	uninitialised := r.Clone()
 	agree(t, checkPair(t, uninitialised, Pair{a, ahead}), realMerge(uninitialised, Pair{a, ahead}))
-	equal(
-		t,
-		"the submodule's worktrees",
-		must(open(t, r.In("vendor/lib")).Worktrees(t.Context())),
-		[]Worktree{{r.Path("vendor/lib"), "", fork}},
-	)
+	equal(t, "the submodule's worktrees", must(open(t, r.In("vendor/lib")).Worktrees(t.Context())),
+		[]Worktree{{r.Path("vendor/lib"), "", fork}})
 }
 
 func TestAttributesOfTheFirstSideApply(t *testing.T) {
@@ -230,10 +222,8 @@ func TestBranchesThatMergeCleanlyConflictOnceTheBaseMoves(t *testing.T) {
 func mutate(random *rand.Rand, content tree, author string) {
 	names := slices.Sorted(maps.Keys(content))
 	old := names[random.IntN(len(names))]
-	fresh := path.Join(
-		[]string{"", "d", "e", "d/s", "x"}[random.IntN(5)],
-		[]string{"p", "q", "r", "s", "é t"}[random.IntN(5)],
-	)
+	fresh := path.Join([]string{"", "d", "e", "d/s", "x"}[random.IntN(5)],
+		[]string{"p", "q", "r", "s", "é t"}[random.IntN(5)])
 	put := func(name string, e entry) {
 		maps.DeleteFunc(content, func(other string, _ entry) bool {
 			return strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")

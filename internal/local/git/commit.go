@@ -79,17 +79,8 @@ func (m *Merger) Keep(ctx context.Context, commit api.Commit, known []api.Commit
 	for _, id := range known {
 		revisions = append(revisions, "^"+id)
 	}
-	pack, err := m.git.feed(
-		ctx,
-		lines(revisions),
-		"pack-objects",
-		"--revs",
-		"--local",
-		"--missing=allow-any",
-		"--window=0",
-		"--quiet",
-		"--stdout",
-	)
+	pack, err := m.git.feed(ctx, lines(revisions), "pack-objects", "--revs", "--local", "--missing=allow-any",
+		"--window=0", "--quiet", "--stdout")
 	if err == nil {
 		_, err = m.repo.git.feed(ctx, pack, "unpack-objects", "-q")
 	}

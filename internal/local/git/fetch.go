@@ -27,10 +27,8 @@ type FetchRequest struct {
 func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, err error) {
 	git := fetcher{r.unprompted(), cmp.Or(req.Remote, "origin")}
 	if r.firstRemote(git.remote) == "" {
-		return nil, fmt.Errorf(
-			"there is no remote named %s to fetch from; add it with `git remote add %[1]s URL`",
-			git.remote,
-		)
+		return nil, fmt.Errorf("there is no remote named %s to fetch from; add it with `git remote add %[1]s URL`",
+			git.remote)
 	}
 
 	found, missing, err := git.advertised(ctx, req)
@@ -89,10 +87,7 @@ func (g fetcher) advertised(ctx context.Context, req FetchRequest) (found, missi
 	for _, line := range records(out, '\n') {
 		id, ref, _ := strings.Cut(line, "\t")
 		// This shows that a branch was pushed under another name.
-		if name, isBranch := strings.CutPrefix(
-			ref,
-			localRefs,
-		); isBranch &&
+		if name, isBranch := strings.CutPrefix(ref, localRefs); isBranch &&
 			slices.Contains(req.Commits, api.Commit(id)) {
 			branches = append(branches, name)
 		}
@@ -146,10 +141,8 @@ func (r *Repo) dropRefsInTheWay(ctx context.Context, git fetcher, branches []str
 	}
 	var deletions []string
 	for old := range refs[git.remote].Remote {
-		if slices.ContainsFunc(
-			branches,
-			func(b string) bool { return strings.HasPrefix(b, old+"/") || strings.HasPrefix(old, b+"/") },
-		) {
+		if slices.ContainsFunc(branches,
+			func(b string) bool { return strings.HasPrefix(b, old+"/") || strings.HasPrefix(old, b+"/") }) {
 			deletions = append(deletions, "delete "+git.tracking(old))
 		}
 	}

@@ -69,12 +69,8 @@ func TestPartialCloneFailsUntilFetched(t *testing.T) {
 			before := onDisk(t, r.Dir)
 			repo := open(t, r)
 			wantFailed(t, checkPair(t, r, p), "partial clone", "--fetch", "git fetch --refetch --no-filter origin")
-			equal(
-				t,
-				"present",
-				must(repo.Present(t.Context(), []api.Commit{absent, p.A})),
-				map[api.Commit]bool{absent: false, p.A: true},
-			)
+			equal(t, "present", must(repo.Present(t.Context(), []api.Commit{absent, p.A})),
+				map[api.Commit]bool{absent: false, p.A: true})
 			wantLanded(t, r, p.A, p.B, "")
 			equal(t, "the clone", onDisk(t, r.Dir), before)
 
@@ -129,12 +125,8 @@ func TestFetchUpdatesTrackingRefsOnly(t *testing.T) {
 			after := must(repo.Refs(t.Context()))
 			equal(t, "local branches", after.Local, before.Local)
 			equal(t, "local main", after.Local["main"], main)
-			equal(
-				t,
-				"fetched",
-				[]api.Commit{after.Remote["main"], after.Remote["fix/login"], after.Remote["pull/12"]},
-				[]api.Commit{rewritten, p.A, pull},
-			)
+			equal(t, "fetched", []api.Commit{after.Remote["main"], after.Remote["fix/login"], after.Remote["pull/12"]},
+				[]api.Commit{rewritten, p.A, pull})
 			equal(t, "commit fetched", must(repo.Present(t.Context(), []api.Commit{unnamed}))[unnamed], true)
 			equal(t, "tags", r.Git("tag"), "")
 		})
@@ -145,13 +137,7 @@ func TestFetchSaysWhyItCannot(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
 	for _, phrase := range []string{"git remote add origin", "does not appear to be a git repository"} {
-		if _, err := open(
-			t,
-			r,
-		).Fetch(
-			t.Context(),
-			FetchRequest{Branches: []string{"main"}},
-		); err == nil ||
+		if _, err := open(t, r).Fetch(t.Context(), FetchRequest{Branches: []string{"main"}}); err == nil ||
 			!strings.Contains(err.Error(), phrase) {
 			t.Errorf("Fetch = %v, want %q", err, phrase)
 		}
@@ -169,13 +155,7 @@ func TestFetchNeverAsksForAPassword(t *testing.T) {
 	r := gittest.New(t)
 	r.Git("remote", "add", "origin", server.URL+"/shop.git")
 	r.Git("config", "http.proxy", "")
-	if _, err := open(
-		t,
-		r,
-	).Fetch(
-		t.Context(),
-		FetchRequest{},
-	); err == nil ||
+	if _, err := open(t, r).Fetch(t.Context(), FetchRequest{}); err == nil ||
 		!strings.Contains(err.Error(), "terminal prompts disabled") {
 		t.Errorf("Fetch = %v", err)
 	}

@@ -161,10 +161,8 @@ func onDisk(t *testing.T, dir string) map[string]string {
 // script writes an executable shell script.
 func script(t *testing.T, name, body string) {
 	t.Helper()
-	if err := errors.Join(
-		os.MkdirAll(filepath.Dir(name), 0o755),
-		os.WriteFile(name, []byte("#!/bin/sh\n"+body+"\n"), 0o755),
-	); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755),
+		os.WriteFile(name, []byte("#!/bin/sh\n"+body+"\n"), 0o755)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -183,13 +181,8 @@ type history struct {
 // commit returns the new commit's index.
 func (h *history) commit(content tree, parents ...int) int {
 	h.commits++
-	fmt.Fprintf(
-		&h.script,
-		"commit refs/heads/c%04d\nmark :%d\ncommitter T <t@example.com> %d +0000\ndata 0\n",
-		h.commits,
-		h.commits,
-		1700000000+h.commits,
-	)
+	fmt.Fprintf(&h.script, "commit refs/heads/c%04d\nmark :%d\ncommitter T <t@example.com> %d +0000\ndata 0\n",
+		h.commits, h.commits, 1700000000+h.commits)
 	for i, parent := range parents {
 		fmt.Fprintf(&h.script, "%s :%d\n", []string{"from", "merge"}[min(i, 1)], parent+1)
 	}

@@ -112,20 +112,8 @@ func (r *Repo) Authors(ctx context.Context, commits []api.Commit) (map[api.Commi
 	if len(commits) == 0 {
 		return authored, nil
 	}
-	out, err := r.git.feed(
-		ctx,
-		lines(commits),
-		"log",
-		"--stdin",
-		"--no-walk",
-		"--no-merges",
-		"-z",
-		"--no-show-signature",
-		"--no-use-mailmap",
-		"--encoding=UTF-8",
-		"--date=raw",
-		"--format=%H%n%an%n%ae%n%ad%n%B",
-	)
+	out, err := r.git.feed(ctx, lines(commits), "log", "--stdin", "--no-walk", "--no-merges", "-z",
+		"--no-show-signature", "--no-use-mailmap", "--encoding=UTF-8", "--date=raw", "--format=%H%n%an%n%ae%n%ad%n%B")
 	for _, entry := range records(out, '\x00') {
 		if fields := strings.SplitN(entry, "\n", 5); len(fields) == 5 {
 			authored[api.Commit(fields[0])] = Authored{fields[1], fields[2], fields[3], strings.TrimSpace(fields[4])}

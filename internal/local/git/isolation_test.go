@@ -70,23 +70,12 @@ func TestVerdictIgnoresTheUsersSettings(t *testing.T) {
 				runner{
 					r.Dir,
 					os.Environ(),
-				}.run(
-					t.Context(),
-					"",
-					"merge-tree",
-					"--write-tree",
-					string(p.A),
-					string(p.B),
-				),
+				}.run(t.Context(), "", "merge-tree", "--write-tree", string(p.A), string(p.B)),
 			)
 			equal(t, "status of a plain merge-tree", plain.status, 0)
 			agree(t, checkPair(t, r, p), want)
-			equal(
-				t,
-				"a reachable from b",
-				must(open(t, r).Graph(t.Context(), []api.Commit{p.A, p.B})).Contains(p.B, p.A),
-				false,
-			)
+			equal(t, "a reachable from b",
+				must(open(t, r).Graph(t.Context(), []api.Commit{p.A, p.B})).Contains(p.B, p.A), false)
 		})
 	}
 }

@@ -56,16 +56,12 @@ func (m *Merger) FindCopies(
 		if alike := s.findCandidates(graph, changes); s.Gone {
 			answers[s.Copy] = branch.Copied{Like: m.repo.firstLike(ctx, graph, Span{s.bases[0], s.Head}, alike)}
 		}
-		s.candidates = slices.DeleteFunc(
-			s.candidates,
-			func(id api.Commit) bool { return graph.Contains(ruledOut[s.Head], id) },
-		)
+		s.candidates = slices.DeleteFunc(s.candidates,
+			func(id api.Commit) bool { return graph.Contains(ruledOut[s.Head], id) })
 	}
 	for err == nil {
-		searches = slices.DeleteFunc(
-			searches,
-			func(s *search) bool { return len(s.candidates) == 0 || answers[s.Copy].In != "" },
-		)
+		searches = slices.DeleteFunc(searches,
+			func(s *search) bool { return len(s.candidates) == 0 || answers[s.Copy].In != "" })
 		if len(searches) == 0 {
 			break
 		}
@@ -160,17 +156,8 @@ func (v Verdict) gives(tree string) bool {
 func (r *Repo) firstLike(ctx context.Context, graph *branch.Graph, work Span, commits []api.Commit) api.Commit {
 	words := func(span Span, sign string) map[string]bool {
 		// What git cannot show is like nothing.
-		patch, _ := r.git.text(
-			ctx,
-			"diff-tree",
-			"-r",
-			"-p",
-			"-U0",
-			"--no-renames",
-			string(span.From),
-			string(span.To),
-			"--",
-		)
+		patch, _ := r.git.text(ctx, "diff-tree", "-r", "-p", "-U0", "--no-renames", string(span.From), string(span.To),
+			"--")
 		found := map[string]bool{}
 		for _, line := range records(patch, '\n') {
 			if changed, ok := strings.CutPrefix(line, sign); ok && !strings.HasPrefix(changed, sign+sign+" ") {
@@ -190,15 +177,8 @@ func (r *Repo) firstLike(ctx context.Context, graph *branch.Graph, work Span, co
 	}
 	for _, id := range commits[:min(len(commits), landingBatch)] {
 		shared := words(lastStep(graph, id), sign)
-		if maps.DeleteFunc(
-			shared,
-			func(word string, _ bool) bool { return !wanted[word] },
-		); 2*len(
-			shared,
-		) >= max(
-			1,
-			len(wanted),
-		) {
+		if maps.DeleteFunc(shared, func(word string, _ bool) bool { return !wanted[word] }); 2*len(shared) >= max(1,
+			len(wanted)) {
 			return id
 		}
 	}

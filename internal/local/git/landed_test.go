@@ -100,12 +100,8 @@ func TestLandedNeverSaysYesWithoutTheWork(t *testing.T) {
 	unrelated := h.commit(state("1\n2\n3\n", "0"))
 	r, c := h.build(t)
 
-	equal(
-		t,
-		"union swallows the deletion",
-		realMerge(r, Pair{c[edited], c[deletion]}).Tree,
-		string(r.Rev(string(c[edited])+"^{tree}")),
-	)
+	equal(t, "union swallows the deletion", realMerge(r, Pair{c[edited], c[deletion]}).Tree,
+		string(r.Rev(string(c[edited])+"^{tree}")))
 	for name, pair := range map[string][2]api.Commit{
 		"no net change": {c[emptied], c[feature]}, "swallowed by union": {c[deletion], c[edited]}, "beside union": {c[appended], c[grown]},
 		"a revert": {c[revert], c[joined]}, "ahead": {c[feature], c[root]}, "unrelated": {c[unrelated], c[root]},

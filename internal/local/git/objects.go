@@ -108,10 +108,8 @@ func (o *objectReader) entries(tree string) ([]treeEntry, error) {
 			return nil, fmt.Errorf("tree %s is corrupt", tree)
 		}
 		// Some old tools padded the mode with a zero.
-		entries = append(
-			entries,
-			treeEntry{strings.TrimPrefix(mode, "0"), name, hex.EncodeToString([]byte(rest[:idSize]))},
-		)
+		entries = append(entries,
+			treeEntry{strings.TrimPrefix(mode, "0"), name, hex.EncodeToString([]byte(rest[:idSize]))})
 		content = rest[idSize:]
 	}
 	return entries, nil

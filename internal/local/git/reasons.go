@@ -53,10 +53,6 @@ func (m *Merger) explainFailure(p Pair, out outcome) string {
 		return fmt.Sprintf("%s and %s have unrelated histories; if a branch was rewritten, run again with --fetch, "+
 			"or move one onto the other with `git rebase --onto`", p.A.Short(), p.B.Short())
 	}
-	return fmt.Sprintf(
-		"git merge-tree: %s; to see it again, run `git merge-tree --write-tree %s %s`",
-		out.complaint(),
-		p.A.Short(),
-		p.B.Short(),
-	)
+	return fmt.Sprintf("git merge-tree: %s; to see it again, run `git merge-tree --write-tree %s %s`", out.complaint(),
+		p.A.Short(), p.B.Short())
 }

@@ -36,16 +36,8 @@ func (r *Repo) Made(ctx context.Context, branches []string) (made []branch.Made)
 	for i, name := range branches {
 		refs[i] = localRefs + name
 	}
-	out, _ := r.git.feed(
-		ctx,
-		lines(refs),
-		"log",
-		"--walk-reflogs",
-		"--stdin",
-		"--ignore-missing",
-		"--no-show-signature",
-		"--format=%gD %H %gs",
-	)
+	out, _ := r.git.feed(ctx, lines(refs), "log", "--walk-reflogs", "--stdin", "--ignore-missing",
+		"--no-show-signature", "--format=%gD %H %gs")
 	// The entries of a branch come newest first.
 	resetAway := map[string]bool{}
 	for _, line := range records(out, '\n') {

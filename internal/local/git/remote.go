@@ -10,12 +10,8 @@ import (
 // unprompted reaches a remote and never asks for a password. ssh asks on the terminal unless it is
 // made to use a helper, here one that declines.
 func (r *Repo) unprompted() runner {
-	return r.online.with(
-		"GIT_TERMINAL_PROMPT=0",
-		"GCM_INTERACTIVE=never",
-		"SSH_ASKPASS=false",
-		"SSH_ASKPASS_REQUIRE=force",
-	)
+	return r.online.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false",
+		"SSH_ASKPASS_REQUIRE=force")
 }
 
 // RemoteDefault asks a remote for its default branch, which its HEAD here remembers only from the day

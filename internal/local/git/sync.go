@@ -93,42 +93,15 @@ func (r *Repo) change(ctx context.Context, args ...string) (conflicts []string, 
 // Rebase replays onto a commit those of HEAD's commits that upstream lacks. The user's settings for a rebase by hand
 // are set aside, since they would move other branches or reorder commits.
 func (r *Repo) Rebase(ctx context.Context, onto, upstream api.Commit) (conflicts []string, err error) {
-	return r.change(
-		ctx,
-		"-c",
-		"rebase.rebaseMerges=false",
-		"rebase",
-		"--quiet",
-		"--merge",
-		"--empty=drop",
-		"--no-autosquash",
-		"--no-autostash",
-		"--no-update-refs",
-		"--no-fork-point",
-		"--onto",
-		string(onto),
-		string(upstream),
-	)
+	return r.change(ctx, "-c", "rebase.rebaseMerges=false", "rebase", "--quiet", "--merge", "--empty=drop",
+		"--no-autosquash", "--no-autostash", "--no-update-refs", "--no-fork-point", "--onto", string(onto),
+		string(upstream))
 }
 
 // Merge merges a commit into HEAD.
 func (r *Repo) Merge(ctx context.Context, commit api.Commit, message string) (conflicts []string, err error) {
-	return r.change(
-		ctx,
-		"merge",
-		"--quiet",
-		"--ff",
-		"--commit",
-		"--no-squash",
-		"--no-edit",
-		"--no-autostash",
-		"--no-log",
-		"--no-overwrite-ignore",
-		"--no-verify-signatures",
-		"-m",
-		message,
-		string(commit),
-	)
+	return r.change(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
+		"--no-log", "--no-overwrite-ignore", "--no-verify-signatures", "-m", message, string(commit))
 }
 
 // Continue goes on with an operation whose conflicts are resolved.
@@ -163,17 +136,8 @@ func (r *Repo) Borrow(ctx context.Context, branch string) (*Repo, func(), error)
 		os.RemoveAll(dir)
 	}
 	var borrowed *Repo
-	if _, err = r.online.text(
-		ctx,
-		"-c",
-		"core.hooksPath="+os.DevNull,
-		"worktree",
-		"add",
-		"--quiet",
-		"--",
-		dir,
-		branch,
-	); err == nil {
+	if _, err = r.online.text(ctx, "-c", "core.hooksPath="+os.DevNull, "worktree", "add", "--quiet", "--", dir,
+		branch); err == nil {
 		borrowed, err = Open(ctx, dir)
 	}
 	if err != nil {

@@ -50,11 +50,8 @@ func Env() []string {
 		{"gc.auto", "0"}, {"maintenance.auto", "false"}, {"protocol.file.allow", "always"},
 	}
 	for i, setting := range config {
-		env = append(
-			env,
-			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]),
-			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]),
-		)
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
 	}
 	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(config)))
 }
@@ -129,11 +126,8 @@ func (r *Repo) Clone(options ...string) *Repo {
 	r.Git("config", "uploadpack.allowFilter", "true")
 	clone := &Repo{tempDir(r.t), r.t}
 	clone.Git(
-		slices.Concat(
-			[]string{"clone", "-q", "--template="},
-			options,
-			[]string{"file://" + filepath.ToSlash(r.Dir), "."},
-		)...)
+		slices.Concat([]string{"clone", "-q", "--template="}, options,
+			[]string{"file://" + filepath.ToSlash(r.Dir), "."})...)
 	return clone
 }
 

@@ -47,10 +47,8 @@ func (a claimArguments) who() caller {
 
 func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (claimReply, error) {
 	if len(a.paths())+len(a.Lines) == 0 {
-		return claimReply{}, api.Invalid(
-			"path",
-			"say what to claim, in path, paths or lines; . is the whole repository",
-		)
+		return claimReply{}, api.Invalid("path",
+			"say what to claim, in path, paths or lines; . is the whole repository")
 	}
 	scopes, warnings, err := w.ReadScopes(ctx, a.paths(), nil)
 	ttl, badTTL := readDuration("ttl", a.TTL)

@@ -129,10 +129,8 @@ func (l *landing) verify(ctx context.Context, plan api.Plan, at int) (verify.Res
 	// Outside the repository, so that a build finds nothing of the user's own checkout in a directory above it.
 	state := l.w.Home.Path("verify", home.Digest(l.w.Repo.CommonDir, 16))
 	dir := filepath.Join(state, "checkout")
-	if err := cmp.Or(
-		home.MakePrivate(filepath.Dir(state)),
-		l.w.Repo.Materialise(ctx, dir, state, l.chain[at]),
-	); err != nil {
+	if err := cmp.Or(home.MakePrivate(filepath.Dir(state)),
+		l.w.Repo.Materialise(ctx, dir, state, l.chain[at])); err != nil {
 		return verify.Result{}, fmt.Errorf("preparing %s, which is safe to delete: %w", dir, err)
 	}
 	command := verify.Command{Line: l.Verify, Dir: dir, Timeout: cmp.Or(l.Timeout, verify.DefaultTimeout)}

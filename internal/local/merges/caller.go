@@ -37,10 +37,8 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 	if c.Stopped {
 		warn("a sync has stopped half way here; it goes on once its conflicts are resolved")
 	}
-	onBranch, err := g.w.Client.Claims(
-		ctx,
-		api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true},
-	)
+	onBranch, err := g.w.Client.Claims(ctx,
+		api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true})
 	if g.Asked.Branch == checkedOut {
 		onBranch, err = api.ClaimList{}, nil
 	}
@@ -52,12 +50,8 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 			if c.Detached {
 				claims = append(claims, held)
 			} else if len(mine.Claims) == 1 && g.Branch != "" {
-				warn(
-					"your claim %s is recorded on %s, not %s; overlane claim renew moves it",
-					held.ID,
-					cmp.Or(held.Branch, "no branch"),
-					g.Branch,
-				)
+				warn("your claim %s is recorded on %s, not %s; overlane claim renew moves it", held.ID,
+					cmp.Or(held.Branch, "no branch"), g.Branch)
 				if held.Branch == "" || held.Branch == view.Base.Ref {
 					c.Move = held.ID
 				}
@@ -87,12 +81,8 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 		}
 	}
 	if len(unclaimed) > 0 && len(b.Claims) > 0 {
-		warn(
-			"%s changed %s outside its claims: %s",
-			b.Ref,
-			text.Count(len(unclaimed), "file"),
-			text.List(fileNames(unclaimed), 10),
-		)
+		warn("%s changed %s outside its claims: %s", b.Ref, text.Count(len(unclaimed), "file"),
+			text.List(fileNames(unclaimed), 10))
 	}
 	if c.Finish != "" {
 		if dirty, err := g.w.Repo.Dirty(ctx); err != nil || len(dirty) > 0 {

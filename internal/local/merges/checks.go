@@ -43,11 +43,9 @@ func merge(ctx context.Context, merger *git.Merger, pairs []mergecheck.Pair, pro
 			Result:       v.Result,
 			OrderMatters: v.OrderMatters,
 			GitVersion:   version,
-			Files: fileNames(
-				v.Files[:min(len(v.Files), api.MaxFilesPerCheck)],
-			),
-			FileCount: len(v.Files),
-			Reason:    oneLine(v.Reason),
+			Files:        fileNames(v.Files[:min(len(v.Files), api.MaxFilesPerCheck)]),
+			FileCount:    len(v.Files),
+			Reason:       oneLine(v.Reason),
 		}
 	}
 	return checks, err
@@ -68,10 +66,7 @@ func fileNames(raw []string) []string {
 // run checks the pairs and, if told to, records the evidence. A pair with an unknown commit fails
 // without a record, since evidence belongs to commits.
 func (g *gathered) run(
-	ctx context.Context,
-	pairs []mergecheck.Pair,
-	record bool,
-	progress Progress,
+	ctx context.Context, pairs []mergecheck.Pair, record bool, progress Progress,
 ) (map[mergecheck.Pair]api.Check, error) {
 	results := make(map[mergecheck.Pair]api.Check, len(pairs))
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p mergecheck.Pair) bool {

@@ -42,11 +42,8 @@ func CheckPair(ctx context.Context, w *checkout.Workspace, a, b string, options 
 		result = api.Conflicts{Checks: []api.Check{ran[pair]}, Base: view.Base.Ref, Ran: 1, Warnings: []string{}}
 		result.Advise(g.nextAfter(result.Checks, api.Run(api.DoConflicts, "--a", a, "--b", b), api.Action{}))
 		if ran[pair].Result == api.ResultClean {
-			err = g.lookUp(
-				ctx,
-				evidence,
-				api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}},
-			)
+			err = g.lookUp(ctx, evidence,
+				api.CheckLookup{Commits: []api.Commit{pair.A.Commit}, With: []api.Commit{pair.B.Commit}})
 			if finding, _ := evidence.On(pair); finding.Disputed {
 				result.Warnings = append(result.Warnings, finding.Reason)
 			}
@@ -63,10 +60,8 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 		view, err := g.view()
 		result := newConflicts(view)
 		if g.Subject == nil {
-			result.Warnings = append(
-				result.Warnings,
-				view.Base.Ref+" is the base branch, which is in no pair; --all checks the open branches against it",
-			)
+			result.Warnings = append(result.Warnings,
+				view.Base.Ref+" is the base branch, which is in no pair; --all checks the open branches against it")
 			return result, nil
 		} else if err != nil {
 			return result, err
@@ -78,12 +73,8 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 		result.Checks = findings(view.PairsOf(g.Subject.Side), evidence, ran)
 		result.Ran = len(result.Checks)
 		again := g.flags(api.DoConflicts)
-		if result.Advise(
-			g.nextAfter(result.Checks, again, g.flags(api.DoReadiness)),
-		); !hasResult(
-			result.Checks,
-			api.ResultFailed,
-		) {
+		if result.Advise(g.nextAfter(result.Checks, again, g.flags(api.DoReadiness))); !hasResult(result.Checks,
+			api.ResultFailed) {
 			// With many at work some head has always moved by the time that readiness is asked, so this says its advice.
 			verdict, err := g.judge(ctx, mergecheck.Question{}, view, evidence)
 			if err != nil {

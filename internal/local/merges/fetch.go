@@ -26,11 +26,8 @@ func fetch(ctx context.Context, w *checkout.Workspace, f *branch.Facts, refs []s
 		if isCommitID(ref) {
 			request.Commits = append(request.Commits, api.Commit(ref))
 		} else if ref != "" {
-			request.Branches = append(
-				request.Branches,
-				nameOf(f.Clone, ref),
-				w.Repo.Setting("branch."+f.Asked.Branch+".gh-merge-base"),
-			)
+			request.Branches = append(request.Branches, nameOf(f.Clone, ref),
+				w.Repo.Setting("branch."+f.Asked.Branch+".gh-merge-base"))
 		}
 	}
 	for _, r := range f.Listed() {

@@ -45,10 +45,7 @@ type gathered struct {
 
 // with gathers the facts, runs work on them, and tells the server what is new.
 func with[T any](
-	ctx context.Context,
-	w *checkout.Workspace,
-	q question,
-	work func(*gathered) (T, error),
+	ctx context.Context, w *checkout.Workspace, q question, work func(*gathered) (T, error),
 ) (none T, err error) {
 	g, err := gather(ctx, w, q)
 	if err != nil {
@@ -140,16 +137,9 @@ func readRefs(ctx context.Context, w *checkout.Workspace, f *branch.Facts) error
 	}
 	named, own := repo.Setting(git.RemoteSetting), repo.PushRemote()
 	if _, exists := byRemote[named]; !exists {
-		return api.Fail(
-			api.CodeInvalid,
-			"%s names the remote %s, which this clone does not have",
-			git.RemoteSetting,
-			named,
-		).
-			Run(
-				"git remote",
-				"--verbose",
-			)
+		return api.Fail(api.CodeInvalid, "%s names the remote %s, which this clone does not have", git.RemoteSetting,
+			named).
+			Run("git remote", "--verbose")
 	}
 	f.Branch, f.Head, f.Local = repo.Branch, repo.Head, byRemote[""].Local
 	f.Bare, f.Shallow = repo.Root == "", repo.IsShallow()
@@ -161,11 +151,7 @@ func readRefs(ctx context.Context, w *checkout.Workspace, f *branch.Facts) error
 			api.CodeInvalid,
 			"on a team server, merge checks go by what is pushed to origin, and this clone "+
 				"has no remote of that name; name the one to use",
-		).Run(
-			"git config",
-			git.RemoteSetting,
-			repo.Remotes()[0],
-		)
+		).Run("git config", git.RemoteSetting, repo.Remotes()[0])
 	}
 	f.Tracking, f.URL = maps.Clone(byRemote[f.Remote].Remote), repo.RemoteURL(f.Remote)
 	f.Vouched = named != "" || f.URL == w.Client.Project
@@ -235,13 +221,7 @@ func (g *gathered) report(ctx context.Context) error {
 	r.Bases, r.Heads, r.Landings, r.Undone = onePage(r.Bases), onePage(r.Heads), onePage(r.Landings), onePage(r.Undone)
 	r.Gone, r.BuiltOn, r.Notes, r.Verifications = onePage(
 		r.Gone,
-	), onePage(
-		r.BuiltOn,
-	), onePage(
-		r.Notes,
-	), onePage(
-		r.Verifications,
-	)
+	), onePage(r.BuiltOn), onePage(r.Notes), onePage(r.Verifications)
 	_, err := g.w.Client.Report(ctx, r)
 	return err
 }
@@ -267,10 +247,7 @@ func (g *gathered) viewOf(base string) (mergecheck.View, error) {
 			"the base branch %s has no commit here; commit to it, or name the branch "+
 				"that work lands on with --base or with overlane policy set --base",
 			base,
-		).Run(
-			"git branch",
-			"--all",
-		)
+		).Run("git branch", "--all")
 	}
 	return view, nil
 }

@@ -67,19 +67,16 @@ func Handoff(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult
 			if result.Handoff = list; g.here() && slices.ContainsFunc(list, Syncs) {
 				result.Advise(api.Run(api.DoSync))
 			} else if g.Subject == nil && slices.ContainsFunc(list, Syncs) {
-				result.Warnings = append(
-					result.Warnings,
-					g.Asked.Branch+" is the base; make a branch for this work, and sync there",
-				)
+				result.Warnings = append(result.Warnings,
+					g.Asked.Branch+" is the base; make a branch for this work, and sync there")
 			}
 			return
 		}
 	}
 	for i, h := range result.Handoff {
 		result.Handoff[i].Unknown = "whether it does, or the work has landed, is unknown: " + oneLine(err.Error())
-		result.Handoff[i].Command = "git fetch origin && git merge " + api.ShellWord(
-			cmp.Or(string(h.LandedIn), string(h.Head), "origin/"+h.Branch),
-		)
+		result.Handoff[i].Command = "git fetch origin && git merge " +
+			api.ShellWord(cmp.Or(string(h.LandedIn), string(h.Head), "origin/"+h.Branch))
 	}
 	if w.Repo != nil && w.Repo.Branch == c.Branch {
 		result.Advise(api.Run(api.DoSync))

@@ -56,11 +56,8 @@ func (p LandProgress) notice(format string, args ...any) {
 
 func (o LandOptions) check() error {
 	if len(o.Verify) > api.MaxOutputBytes || !utf8.ValidString(o.Verify) {
-		return api.Invalid(
-			"--verify",
-			"must be text of at most %d bytes; put a longer command in a script",
-			api.MaxOutputBytes,
-		)
+		return api.Invalid("--verify", "must be text of at most %d bytes; put a longer command in a script",
+			api.MaxOutputBytes)
 	}
 	return nil
 }
@@ -75,10 +72,7 @@ func Land(ctx context.Context, w *checkout.Workspace, o LandOptions) (api.LandRe
 
 // land asks worthIt before it tries a batch.
 func land(
-	ctx context.Context,
-	w *checkout.Workspace,
-	o LandOptions,
-	worthIt func(*gathered, branch.Batch) bool,
+	ctx context.Context, w *checkout.Workspace, o LandOptions, worthIt func(*gathered, branch.Batch) bool,
 ) (result api.LandResult, err error) {
 	if err := w.NeedRepo(); err != nil {
 		return result, err
@@ -110,20 +104,15 @@ func land(
 			result.VerifyRuns = runs
 			return result, err
 		} else if redone == mostRedone {
-			return result, api.Fail(
-				api.CodeFailed,
-				"%s moved under each of %d tries, so nothing landed",
-				result.Base.Ref,
-				mostRedone+1,
-			)
+			return result, api.Fail(api.CodeFailed, "%s moved under each of %d tries, so nothing landed",
+				result.Base.Ref, mostRedone+1)
 		}
 		o.Progress.notice("%s has moved meanwhile; starting again from there", result.Base.Ref)
 	}
 }
 
 func (l *landing) land(
-	ctx context.Context,
-	worthIt func(*gathered, branch.Batch) bool,
+	ctx context.Context, worthIt func(*gathered, branch.Batch) bool,
 ) (result api.LandResult, err error) {
 	view, err := l.landingView(api.DoLand)
 	if err = cmp.Or(err, l.checkLanding(view)); err != nil {
@@ -166,10 +155,8 @@ func (l *landing) land(
 		result.Advise(api.Action{Verb: api.DoConflicts, Base: l.Base})
 	}
 	if err = cmp.Or(l.report(ctx), l.recordConflicts(ctx, plan, result.Base)); err != nil && len(result.Landed) > 0 {
-		result.Warnings, err = append(
-			result.Warnings,
-			"the server will learn of this from the next command, since: "+err.Error(),
-		), nil
+		result.Warnings, err = append(result.Warnings,
+			"the server will learn of this from the next command, since: "+err.Error()), nil
 	}
 	return result, err
 }
@@ -180,50 +167,30 @@ func (l *landing) checkLanding(view mergecheck.View) error {
 	case !l.All && l.Asked.Branch == checkedOut:
 		return api.Fail(api.CodeInvalid, "HEAD is detached, so name the branch with --branch")
 	case !l.All && l.Subject == nil:
-		return api.Fail(
-			api.CodeInvalid,
-			"%s is the base; name a branch with --branch, or land every finished one",
-			view.Base.Ref,
-		).
-			Run(
-				api.DoPlan,
-			)
+		return api.Fail(api.CodeInvalid, "%s is the base; name a branch with --branch, or land every finished one",
+			view.Base.Ref).
+			Run(api.DoPlan)
 	case !l.All && !l.Graph.Has(l.Subject.Commit):
 		return api.Fail(api.CodeFailed, "%s", missingRef(l.Clone, l.Subject.Ref))
 	case !l.Known.CanReport:
-		return api.Fail(
-			api.CodeForbidden,
-			"landing needs the role editor, to record what has landed",
-		).Run(
-			"overlane whoami",
-		)
+		return api.Fail(api.CodeForbidden, "landing needs the role editor, to record what has landed").
+			Run("overlane whoami")
 	case l.Push && l.Remote == "":
 		return api.Fail(api.CodeInvalid, "this repository has no remote to push to")
 	case !l.Push && !l.Shared():
-		return api.Fail(
-			api.CodeInvalid,
-			"on a team server the base is what is pushed to %s, so landing needs --push",
-			l.Remote,
-		)
+		return api.Fail(api.CodeInvalid, "on a team server the base is what is pushed to %s, so landing needs --push",
+			l.Remote)
 	case !l.Push && local != "" && !l.Graph.Contains(view.Base.Commit, local):
-		return api.Fail(
-			api.CodeFailed,
-			"%s and %s have diverged; bring them together first",
-			view.Base.Ref,
-			view.Base.Rev,
-		).Run(
-			"git status",
-		)
+		return api.Fail(api.CodeFailed, "%s and %s have diverged; bring them together first", view.Base.Ref,
+			view.Base.Rev).Run("git status")
 	}
 	return nil
 }
 
 func (l *landing) noteLanded(ctx context.Context, plan api.Plan, result *api.LandResult) {
 	if l.Verify == "" {
-		result.Warnings = append(
-			result.Warnings,
-			"nothing was verified; name a command with --verify, or with git config "+verifySetting,
-		)
+		result.Warnings = append(result.Warnings,
+			"nothing was verified; name a command with --verify, or with git config "+verifySetting)
 	}
 	l.MoveBase(api.Side{Ref: result.Base.Ref, Commit: result.Base.After})
 	refs, _ := l.w.Repo.Refs(ctx)

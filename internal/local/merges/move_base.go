@@ -48,10 +48,8 @@ func (l *landing) moveBase(ctx context.Context, plan api.Plan, result *api.LandR
 		err = errors.New("it has commits of its own")
 	}
 	if err != nil && l.Push {
-		result.Warnings, err = append(
-			result.Warnings,
-			fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err),
-		), nil
+		result.Warnings, err = append(result.Warnings,
+			fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err)), nil
 	}
 	if err == nil {
 		result.Base.After = to
@@ -67,15 +65,8 @@ func (l *landing) checkOverwrites(ctx context.Context, name string, span git.Spa
 	}
 	status := api.Run("git", "-C", worktree.Root, "status")
 	if op := worktree.Stopped(); op.Command != "" {
-		return api.Fail(
-			api.CodeFailed,
-			"nothing landed, because a git %s of %s is under way in %s",
-			op.Command,
-			name,
-			worktree.Root,
-		).Do(
-			status,
-		)
+		return api.Fail(api.CodeFailed, "nothing landed, because a git %s of %s is under way in %s", op.Command, name,
+			worktree.Root).Do(status)
 	}
 	dirty, dirtyErr := worktree.Dirty(ctx)
 	inTheWay, err := worktree.Unsaved(ctx, span.To)

@@ -58,10 +58,8 @@ func BaseToRecord(ctx context.Context, repo *git.Repo, input string) (string, er
 			return name, err
 		}
 	}
-	return "", cmp.Or(
-		err,
-		error(api.Invalid("--base", "this clone has no branch %s; fetch it first", name).Run("git branch", "--all")),
-	)
+	return "", cmp.Or(err, error(api.Invalid("--base", "this clone has no branch %s; fetch it first", name).
+		Run("git branch", "--all")))
 }
 
 // askedCommit is the commit that a ref fixes. It is "" for a branch, whose head the rules choose, and for what a
@@ -92,32 +90,14 @@ func resolve(ctx context.Context, repo *git.Repo, clone branch.Clone, ref string
 	case isCommitID(ref):
 		return api.Side{Ref: ref, Commit: api.Commit(ref)}, nil
 	case ref == clone.Branch:
-		return api.Side{}, api.Fail(
-			api.CodeInvalid,
-			"the branch %s has no commit yet, so there is nothing to merge",
-			ref,
-		).Run(
-			"git commit",
-		)
+		return api.Side{}, api.Fail(api.CodeInvalid, "the branch %s has no commit yet, so there is nothing to merge",
+			ref).Run("git commit")
 	case len(clone.Fetched) > 0:
-		return api.Side{}, api.Fail(
-			api.CodeInvalid,
-			"%s",
-			missingRef(clone, ref),
-		).Run(
-			"git ls-remote",
-			"--heads",
-			clone.Remote,
-		)
+		return api.Side{}, api.Fail(api.CodeInvalid, "%s", missingRef(clone, ref)).
+			Run("git ls-remote", "--heads", clone.Remote)
 	case clone.Remote == "" || git.ValidBranch(nameOf(clone, ref)) != nil:
-		return api.Side{}, api.Fail(
-			api.CodeInvalid,
-			"%q is no branch or commit of this repository",
-			ref,
-		).Run(
-			"git branch",
-			"--all",
-		)
+		return api.Side{}, api.Fail(api.CodeInvalid, "%q is no branch or commit of this repository", ref).
+			Run("git branch", "--all")
 	}
 	return api.Side{Ref: ref}, nil
 }

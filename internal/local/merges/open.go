@@ -22,11 +22,8 @@ func Open(ctx context.Context, w *checkout.Workspace, o OpenOptions) (opened api
 	if r.Target, err = baseNamed(w.Repo, o.Target); err != nil {
 		return opened, err
 	}
-	f, err := readFacts(
-		ctx,
-		w,
-		question{ref: cmp.Or(o.Branch, checkedOut), base: cmp.Or(o.Base, r.Target), fetch: o.Fetch},
-	)
+	f, err := readFacts(ctx, w,
+		question{ref: cmp.Or(o.Branch, checkedOut), base: cmp.Or(o.Base, r.Target), fetch: o.Fetch})
 	if err != nil {
 		return opened, err
 	}

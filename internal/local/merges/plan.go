@@ -69,20 +69,13 @@ func (g *gathered) landingView(verb api.Verb) (mergecheck.View, error) {
 	}
 	view, err := g.view()
 	if err == nil && view.Base.Commit == "" && view.Behind != "" {
-		err = api.Fail(
-			api.CodeUnavailable,
-			"%s",
-			view.Behind,
-		).Do(
-			api.Action{Verb: verb, Base: g.Asked.Base, Fetch: true},
-		)
+		err = api.Fail(api.CodeUnavailable, "%s", view.Behind).
+			Do(api.Action{Verb: verb, Base: g.Asked.Base, Fetch: true})
 	}
 	for _, other := range g.BaseNames() {
 		if other != view.Base.Ref && g.Subject == nil && len(g.View(other).Open) > 0 {
-			view.Warnings = append(
-				view.Warnings,
-				fmt.Sprintf("the branches that land on %s are left out; --base names it", other),
-			)
+			view.Warnings = append(view.Warnings,
+				fmt.Sprintf("the branches that land on %s are left out; --base names it", other))
 		}
 	}
 	view.Warnings = warningsOf(view)
@@ -153,11 +146,7 @@ func squashOf(b *branch.Branch, authors map[api.Commit]git.Authored) git.NewComm
 			continue
 		}
 		c.Author = cmp.Or(c.Author, &a)
-		if other := fmt.Sprintf(
-			"Co-authored-by: %s <%s>",
-			a.Name,
-			a.Email,
-		); a.Email != c.Author.Email &&
+		if other := fmt.Sprintf("Co-authored-by: %s <%s>", a.Name, a.Email); a.Email != c.Author.Email &&
 			!slices.Contains(others, other) {
 			others = append(others, other)
 		}
@@ -185,10 +174,8 @@ func (l *landing) order(ctx context.Context, view mergecheck.View) (api.Plan, er
 	if err := l.lookUp(ctx, evidence, view.LookupFor(blocked...)); err != nil {
 		return plan, err
 	}
-	pairs := slices.DeleteFunc(
-		view.Pairs(),
-		func(p mergecheck.Pair) bool { return !slices.Contains(blocked, p.A) && !slices.Contains(blocked, p.B) },
-	)
+	pairs := slices.DeleteFunc(view.Pairs(),
+		func(p mergecheck.Pair) bool { return !slices.Contains(blocked, p.A) && !slices.Contains(blocked, p.B) })
 	ran, err := l.run(ctx, evidence.Pending(pairs, l.Known.Principal), false, l.Progress.Merged)
 	if err != nil {
 		return plan, err

@@ -35,10 +35,8 @@ func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (
 		if err != nil || !branch.Waits(verdict.Action) || !time.Now().Before(deadline) {
 			return verdict, err
 		}
-		if err := cmp.Or(
-			awaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))),
-			w.Reopen(ctx),
-		); err != nil {
+		if err := cmp.Or(awaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))),
+			w.Reopen(ctx)); err != nil {
 			return verdict, err
 		}
 	}
@@ -63,9 +61,7 @@ func awaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit ti
 }
 
 func readiness(
-	ctx context.Context,
-	w *checkout.Workspace,
-	r ReadinessRequest,
+	ctx context.Context, w *checkout.Workspace, r ReadinessRequest,
 ) (verdict api.Readiness, lastEvent int64, err error) {
 	asked, err := claimAsked(ctx, w, r)
 	if err != nil {
@@ -104,21 +100,14 @@ func claimAsked(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) 
 	}
 	result, err := w.Client.Show(ctx, r.Claim, 0)
 	if err == nil && result.Claim.Branch == "" && result.Claim.Head == "" {
-		err = api.Fail(
-			api.CodeInvalid,
-			"%s is on no branch; renew it in its checkout, or name a branch with --branch",
-			r.Claim,
-		)
+		err = api.Fail(api.CodeInvalid, "%s is on no branch; renew it in its checkout, or name a branch with --branch",
+			r.Claim)
 	}
 	return &result.Claim, err
 }
 
 func recordedReadiness(
-	ctx context.Context,
-	w *checkout.Workspace,
-	name string,
-	asked *api.Claim,
-	peers api.Peers,
+	ctx context.Context, w *checkout.Workspace, name string, asked *api.Claim, peers api.Peers,
 ) (api.Readiness, int64, error) {
 	known, err := w.Client.Branches(ctx)
 	if err != nil {
@@ -163,10 +152,7 @@ func (g *gathered) checkAndJudge(ctx context.Context, asked *api.Claim, how effo
 
 // judge gathers the last facts that the verdict and the advice need.
 func (g *gathered) judge(
-	ctx context.Context,
-	q mergecheck.Question,
-	view mergecheck.View,
-	evidence mergecheck.Evidence,
+	ctx context.Context, q mergecheck.Question, view mergecheck.View, evidence mergecheck.Evidence,
 ) (api.Readiness, error) {
 	q.Subject, q.Now = view.Base.Side, time.Now()
 	if g.Subject != nil {

@@ -30,10 +30,7 @@ func (f footing) beyond(graph *branch.Graph, commits []api.Commit) []api.Commit 
 // combine merges the targets. One that is not required and conflicts with the rest is left out, since that conflict
 // is somebody else's to resolve. If a required one does, that is returned as stuck.
 func (s *syncing) combine(
-	ctx context.Context,
-	g *gathered,
-	targets []branch.Target,
-	as git.Committer,
+	ctx context.Context, g *gathered, targets []branch.Target, as git.Committer,
 ) (f footing, stuck string, err error) {
 	f = footing{commit: targets[0].Commit, taken: targets[:1:1]}
 	leftOut := map[string]bool{}
@@ -133,10 +130,8 @@ func (s *syncing) mustMerge(ctx context.Context, g *gathered, plan branch.SyncPl
 		if v.Result != api.ResultClean || v.Tree != g.Graph.Commit(plan.Merges[i]).Tree {
 			s.result.Warnings = append(
 				s.result.Warnings,
-				fmt.Sprintf(
-					"it was merged, because a rebase would drop what was done in the merge %s",
-					plan.Merges[i].Short(),
-				),
+				fmt.Sprintf("it was merged, because a rebase would drop what was done in the merge %s",
+					plan.Merges[i].Short()),
 			)
 			return true, nil
 		}
@@ -146,12 +141,7 @@ func (s *syncing) mustMerge(ctx context.Context, g *gathered, plan branch.SyncPl
 
 // change rebases or merges for real. The commits to leave behind go under the footing, so git takes them as done.
 func (s *syncing) change(
-	ctx context.Context,
-	g *gathered,
-	command string,
-	f footing,
-	behind []api.Commit,
-	as git.Committer,
+	ctx context.Context, g *gathered, command string, f footing, behind []api.Commit, as git.Committer,
 ) error {
 	me := g.Subject
 	under, err := git.LeaveBehind(ctx, f.commit, behind, as)
@@ -172,10 +162,8 @@ func (s *syncing) change(
 		return err
 	}
 	if tip, err := repo.Tip(ctx, me.Ref); err != nil || tip != me.Commit {
-		return cmp.Or(
-			err,
-			error(api.Fail(api.CodeFailed, "%s moved meanwhile, so nothing was changed", me.Ref).Run(api.DoSync)),
-		)
+		return cmp.Or(err,
+			error(api.Fail(api.CodeFailed, "%s moved meanwhile, so nothing was changed", me.Ref).Run(api.DoSync)))
 	}
 	if unsaved, err := repo.Unsaved(ctx, f.commit); err != nil || len(unsaved) > 0 {
 		return cmp.Or(err, s.busy(repo, unsaved, "files that git does not track, and that a sync would overwrite"))
@@ -244,9 +232,7 @@ func (s *syncing) keepDropped(ctx context.Context, g *gathered) error {
 		return err
 	}
 	ref, err := g.w.Repo.KeepReachable(ctx, me.Commit)
-	s.result.Warnings = append(
-		s.result.Warnings,
-		fmt.Sprintf("it left behind %s: %s; they are kept in %s", me.Stale, text.List(dropped, 3), ref),
-	)
+	s.result.Warnings = append(s.result.Warnings,
+		fmt.Sprintf("it left behind %s: %s; they are kept in %s", me.Stale, text.List(dropped, 3), ref))
 	return err
 }

@@ -91,31 +91,18 @@ func (s *syncing) run(ctx context.Context, ref string) error {
 
 // round reports whether it moved the branch, so that the facts have to be gathered again.
 func (s *syncing) round(
-	ctx context.Context,
-	g *gathered,
-	granted []api.ClaimResult,
-	round int,
+	ctx context.Context, g *gathered, granted []api.ClaimResult, round int,
 ) (moved bool, err error) {
 	view, err := g.view()
 	switch {
 	case g.Subject == nil:
-		return false, api.Fail(
-			api.CodeInvalid,
-			"%s is the base, which only landing moves; sync in a branch",
-			view.Base.Ref,
-		).Run(
-			"git branch",
-		)
+		return false, api.Fail(api.CodeInvalid, "%s is the base, which only landing moves; sync in a branch",
+			view.Base.Ref).Run("git branch")
 	case err != nil:
 		return false, err
 	case view.Behind != "" && g.canFetch():
-		return false, api.Fail(
-			api.CodeFailed,
-			"%s",
-			view.Behind,
-		).Do(
-			api.Action{Verb: api.DoSync, Base: g.Asked.Base, Fetch: true},
-		)
+		return false, api.Fail(api.CodeFailed, "%s", view.Behind).
+			Do(api.Action{Verb: api.DoSync, Base: g.Asked.Base, Fetch: true})
 	case g.Subject.Unpulled != "" && g.here():
 		return false, api.Fail(api.CodeFailed, "%s", mergecheck.DescribeUnpulled(g.Subject.Branch)).Do(g.pull())
 	case round == 0:
@@ -125,10 +112,8 @@ func (s *syncing) round(
 		}
 		if failed := g.Subject.Failed; moved && failed != nil {
 			// The new head has no evidence against it, which is not to say that it is mended.
-			s.result.Warnings = append(
-				s.result.Warnings,
-				"before this sync "+mergecheck.DescribeFailure(*failed)+"; run that here to see why",
-			)
+			s.result.Warnings = append(s.result.Warnings,
+				"before this sync "+mergecheck.DescribeFailure(*failed)+"; run that here to see why")
 		}
 		if err != nil || moved || s.result.Outcome == api.SyncConflict {
 			return moved, err
@@ -200,14 +185,8 @@ func (s *syncing) further(ctx context.Context, g *gathered, granted []api.ClaimR
 	for _, ref := range s.Also {
 		b := g.Find(nameOf(g.Clone, ref))
 		if b == nil || b.Fate != branch.Open || b.Base != g.BaseName() || !g.Graph.Has(b.Commit) {
-			return nil, api.Fail(
-				api.CodeInvalid,
-				"%s is not an open branch of %s whose commits are here",
-				ref,
-				g.BaseName(),
-			).Run(
-				api.DoPlan,
-			)
+			return nil, api.Fail(api.CodeInvalid, "%s is not an open branch of %s whose commits are here", ref,
+				g.BaseName()).Run(api.DoPlan)
 		}
 		sides = append(sides, b.Side)
 	}
@@ -217,12 +196,6 @@ func (s *syncing) further(ctx context.Context, g *gathered, granted []api.ClaimR
 // busy refuses to change a worktree that has work of its own in the way.
 func (s *syncing) busy(repo *git.Repo, files []string, what string) error {
 	s.result.Outcome, s.result.Files, s.result.Message = api.SyncDirty, fileNames(files), repo.Root+" has "+what
-	return api.Fail(
-		api.CodeInvalid,
-		"%s: %s; put them away first",
-		s.result.Message,
-		text.List(s.result.Files, 5),
-	).Run(
-		"git status",
-	)
+	return api.Fail(api.CodeInvalid, "%s: %s; put them away first", s.result.Message, text.List(s.result.Files, 5)).
+		Run("git status")
 }

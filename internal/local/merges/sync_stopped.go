@@ -29,13 +29,8 @@ func headBeforeSync(repo *git.Repo, op git.Operation) api.Commit {
 func stoppedSync(repo *git.Repo) bool { return headBeforeSync(repo, repo.Stopped()) != "" }
 
 func errUnderWay(op git.Operation) error {
-	return api.Fail(
-		api.CodeInvalid,
-		"a git %s is under way here; finish or abort it first",
-		op.Command,
-	).Run(
-		"git status",
-	)
+	return api.Fail(api.CodeInvalid, "a git %s is under way here; finish or abort it first", op.Command).
+		Run("git status")
 }
 
 func (s *syncing) resume(ctx context.Context, op git.Operation) error {
@@ -62,10 +57,7 @@ func (s *syncing) resume(ctx context.Context, op git.Operation) error {
 					"a sync was cut short here, and %s changed since; the branch itself is as it was, "+
 						"so save what you want of that and abort the rebase",
 					text.List(fileNames(dirty), 5),
-				).Run(
-					"git rebase",
-					"--abort",
-				),
+				).Run("git rebase", "--abort"),
 			),
 		)
 	}

@@ -35,10 +35,8 @@ func CheckWorktrees(ctx context.Context, w *checkout.Workspace, options CheckOpt
 	heads := map[api.Commit]api.Commit{}
 	for _, worktree := range worktrees {
 		if worktree.Head == "" {
-			result.Warnings = append(
-				result.Warnings,
-				fmt.Sprintf("%s has no commit yet, so it is in no pair", worktree.Path),
-			)
+			result.Warnings = append(result.Warnings,
+				fmt.Sprintf("%s has no commit yet, so it is in no pair", worktree.Path))
 			continue
 		}
 		snapshot, err := merger.Snapshot(ctx, worktree)

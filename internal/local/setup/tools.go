@@ -39,11 +39,8 @@ func prepareTool(repo *git.Repo, target Target, options Options) (plan Plan, err
 			if options.Remove {
 				return "", nil
 			}
-			return "# The flags of overlane hook " + string(
-				target,
-			) + "\n" + strings.TrimSpace(
-				options.flags(),
-			) + "\n", nil
+			return "# The flags of overlane hook " + string(target) + "\n" + strings.TrimSpace(options.flags()) +
+				"\n", nil
 		})
 	}
 	if !options.Remove {

@@ -30,10 +30,7 @@ func TestOnlyTheEndOfTheOutputIsKept(t *testing.T) {
 	if got.Passed || got.Tail != "the end\n(exit status 3)" {
 		t.Errorf("%+v", got)
 	}
-	if got := run(
-		t,
-		`yes é | head -c 100001; kill -9 $$`,
-	); len(got.Tail) > api.MaxOutputBytes ||
+	if got := run(t, `yes é | head -c 100001; kill -9 $$`); len(got.Tail) > api.MaxOutputBytes ||
 		!strings.HasSuffix(got.Tail, "(signal: killed)") {
 		t.Errorf("%d bytes, ending in %q", len(got.Tail), got.Tail[len(got.Tail)-30:])
 	}
@@ -57,10 +54,8 @@ func TestNoChildOutlivesARun(t *testing.T) {
 
 func TestAnInterruptIsNoVerdict(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := verify.Run(
-		ctx,
-		verify.Command{Line: "echo started; sleep 3600", Dir: t.TempDir(), Timeout: time.Hour, Output: onWrite(cancel)},
-	)
+	_, err := verify.Run(ctx,
+		verify.Command{Line: "echo started; sleep 3600", Dir: t.TempDir(), Timeout: time.Hour, Output: onWrite(cancel)})
 	if !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}

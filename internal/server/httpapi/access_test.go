@@ -34,11 +34,8 @@ func routeCases() map[string]routeCase {
 		scope = `"scope":[{"kind":"file","pattern":"new.go"}]`
 		proof = `"secret":"SECRET"`
 	)
-	check := fmt.Sprintf(
-		`{"a":{"ref":"a","commit":%q},"b":{"ref":"b","commit":%q},"result":"clean"}`,
-		commit("a"),
-		commit("b"),
-	)
+	check := fmt.Sprintf(`{"a":{"ref":"a","commit":%q},"b":{"ref":"b","commit":%q},"result":"clean"}`, commit("a"),
+		commit("b"))
 	return map[string]routeCase{
 		"whoami":              {anyToken, "", ""},
 		"show-server":         {anyToken, "", ""},
@@ -137,13 +134,9 @@ func (c *cluster) furnishedProject(caller, outsider string) (token string, fill 
 	must(pat.Release(ctx, done.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: done.Secret}, Done: true}))(t)
 	must(pat.Report(ctx, api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: commit("b")}}}))(t)
 	checks := must(
-		pat.RecordChecks(
-			ctx,
-			[]api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}},
-		),
-	)(
-		t,
-	)
+		pat.RecordChecks(ctx,
+			[]api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}}),
+	)(t)
 	must(pat.SetModule(ctx, api.Module{Name: "m", Scope: open.Scope}))(t)
 	must(admin.SetRule(ctx, api.RuleChange{Rule: api.Rule{Path: "db"}, Preset: api.PresetTeam}))(t)
 	fill = strings.NewReplacer("{project}", url.PathEscape(admin.Project), "{claim}", string(held.Claim.ID),

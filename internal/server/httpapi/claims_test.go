@@ -31,14 +31,8 @@ func TestSimultaneousRequestsThroughTwoServersGiveOneGrant(t *testing.T) {
 	for i := range requests {
 		asking.Go(func() {
 			<-start
-			results[i], errs[i] = c.as(
-				admin,
-				strconv.Itoa(i),
-				i,
-			).Acquire(
-				ctx,
-				api.AcquireRequest{Scope: overlapping[i%3 : i%3+1]},
-			)
+			results[i], errs[i] = c.as(admin, strconv.Itoa(i), i).Acquire(ctx,
+				api.AcquireRequest{Scope: overlapping[i%3 : i%3+1]})
 		})
 	}
 	close(start)
@@ -62,18 +56,9 @@ func TestSimultaneousRequestsThroughTwoServersGiveOneGrant(t *testing.T) {
 		var granted api.ClaimResult
 		asking.Go(func() { granted, errs[0] = c.as(admin, "waiter", i).Show(ctx, r.Claim.ID, api.MaxWait) })
 		must(
-			c.as(
-				admin,
-				"releaser",
-				i+1,
-			).Release(
-				ctx,
-				results[i].Claim.ID,
-				api.ReleaseRequest{Proof: api.Proof{Secret: results[i].Secret}},
-			),
-		)(
-			t,
-		)
+			c.as(admin, "releaser", i+1).Release(ctx, results[i].Claim.ID,
+				api.ReleaseRequest{Proof: api.Proof{Secret: results[i].Secret}}),
+		)(t)
 		if asking.Wait(); errs[0] != nil || granted.Claim.State != api.StateActive ||
 			granted.Claim.Fence != int64(i+2) {
 			t.Fatalf("waiter %d got %+v, %v", i+2, granted.Claim, errs[0])
@@ -112,11 +97,8 @@ func TestARetryThroughAnotherServerFindsItsClaim(t *testing.T) {
 	r := files("x")
 	r.Secret = "a secret made by the client"
 	first := must(c.as(admin, "a", 0).Acquire(ctx, r))(t)
-	if again := must(
-		c.as(admin, "a", 1).Acquire(ctx, r),
-	)(
-		t,
-	); again.Claim.ID != first.Claim.ID || again.Claim.ID != api.ClaimIDFor(r.Secret) ||
+	if again := must(c.as(admin, "a", 1).Acquire(ctx, r))(t); again.Claim.ID != first.Claim.ID ||
+		again.Claim.ID != api.ClaimIDFor(r.Secret) ||
 		again.Secret != "" {
 		t.Fatalf("the retry gave %+v", again)
 	}
@@ -187,21 +169,14 @@ func TestOldHistoryIsPrunedAndLiveClaimsAreNot(t *testing.T) {
 	live := must(admin.Acquire(ctx, files("live")))(t)
 	lookup := api.CheckLookup{Commits: []api.Commit{commit("a")}, With: []api.Commit{commit("b")}}
 	must(
-		admin.RecordChecks(
-			ctx,
-			[]api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}},
-		),
-	)(
-		t,
-	)
+		admin.RecordChecks(ctx,
+			[]api.Check{{A: api.Side{Commit: commit("a")}, B: api.Side{Commit: commit("b")}, Result: api.ResultClean}}),
+	)(t)
 	var recent api.ClaimID
 	for _, age := range []time.Duration{80 * day, 11 * day} {
 		r := must(admin.Acquire(ctx, files("ended")))(t)
-		recent = must(
-			admin.Release(ctx, r.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: r.Secret}}),
-		)(
-			t,
-		).Claim.ID
+		recent = must(admin.Release(ctx, r.Claim.ID,
+			api.ReleaseRequest{Proof: api.Proof{Secret: r.Secret}}))(t).Claim.ID
 		pgtest.Advance(t, c.database, age)
 	}
 	if err := c.stores[0].Prune(ctx, 90*day); err != nil {
@@ -211,11 +186,7 @@ func TestOldHistoryIsPrunedAndLiveClaimsAreNot(t *testing.T) {
 	if len(claims) != 2 || claims[0].ID != live.Claim.ID || claims[1].ID != recent {
 		t.Errorf("kept %+v", claims)
 	}
-	if events := must(
-		admin.Activity(ctx, api.ActivityFilter{}),
-	)(
-		t,
-	).Events; len(events) != 2 ||
+	if events := must(admin.Activity(ctx, api.ActivityFilter{}))(t).Events; len(events) != 2 ||
 		events[0].Claim != recent {
 		t.Errorf("kept %+v", events)
 	}
@@ -234,11 +205,7 @@ func TestAProjectMadeAgainUnderItsNameStartsEmptyOnEveryServer(t *testing.T) {
 	for range 3 {
 		must(admin.SetPolicy(ctx, api.PolicyChange{Overlap: api.OverlapRefuse}))(t)
 	}
-	if got := must(
-		c.as(admin, "b", 1).Acquire(ctx, files("x")),
-	)(
-		t,
-	).Claim; got.State != api.StateActive ||
+	if got := must(c.as(admin, "b", 1).Acquire(ctx, files("x")))(t).Claim; got.State != api.StateActive ||
 		got.Seq != 1 {
 		t.Errorf("the first claim of the new project is %+v", got)
 	}

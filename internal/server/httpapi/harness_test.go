@@ -104,9 +104,7 @@ func (c *cluster) project(provider api.Provider) client.Client {
 				Connection: api.Connection{Provider: provider, WebhookSecret: webhookSecret},
 			},
 		),
-	)(
-		c.t,
-	)
+	)(c.t)
 	return admin
 }
 

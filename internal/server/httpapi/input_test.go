@@ -70,28 +70,13 @@ func TestBadRequestsNameTheirCauseAndChangeNothing(t *testing.T) {
 		method, path, _ := strings.Cut(bad.request, " ")
 		got := c.raw(adminToken, method, project+path, bad.body)
 		var failure api.Failure
-		if err := json.Unmarshal(
-			got.Body.Bytes(),
-			&failure,
-		); err != nil || got.Code != bad.status ||
+		if err := json.Unmarshal(got.Body.Bytes(), &failure); err != nil || got.Code != bad.status ||
 			!strings.Contains(failure.Cause.Message, bad.mentions) {
-			t.Errorf(
-				"%s %.80s: %d %s, want %d and %q",
-				bad.request,
-				bad.body,
-				got.Code,
-				got.Body,
-				bad.status,
-				bad.mentions,
-			)
+			t.Errorf("%s %.80s: %d %s, want %d and %q", bad.request, bad.body, got.Code, got.Body, bad.status,
+				bad.mentions)
 		}
 	}
-	if got := c.raw(
-		adminToken,
-		"GET",
-		"/v1/projects/elsewhere/claims",
-		"",
-	); got.Code != 404 ||
+	if got := c.raw(adminToken, "GET", "/v1/projects/elsewhere/claims", ""); got.Code != 404 ||
 		!strings.Contains(got.Body.String(), "unknown_project") {
 		t.Errorf("an unknown project: %d %s", got.Code, got.Body)
 	}

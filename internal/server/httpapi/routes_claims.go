@@ -53,14 +53,8 @@ func changeClaim[Body any](
 }
 
 func (s *Server) addClaimRoutes() {
-	withBody(
-		s,
-		"POST",
-		"/claims",
-		"acquire-claim",
-		"Ask for a claim; it is granted, queued or refused",
-		s.Service.Claims.Acquire,
-	)
+	withBody(s, "POST", "/claims", "acquire-claim", "Ask for a claim; it is granted, queued or refused",
+		s.Service.Claims.Acquire)
 	withBody(s, "POST", "/claims/check", "check-paths", "Ask who holds some paths", s.Service.Claims.Check)
 	route(
 		s,

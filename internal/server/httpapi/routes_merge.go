@@ -29,55 +29,19 @@ type webhookInput struct {
 }
 
 func (s *Server) addMergeRoutes() {
-	plain(
-		s,
-		"GET",
-		"/branches",
-		"list-branches",
-		"List the base and the branches that claims keep open",
-		s.Service.Merges.Branches,
-	)
-	withBody(
-		s,
-		"POST",
-		"/branches/report",
-		"report-branches",
-		"Report the base's tip, moved heads and landings",
-		s.Service.Merges.Report,
-	)
-	withBody(
-		s,
-		"POST",
-		"/branches/open",
-		"open-branch",
-		"Open a branch that need not have a claim",
-		s.Service.Merges.OpenBranch,
-	)
-	withBody(
-		s,
-		"POST",
-		"/branches/lookup",
-		"look-up-branches",
-		"Find the former branches that had some heads",
-		s.Service.Merges.FormerBranches,
-	)
-	withBody(
-		s,
-		"POST",
-		"/branches/close",
-		"close-branch",
-		"Stop ended claims from keeping a branch open",
-		s.Service.Merges.CloseBranch,
-	)
+	plain(s, "GET", "/branches", "list-branches", "List the base and the branches that claims keep open",
+		s.Service.Merges.Branches)
+	withBody(s, "POST", "/branches/report", "report-branches", "Report the base's tip, moved heads and landings",
+		s.Service.Merges.Report)
+	withBody(s, "POST", "/branches/open", "open-branch", "Open a branch that need not have a claim",
+		s.Service.Merges.OpenBranch)
+	withBody(s, "POST", "/branches/lookup", "look-up-branches", "Find the former branches that had some heads",
+		s.Service.Merges.FormerBranches)
+	withBody(s, "POST", "/branches/close", "close-branch", "Stop ended claims from keeping a branch open",
+		s.Service.Merges.CloseBranch)
 	withBody(s, "POST", "/checks", "record-checks", "Record merge checks as evidence", s.Service.Merges.RecordChecks)
-	withBody(
-		s,
-		"POST",
-		"/checks/lookup",
-		"look-up-checks",
-		"Find the evidence on pairs of commits",
-		s.Service.Merges.Checks,
-	)
+	withBody(s, "POST", "/checks/lookup", "look-up-checks", "Find the evidence on pairs of commits",
+		s.Service.Merges.Checks)
 	route(
 		s,
 		"POST "+projectPath+"/checks/{check}/void",

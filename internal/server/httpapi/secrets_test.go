@@ -32,24 +32,15 @@ func TestNoTokenOrSecretAppearsInALogAnErrorAListTheActivityOrAnExport(t *testin
 	for _, body := range []string{`{"secret":%q}`, `{"secret":%q,"fence":99}`, `{"secret":%q,"ttl":"soon"}`, `{"secret":%q,"x":1}`, `{"secret":%q`, `{"secret":"x%s"}`} {
 		seen[body] = c.raw(pat.Token, "POST", claim+"/renew", fmt.Sprintf(body, live.Secret)).Body.String()
 	}
-	seen["a reused secret"] = c.raw(
-		pat.Token,
-		"POST",
-		project+"/claims",
-		fmt.Sprintf(`{"secret":%q,"scope":[{"kind":"file","pattern":"c"}]}`, ended.Secret),
-	).Body.String()
+	seen["a reused secret"] = c.raw(pat.Token, "POST", project+"/claims",
+		fmt.Sprintf(`{"secret":%q,"scope":[{"kind":"file","pattern":"c"}]}`, ended.Secret)).Body.String()
 	seen["a bad token"] = c.raw(pat.Token+"x", "GET", project, "").Body.String()
 	seen["revoking by value"] = c.raw(pat.Token, "DELETE", project+"/tokens?id="+pat.Token, "").Body.String()
 
 	db := must(pgx.Connect(ctx, c.database))(t)
 	defer db.Close(ctx)
 	var stored string
-	if err := db.QueryRow(
-		ctx,
-		`SELECT database_to_xml(true, false, '')::text`,
-	).Scan(
-		&stored,
-	); err != nil ||
+	if err := db.QueryRow(ctx, `SELECT database_to_xml(true, false, '')::text`).Scan(&stored); err != nil ||
 		!strings.Contains(stored, string(live.Claim.ID)) {
 		t.Fatalf("reading the database: %v", err)
 	}
@@ -57,12 +48,8 @@ func TestNoTokenOrSecretAppearsInALogAnErrorAListTheActivityOrAnExport(t *testin
 
 	// A request that fails in the database is the one thing that is logged.
 	must(db.Exec(ctx, `ALTER TABLE claims ADD CONSTRAINT broken CHECK (false) NOT VALID`))(t)
-	seen["a failure"] = c.raw(
-		pat.Token,
-		"POST",
-		claim+"/renew",
-		fmt.Sprintf(`{"secret":%q}`, live.Secret),
-	).Body.String()
+	seen["a failure"] = c.raw(pat.Token, "POST", claim+"/renew",
+		fmt.Sprintf(`{"secret":%q}`, live.Secret)).Body.String()
 	if seen["the log"] = c.log.String(); !strings.Contains(seen["the log"], "request failed") {
 		t.Fatalf("the failure was not logged: %s", seen["the log"])
 	}

@@ -73,10 +73,8 @@ func (s *Server) OpenAPI() *huma.OpenAPI { return s.api.OpenAPI() }
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.inFlight.Add(-1)
 	if s.inFlight.Add(1) > mostInFlight {
-		s.fail(
-			w,
-			api.Fail(api.CodeUnavailable, "the server already has %d requests under way; try again", mostInFlight),
-		)
+		s.fail(w,
+			api.Fail(api.CodeUnavailable, "the server already has %d requests under way; try again", mostInFlight))
 		return
 	}
 	s.mux.ServeHTTP(w, r)

@@ -121,13 +121,8 @@ func TestWebhooksNeedTheSecretAndAGitHubProject(t *testing.T) {
 	push := h.push("refs/heads/feat", "1", "2", 1)
 	h.signed("wrong", "push", push, http.StatusUnauthorized, "Signature")
 	h.signed(webhookSecret, "push", `{"ref":7}`, http.StatusBadRequest, "not a push payload")
-	h.signed(
-		webhookSecret,
-		"push",
-		strings.Repeat(" ", github.MaxPayloadBytes+1),
-		http.StatusRequestEntityTooLarge,
-		"too large",
-	)
+	h.signed(webhookSecret, "push", strings.Repeat(" ", github.MaxPayloadBytes+1), http.StatusRequestEntityTooLarge,
+		"too large")
 	must(h.admin.Connect(t.Context(), api.Connection{Provider: api.ProviderOverlane}))(t)
 	h.signed(webhookSecret, "push", push, http.StatusUnauthorized, "not a GitHub project")
 	h.signed("", "push", push, http.StatusUnauthorized, "not a GitHub project")
@@ -138,11 +133,8 @@ func TestPushesMoveHeadsInGitHubsOrder(t *testing.T) {
 	h := newHooked(t)
 	h.deliver("ping", `{"zen":"Keep it simple."}`, "changes no branch")
 	h.deliver("push", h.push("refs/tags/feat", "1", "9", 1), "changes no branch")
-	h.deliver(
-		"push",
-		strings.Replace(h.push("refs/heads/feat", "1", "9", 1), h.repository, "acme/other", 1),
-		"another repository",
-	)
+	h.deliver("push", strings.Replace(h.push("refs/heads/feat", "1", "9", 1), h.repository, "acme/other", 1),
+		"another repository")
 
 	h.deliver("push", h.push("refs/heads/feat", "2", "3", 2), "feat pushed")
 	h.deliver("push", h.push("refs/heads/feat", "1", "2", 1), "later change")
@@ -167,14 +159,9 @@ func TestPushesMoveHeadsInGitHubsOrder(t *testing.T) {
 func TestAMergedPullRequestClosesItsBranchAtOnce(t *testing.T) {
 	h := newHooked(t)
 	must(
-		h.admin.Release(
-			t.Context(),
-			h.claim.Claim.ID,
-			api.ReleaseRequest{Proof: api.Proof{Secret: h.claim.Secret}, Done: true},
-		),
-	)(
-		t,
-	)
+		h.admin.Release(t.Context(), h.claim.Claim.ID,
+			api.ReleaseRequest{Proof: api.Proof{Secret: h.claim.Secret}, Done: true}),
+	)(t)
 	h.deliver("pull_request", h.pull("closed", h.repository, "1", false, "main", 1), "changes no branch")
 	h.deliver("pull_request", h.pull("closed", h.repository, "1", true, "release", 2), "not the base")
 	h.expectOpenAt("1")
@@ -215,11 +202,8 @@ func TestAPullRequestOpensItsBranchOnItsTarget(t *testing.T) {
 	if b := find(); b == nil || b.Fate != branch.Open || b.Base != "release" || b.Commit != commit("5") {
 		t.Fatalf("after it was opened: %+v", b)
 	}
-	h.deliver(
-		"pull_request",
-		strings.Replace(unclaimed("edited", "main", 2), "{", `{"changes":{"base":{}},`, 1),
-		"theirs pushed",
-	)
+	h.deliver("pull_request", strings.Replace(unclaimed("edited", "main", 2), "{", `{"changes":{"base":{}},`, 1),
+		"theirs pushed")
 	if open := h.view().Open; len(open) != 2 || open[1].Ref != "theirs" {
 		t.Errorf("after it was given another target, main has %+v", open)
 	}
@@ -245,10 +229,8 @@ func TestWebhooksFollowRenames(t *testing.T) {
 		"repository":{"id":7,"full_name":%q,"default_branch":"main"}}`, path.Base(h.repository), renamed), "changes no branch")
 	h.deliver("push", from(8, "acme/other", "main", h.push("refs/heads/feat", "1", "9", 2)), "another repository")
 	asString := regexp.MustCompile(`"pushed_at":\d+`).
-		ReplaceAllString(
-			h.push("refs/heads/feat", "1", "3", 3),
-			fmt.Sprintf(`"pushed_at":%q`, h.at(3).Format(time.RFC3339)),
-		)
+		ReplaceAllString(h.push("refs/heads/feat", "1", "3", 3),
+			fmt.Sprintf(`"pushed_at":%q`, h.at(3).Format(time.RFC3339)))
 	h.deliver("push", from(7, "moved/again", "trunk", asString), "feat pushed")
 	if h.expectOpenAt("3"); h.view().Base.Ref != "trunk" {
 		t.Errorf("the base is %s", h.view().Base.Ref)

@@ -137,8 +137,6 @@ func (s *site) writeAccessRules() error {
 	if s.account.borrowed {
 		method = "peer map=owner"
 	}
-	return errors.Join(
-		s.cluster.WriteFile(dataName+"/pg_hba.conf", []byte("local all all "+method+"\n"), 0o600),
-		s.cluster.WriteFile(dataName+"/pg_ident.conf", []byte("owner root "+superuser+"\n"), 0o600),
-	)
+	return errors.Join(s.cluster.WriteFile(dataName+"/pg_hba.conf", []byte("local all all "+method+"\n"), 0o600),
+		s.cluster.WriteFile(dataName+"/pg_ident.conf", []byte("owner root "+superuser+"\n"), 0o600))
 }

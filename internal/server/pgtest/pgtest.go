@@ -81,11 +81,8 @@ func NewDatabase(ctx context.Context) (database string, drop func() error, err e
 	}
 	admin := *shared.cluster.url
 	name := fmt.Sprintf("test_%d", shared.databases.Add(1))
-	if err := execute(
-		ctx,
-		admin.String(),
-		"CREATE DATABASE "+name+" TEMPLATE template0 STRATEGY FILE_COPY",
-	); err != nil {
+	if err := execute(ctx, admin.String(),
+		"CREATE DATABASE "+name+" TEMPLATE template0 STRATEGY FILE_COPY"); err != nil {
 		return "", nil, err
 	}
 	created := url.URL{Scheme: admin.Scheme, User: admin.User, Path: "/" + name, RawQuery: admin.RawQuery}

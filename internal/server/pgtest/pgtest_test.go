@@ -28,13 +28,8 @@ func TestAdvanceAddsUpInOneDatabaseOnly(t *testing.T) {
 		}
 		ahead[database] = func() time.Duration {
 			var now, wall time.Time
-			if err := conn.QueryRow(
-				t.Context(),
-				"SELECT overlane_now(), clock_timestamp()",
-			).Scan(
-				&now,
-				&wall,
-			); err != nil {
+			if err := conn.QueryRow(t.Context(), "SELECT overlane_now(), clock_timestamp()").Scan(&now,
+				&wall); err != nil {
 				t.Fatal(err)
 			}
 			return now.Sub(wall).Round(time.Minute)

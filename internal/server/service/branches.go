@@ -200,18 +200,9 @@ func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (
 	return locked(ctx, s.core, a, needs{permission: ToBreak, alone: true}, func(t *transaction) (api.ClaimList, error) {
 		for _, c := range t.claimsOn(r.Branch) {
 			if c.State == api.StateActive {
-				return list, api.Fail(
-					api.CodeOverlap,
-					"%s stays open while %s holds %s on it",
-					r.Branch,
-					c.Holder,
-					c.ID,
-				).
-					Run(
-						"overlane claim break",
-						"--claim",
-						string(c.ID),
-					)
+				return list, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder,
+					c.ID).
+					Run("overlane claim break", "--claim", string(c.ID))
 			}
 		}
 		why, wasOpened := fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), false

@@ -71,13 +71,8 @@ func summarise(checks []api.Check) string {
 	for _, c := range checks {
 		counts[c.Result]++
 	}
-	return fmt.Sprintf(
-		"%d pairs: %d clean, %d in conflict, %d failed",
-		len(checks),
-		counts[api.ResultClean],
-		counts[api.ResultConflict],
-		counts[api.ResultFailed],
-	)
+	return fmt.Sprintf("%d pairs: %d clean, %d in conflict, %d failed", len(checks), counts[api.ResultClean],
+		counts[api.ResultConflict], counts[api.ResultFailed])
 }
 
 // Checks returns the evidence that has not been superseded or voided.
@@ -109,20 +104,11 @@ func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, e
 		func(t *transaction) (api.Check, error) {
 			check, err := t.tx.VoidCheck(t.ctx, id)
 			if errors.Is(err, store.ErrNotFound) {
-				return check, api.Fail(
-					api.CodeNotFound,
-					"the project has no check %d",
-					id,
-				).Do(
-					api.Action{Verb: api.DoConflicts, All: true},
-				)
+				return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).
+					Do(api.Action{Verb: api.DoConflicts, All: true})
 			}
-			t.board.Log(
-				api.EventVoided,
-				a.Actor(),
-				fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})),
-				t.now,
-			)
+			t.board.Log(api.EventVoided, a.Actor(),
+				fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})), t.now)
 			return check, err
 		},
 	)
@@ -140,14 +126,9 @@ func (s Merges) Readiness(ctx context.Context, a Access, name string) (api.Readi
 		return s.Checks(ctx, a, lookup)
 	})
 	if err == nil && (!open || state.BaseTip(state.Find(name).Base) == "") {
-		err = api.Fail(
-			api.CodeNotFound,
-			"the server knows no open branch %q with a head and a base to judge it by",
-			name,
-		).
-			Do(
-				api.Action{Verb: api.DoConflicts, Branch: name},
-			)
+		err = api.Fail(api.CodeNotFound, "the server knows no open branch %q with a head and a base to judge it by",
+			name).
+			Do(api.Action{Verb: api.DoConflicts, Branch: name})
 	}
 	return verdict, err
 }

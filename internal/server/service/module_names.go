@@ -41,17 +41,9 @@ func (s *core) moduleScopes(ctx context.Context, a Access, names []string, paths
 			scopes = append(scopes, matches[0].Scope...)
 		case pathsGiven:
 		case len(matches) > 1:
-			return nil, api.Fail(
-				api.CodeUnknownModule,
-				"the module name %q is ambiguous; it could be %s",
-				name,
-				text.List(namesOf(matches), 8),
-			).
-				Run(
-					api.DoAcquire,
-					"--module",
-					matches[0].Name,
-				)
+			return nil, api.Fail(api.CodeUnknownModule, "the module name %q is ambiguous; it could be %s", name,
+				text.List(namesOf(matches), 8)).
+				Run(api.DoAcquire, "--module", matches[0].Name)
 		default:
 			all, err := s.store.Modules(ctx, at.project)
 			return nil, cmp.Or(err, unknownModule(name, all))
@@ -64,32 +56,22 @@ func modulesCalled(name string, modules []api.Module) []api.Module {
 	if slot := slices.IndexFunc(modules, func(m api.Module) bool { return m.Name == name }); slot >= 0 {
 		return modules[slot : slot+1]
 	}
-	return slices.DeleteFunc(
-		slices.Clone(modules),
-		func(m api.Module) bool { return !slices.Contains(m.Aliases, name) },
-	)
+	return slices.DeleteFunc(slices.Clone(modules),
+		func(m api.Module) bool { return !slices.Contains(m.Aliases, name) })
 }
 
 func unknownModule(name string, all []api.Module) error {
 	if len(all) == 0 {
-		return api.Fail(
-			api.CodeUnknownModule,
-			"unknown module %q: the code map is empty; build it, or give the module's paths with --paths",
-			name,
-		).
-			Run(
-				"overlane module index",
-			)
+		return api.Fail(api.CodeUnknownModule,
+			"unknown module %q: the code map is empty; build it, or give the module's paths with --paths", name).
+			Run("overlane module index")
 	}
 	wanted, distances := strings.ToLower(name), map[string]int{}
 	near := slices.DeleteFunc(all, func(m api.Module) bool {
 		distance, begins := len(wanted), false
 		for _, other := range append(m.Aliases, m.Name) {
 			other = strings.ToLower(other)
-			distance, begins = min(
-				distance,
-				levenshtein.ComputeDistance(other, wanted),
-			), begins ||
+			distance, begins = min(distance, levenshtein.ComputeDistance(other, wanted)), begins ||
 				strings.HasPrefix(other, wanted)
 		}
 		distances[m.Name] = distance

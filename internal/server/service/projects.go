@@ -49,12 +49,8 @@ func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.Projec
 		return api.Project{}, err
 	}
 	if c.Project != "" {
-		return api.Project{}, api.Fail(
-			api.CodeForbidden,
-			"only the server's administrator can create a project",
-		).Run(
-			"overlane whoami",
-		)
+		return api.Project{}, api.Fail(api.CodeForbidden, "only the server's administrator can create a project").
+			Run("overlane whoami")
 	}
 	connection, err := readConnection(r.Connection)
 	if err = cmp.Or(c.InPerson(), checkProjectName(r.Name), err); err != nil {
@@ -65,13 +61,8 @@ func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.Projec
 		return api.Project{}, err
 	}
 	if !created {
-		return api.Project{}, api.Fail(
-			api.CodeAlreadyExists,
-			"the project %q already exists",
-			r.Name,
-		).Run(
-			"overlane project list",
-		)
+		return api.Project{}, api.Fail(api.CodeAlreadyExists, "the project %q already exists", r.Name).
+			Run("overlane project list")
 	}
 	p, err := s.store.Project(ctx, r.Name)
 	return describeProject(p, connection.WebhookSecret), err
@@ -105,10 +96,8 @@ func readConnection(c api.Connection) (api.Connection, error) {
 	} else {
 		c.WebhookSecret = ""
 	}
-	return c, cmp.Or(
-		text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub),
-		text.Line("webhook_secret", c.WebhookSecret, api.MaxLabelLength),
-	)
+	return c, cmp.Or(text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub),
+		text.Line("webhook_secret", c.WebhookSecret, api.MaxLabelLength))
 }
 
 // DeleteProject removes a project with its claims, tokens and history.

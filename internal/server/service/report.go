@@ -224,11 +224,8 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 	checkEach(c, "verifications", r.Verifications, func(v api.Verification) (string, error) {
 		if len(v.Output) > api.MaxOutputBytes || len(v.Command) > api.MaxOutputBytes ||
 			strings.ContainsRune(v.Output+v.Command, 0) {
-			return "", api.Invalid(
-				"output",
-				"it and the command may have %d bytes each, and no NUL",
-				api.MaxOutputBytes,
-			)
+			return "", api.Invalid("output", "it and the command may have %d bytes each, and no NUL",
+				api.MaxOutputBytes)
 		}
 		c.names = append(c.names, v.Base.Ref)
 		return v.Branch.Ref, cmp.Or(checkSide("branch.ref", v.Branch.Ref, "branch.commit", v.Branch.Commit),

@@ -54,10 +54,8 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 }
 
 func checkUpdate(u forge.Update) error {
-	err := cmp.Or(
-		checkBranch("default_branch", u.Repository.DefaultBranch),
-		text.Line("id", u.Repository.ID, longestRef),
-	)
+	err := cmp.Or(checkBranch("default_branch", u.Repository.DefaultBranch),
+		text.Line("id", u.Repository.ID, longestRef))
 	switch {
 	case err != nil || u.Change == "":
 		return err

@@ -178,10 +178,8 @@ func (tx *Tx) queueClaims(batch *pgx.Batch, claims []*claim.Claim) error {
 		batch.Queue(sql, encoded)
 		return err
 	}
-	return errors.Join(
-		insert(`INSERT INTO claims SELECT * FROM json_populate_recordset(NULL::claims, $1)`, kept),
-		insert(`INSERT INTO claim_history SELECT * FROM json_populate_recordset(NULL::claims, $1)`, archived),
-	)
+	return errors.Join(insert(`INSERT INTO claims SELECT * FROM json_populate_recordset(NULL::claims, $1)`, kept),
+		insert(`INSERT INTO claim_history SELECT * FROM json_populate_recordset(NULL::claims, $1)`, archived))
 }
 
 func (tx *Tx) queueEvents(batch *pgx.Batch, events []claim.Event, counters claim.Counters) {
