@@ -42,7 +42,11 @@ func tempDir(t testing.TB) string {
 
 // Env is the environment without the user's git variables and configuration, and with an identity.
 func Env() []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "OVERLANE_")
+	})
+	// A hook that a test has installed must not reach the user's own server.
+	env = append(env, "OVERLANE_HOME="+os.DevNull)
 	env = append(env, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1")
 	config := [][2]string{
 		{"user.name", "Test"}, {"user.email", "test@example.com"},
