@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/overlane/overlane/api"
@@ -26,6 +27,13 @@ func (b *tracked) open() bool { return !b.deleted && (b.active || b.done && b.la
 // clean or was warned of.
 func TestReadyIsNeverFalse(t *testing.T) {
 	t.Parallel()
+	// One history may be in conflict from its first step to its last.
+	var ready atomic.Int64
+	t.Cleanup(func() {
+		if ready.Load() == 0 {
+			t.Error("nothing was ever ready, so nothing was tested")
+		}
+	})
 	eachSeed(t, func(w *world) {
 		for _, name := range []string{"f", "g"} {
 			w.main.write(name, strings.ReplaceAll("@1\n@2\n@3\n@4\n@5\n@6\n@7\n@8\n", "@", name+" line "))
@@ -37,7 +45,6 @@ func TestReadyIsNeverFalse(t *testing.T) {
 			w.main.must("git worktree add -q -b " + name + " ../" + name)
 			branches = append(branches, &tracked{place: w.at(name), branch: name})
 		}
-		ready := 0
 		for step := range 30 {
 			b := pick(w, branches...)
 			b.change(step)
@@ -45,12 +52,9 @@ func TestReadyIsNeverFalse(t *testing.T) {
 				ask[api.Conflicts](b.place, "overlane claim conflicts", 0, 5)
 			}
 			if verdict := ask[api.Readiness](b.place, "overlane claim readiness", 0, 5, 6); verdict.Ready {
-				ready++
+				ready.Add(1)
 				b.holdToRealMerges(verdict, branches)
 			}
-		}
-		if ready == 0 {
-			w.Error("nothing was ever ready, so nothing was tested")
 		}
 	})
 }
