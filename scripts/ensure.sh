@@ -60,9 +60,10 @@ system() {
   fi
 }
 
+# `npm ci` would refuse a lock that leaves out the packages of platforms on which the tests do not run.
 from_npm() {
-  remedy="npm ci --prefix $1"
-  npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error && touch "$1/node_modules"
+  remedy="npm install --no-save --prefix $1"
+  npm install --no-save --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error && touch "$1/node_modules"
 }
 
 install() {
