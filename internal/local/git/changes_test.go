@@ -97,3 +97,17 @@ func TestSnapshotOfAMergeInProgress(t *testing.T) {
 	snapshot := must(m.Snapshot(t.Context(), Worktree{Path: r.Dir}))
 	equal(t, "result", must(m.Check(t.Context(), []Pair{{snapshot, p.B}}, nil))[0].Result, api.ResultClean)
 }
+
+func TestUnsavedFindsWhatACommitWouldReplace(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t)
+	from := r.Commit(files{"tracked-file": "", "tracked-dir/f": ""})
+	r.Git("rm", "-qr", "tracked-file", "tracked-dir")
+	to := r.Commit(files{
+		"same": "", "was-dir": "", "was-file/f": "", "beside/new": "", "tracked-file/f": "", "tracked-dir": "",
+	})
+	r.Git("checkout", "-q", string(from))
+	r.Write(files{".gitignore": "*\n", "same": "", "was-dir/f": "", "was-file": "", "beside/mine": ""})
+	equal(t, "unsaved", must(open(t, r.In("beside")).Unsaved(t.Context(), to)),
+		[]string{"same", "was-dir/f", "was-file"})
+}

@@ -3,8 +3,8 @@ package git
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -157,20 +157,19 @@ func WorktreeIsGone(gitDir string) bool {
 
 // Unsaved lists the files that git does not track here, ignored ones too, and that going to a commit would write over.
 func (r *Repo) Unsaved(ctx context.Context, to api.Commit) ([]string, error) {
-	changed := func(filter string) ([]string, error) {
-		return r.git.paths(ctx, nameList("diff-tree", "-r", "--diff-filter="+filter, "HEAD", string(to))...)
+	added, err := r.git.paths(ctx, nameList("diff-tree", "-r", "--diff-filter=A", "HEAD", string(to))...)
+	var taken []string
+	for _, name := range added {
+		// Anything in a new file's place gives way, and so does a file in the place of one of its directories.
+		for at := name; at != "."; at = path.Dir(at) {
+			if info, err := os.Lstat(filepath.Join(r.Root, at)); err == nil && (at == name || !info.IsDir()) {
+				taken = append(taken, at)
+			}
+		}
 	}
-	added, err := changed("A")
-	added = slices.DeleteFunc(added, func(name string) bool {
-		info, err := os.Lstat(filepath.Join(r.Root, name))
-		return err != nil || info.IsDir()
-	})
-	if err != nil || len(added) == 0 {
+	if err != nil || len(taken) == 0 {
 		return nil, err
 	}
-	// Where names ignore case, a file that is only renamed seems to be there already.
-	removed, err := changed("D")
-	return slices.DeleteFunc(added, func(name string) bool {
-		return slices.ContainsFunc(removed, func(old string) bool { return strings.EqualFold(old, name) })
-	}), err
+	return r.git.with("GIT_LITERAL_PATHSPECS=1").
+		paths(ctx, append([]string{"ls-files", "-z", "--others", "--"}, sortedSet(taken)...)...)
 }
