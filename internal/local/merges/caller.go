@@ -37,10 +37,10 @@ func (g *gathered) caller(ctx context.Context, view *mergecheck.View) (c branch.
 	if c.Stopped {
 		warn("a sync has stopped half way here; it goes on once its conflicts are resolved")
 	}
-	onBranch, err := g.w.Client.Claims(ctx,
-		api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true})
-	if g.Asked.Branch == checkedOut {
-		onBranch, err = api.ClaimList{}, nil
+	var onBranch api.ClaimList
+	if !c.Detached {
+		onBranch, err = g.w.Client.Claims(ctx,
+			api.ClaimFilter{Branch: cmp.Or(g.Asked.Branch, g.BaseName()), Lingering: true})
 	}
 	claims = onBranch.Claims
 	if err == nil && g.question.ref == checkedOut && !slices.ContainsFunc(claims, g.holding) {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/overlane/overlane/api"
@@ -29,7 +28,7 @@ func (g *gathered) findCopies(ctx context.Context) (map[branch.Copy]branch.Copie
 	if len(wanted) == 0 {
 		return nil, nil
 	}
-	path := filepath.Join(g.w.Repo.CommonDir, "overlane", "copies.json")
+	path := sharedFile(g.w.Repo, "copies.json")
 	var earlier map[api.Commit]remembered
 	if saved, err := os.ReadFile(path); err != nil || json.Unmarshal(saved, &earlier) != nil {
 		earlier = nil

@@ -219,9 +219,8 @@ func (g *gathered) report(ctx context.Context) error {
 		return nil
 	}
 	r.Bases, r.Heads, r.Landings, r.Undone = onePage(r.Bases), onePage(r.Heads), onePage(r.Landings), onePage(r.Undone)
-	r.Gone, r.BuiltOn, r.Notes, r.Verifications = onePage(
-		r.Gone,
-	), onePage(r.BuiltOn), onePage(r.Notes), onePage(r.Verifications)
+	r.Gone, r.BuiltOn = onePage(r.Gone), onePage(r.BuiltOn)
+	r.Notes, r.Verifications = onePage(r.Notes), onePage(r.Verifications)
 	_, err := g.w.Client.Report(ctx, r)
 	return err
 }

@@ -228,10 +228,15 @@ func (l *landing) recordConflicts(ctx context.Context, plan api.Plan, base api.M
 	return err
 }
 
+// sharedFile is a file of Overlane's that all worktrees of a repository share.
+func sharedFile(repo *git.Repo, name string) string {
+	return filepath.Join(repo.CommonDir, "overlane", name)
+}
+
 func lockFile(repo *git.Repo, name string) *flock.Flock {
-	dir := filepath.Join(repo.CommonDir, "overlane")
-	_ = os.MkdirAll(dir, 0o700) // Taking the lock says what is wrong.
-	return flock.New(filepath.Join(dir, name))
+	path := sharedFile(repo, name)
+	_ = os.MkdirAll(filepath.Dir(path), 0o700) // Taking the lock says what is wrong.
+	return flock.New(path)
 }
 
 // lockLanding lets one lander at a time use the repository's verify checkout. The kernel frees it after a kill.

@@ -37,8 +37,11 @@ type syncing struct {
 	worktree func() (*git.Repo, error)
 }
 
+func (o SyncOptions) fetches(w *checkout.Workspace) bool {
+	return o.Fetch || !w.Local && len(w.Repo.Remotes()) > 0
+}
+
 func newSyncing(w *checkout.Workspace, o SyncOptions, name string, head api.Commit) *syncing {
-	o.Fetch = o.Fetch || !w.Local && len(w.Repo.Remotes()) > 0
 	return &syncing{SyncOptions: o, w: w, result: api.SyncResult{Warnings: []string{}, Synced: api.Synced{
 		Branch: name, Outcome: api.SyncCurrent, Before: head, After: head, BroughtIn: []api.Side{}, Files: []string{},
 	}}}
@@ -50,6 +53,7 @@ func Sync(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.SyncRe
 	if err := w.NeedRepo(); err != nil {
 		return api.SyncResult{}, err
 	}
+	o.Fetch = o.fetches(w)
 	op := w.Repo.Stopped()
 	s := newSyncing(w, o, cmp.Or(op.Branch, w.Repo.Branch), w.Repo.Head)
 	s.worktree = func() (*git.Repo, error) { return w.Repo, nil }

@@ -19,7 +19,7 @@ func SyncAll(ctx context.Context, w *checkout.Workspace, o SyncOptions) (api.Syn
 	if err := w.NeedRepo(); err != nil {
 		return list, err
 	}
-	q := question{base: o.Base, fetch: newSyncing(w, o, "", "").Fetch}
+	q := question{base: o.Base, fetch: o.fetches(w)}
 	finished, err := with(ctx, w, q, func(g *gathered) (sides []api.Side, err error) {
 		for _, b := range g.Branches {
 			if b.Fate == branch.Open && b.Progress() == mergecheck.Done && g.Local[b.Ref] == b.Commit &&

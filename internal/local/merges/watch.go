@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,7 +19,7 @@ const watchLock = "watching.lock"
 
 // isWatched reports whether a lander is watching this repository.
 func isWatched(repo *git.Repo) bool {
-	lock := flock.New(filepath.Join(repo.CommonDir, "overlane", watchLock), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(sharedFile(repo, watchLock), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryLock()
 	return err == nil && !free
