@@ -133,7 +133,7 @@ func checkLimits(l api.Limits) error {
 		}
 		return nil
 	}
-	return cmp.Or(
+	return text.FirstInvalid(
 		CheckDuration("lease", l.Lease),
 		CheckDuration("hold_limit", l.HoldLimit),
 		checkCap("per_agent", l.PerAgent),

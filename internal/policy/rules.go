@@ -1,13 +1,13 @@
 package policy
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/scope"
+	"github.com/overlane/overlane/internal/text"
 )
 
 const mostRules = 1000
@@ -103,7 +103,7 @@ func changeLimits(old api.Limits, change api.RuleChange) (api.Limits, error) {
 			"sets nothing: give a preset, a lease, a hold limit, a cap or an overlap policy")
 	}
 	given, err := without(change.Limits, change.Inherit)
-	if err = cmp.Or(err, checkLimits(change.Limits)); err != nil {
+	if err = text.FirstInvalid(err, checkLimits(change.Limits)); err != nil {
 		return old, err
 	}
 	if given != change.Limits {

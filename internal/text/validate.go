@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,3 +42,7 @@ func OneOf[T ~string](field string, value T, choices ...T) error {
 	}
 	return api.Invalid(field, "%q is not one of %s", value, strings.Join(names, ", "))
 }
+
+// FirstInvalid returns the first fault among the results of checks that have all been made.
+// It is not for steps with an effect, because a failure stops none of them.
+func FirstInvalid(results ...error) error { return cmp.Or(results...) }

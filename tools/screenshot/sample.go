@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha1"
 	"fmt"
@@ -28,7 +27,11 @@ type sample struct {
 	err     error
 }
 
-func (s *sample) note(err error) { s.err = cmp.Or(s.err, err) }
+func (s *sample) note(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
 
 // done notes the error of a call whose result is not needed.
 func (s *sample) done(_ any, err error) { s.note(err) }

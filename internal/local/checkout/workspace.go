@@ -118,7 +118,10 @@ func (w *Workspace) connect(options Options, fromFile string) (err error) {
 				"if you trust it, set OVERLANE_SERVER too", w.Client.URL, configName).
 			Run("export", "OVERLANE_SERVER="+w.Client.URL)
 	}
-	return cmp.Or(err, text.Line("token", w.Client.Token, api.MaxLabelLength))
+	if err != nil {
+		return err
+	}
+	return text.Line("token", w.Client.Token, api.MaxLabelLength)
 }
 
 // NeedRepo returns an error outside a checkout.

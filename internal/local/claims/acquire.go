@@ -62,10 +62,10 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 
 // checkAcquire refuses what the server would, before one is started, and what JSON would garble.
 func checkAcquire(r api.AcquireRequest) error {
-	err := cmp.Or(text.Line("task", strings.TrimSpace(r.Task), api.MaxNameLength),
+	err := text.FirstInvalid(text.Line("task", strings.TrimSpace(r.Task), api.MaxNameLength),
 		text.Line("label", r.Label, api.MaxLabelLength))
 	for _, module := range r.Modules {
-		err = cmp.Or(err, text.Name("module", module))
+		err = text.FirstInvalid(err, text.Name("module", module))
 	}
 	if _, invalid := scope.NewSet(slices.Concat(r.Scope, r.ModulePaths)); invalid != nil {
 		return api.Invalid("scope", "%v", invalid)

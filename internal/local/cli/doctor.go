@@ -56,7 +56,10 @@ func (a serverCommands) doctorCommand() *cobra.Command {
 func (a serverCommands) diagnose(ctx context.Context) *diagnosis {
 	d := &diagnosis{OK: true}
 	version, err := git.Version(ctx)
-	if err = cmp.Or(err, git.CheckVersion(ctx)); err != nil {
+	if err == nil {
+		err = git.CheckVersion(ctx)
+	}
+	if err != nil {
 		d.add("git", failing, err.Error(), "install git 2.38 or later")
 	} else {
 		d.add("git", healthy, version, "")

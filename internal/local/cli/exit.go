@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,7 +36,12 @@ func worst(codes ...exitCode) exitCode {
 }
 
 // exitWith ends a command that has shown its result, unless showing it failed.
-func exitWith(code exitCode, shown error) error { return cmp.Or(shown, error(code)) }
+func exitWith(code exitCode, shown error) error {
+	if shown != nil {
+		return shown
+	}
+	return code
+}
 
 func exitFor(code api.Code) exitCode {
 	switch code {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +45,10 @@ hook git --block exits 5, to refuse a commit.`,
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cmd.Flags().AddFlagSet(cmd.InheritedFlags())
-			err := cmp.Or(cmd.Flags().Parse(args), checkFlags(cmd))
+			err := cmd.Flags().Parse(args)
+			if err == nil {
+				err = checkFlags(cmd)
+			}
 			if help, _ := cmd.Flags().GetBool("help"); help {
 				return cmd.Help()
 			}

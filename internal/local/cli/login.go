@@ -80,10 +80,13 @@ func (a serverCommands) readToken(ctx context.Context, server string) (string, e
 		read = func() string { data, _ := term.ReadPassword(fd); return string(data) }
 	}
 	token, err := interruptibly(ctx, read)
-	if token = strings.TrimSpace(token); err == nil && token == "" {
+	if err != nil {
+		return "", err
+	}
+	if token = strings.TrimSpace(token); token == "" {
 		return "", api.Fail(api.CodeInvalid, "no token came on standard input").Run(api.DoLogin, "--help")
 	}
-	return token, cmp.Or(err, text.Line("token", token, api.MaxLabelLength))
+	return token, text.Line("token", token, api.MaxLabelLength)
 }
 
 func (a serverCommands) logoutCommand() *cobra.Command {

@@ -166,7 +166,10 @@ func (a settingsCommands) readExport(name string) (export api.Export, err error)
 		return export, api.Fail(api.CodeTooLarge, "%s is too large; the limit on a request is %d MiB",
 			name, api.MaxBodyBytes>>20)
 	}
-	if err = cmp.Or(err, text.DecodeJSON(text.FromFile(data), &export)); err != nil {
+	if err == nil {
+		err = text.DecodeJSON(text.FromFile(data), &export)
+	}
+	if err != nil {
 		return export, api.Fail(api.CodeInvalid, "%s: %v", name, err)
 	}
 	return export, nil

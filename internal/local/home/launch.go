@@ -1,7 +1,6 @@
 package home
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -68,8 +67,8 @@ func (l Local) awaitStarts(ctx context.Context, notify func(string)) (*flock.Flo
 		_, ready := l.Running()
 		return ready || !l.alive()
 	})
-	if err = cmp.Or(lockErr, err); err != nil {
-		return nil, errors.Join(err, starting.Close())
+	if lockErr != nil || err != nil {
+		return nil, errors.Join(lockErr, err, starting.Close())
 	}
 	return starting, nil
 }

@@ -1,7 +1,6 @@
 package home
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -36,7 +35,10 @@ func (t *localTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 		if _, explained := errors.AsType[*api.Failure](err); !explained {
 			err = couldNotStart(err.Error())
 		}
-		return nil, cmp.Or(t.local.CheckRoom(), err)
+		if full := t.local.CheckRoom(); full != nil {
+			return nil, full
+		}
+		return nil, err
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+token)

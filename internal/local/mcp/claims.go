@@ -51,9 +51,15 @@ func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (cl
 			"say what to claim, in path, paths or lines; . is the whole repository")
 	}
 	scopes, warnings, err := w.ReadScopes(ctx, a.paths(), nil)
-	ttl, badTTL := readDuration("ttl", a.TTL)
-	lines, lineWarnings, badLines := w.ReadLines(ctx, a.Lines)
-	if err = cmp.Or(err, badTTL, badLines); err != nil {
+	if err != nil {
+		return claimReply{}, err
+	}
+	ttl, err := readDuration("ttl", a.TTL)
+	if err != nil {
+		return claimReply{}, err
+	}
+	lines, lineWarnings, err := w.ReadLines(ctx, a.Lines)
+	if err != nil {
 		return claimReply{}, err
 	}
 	secret := secrets.New()
@@ -152,9 +158,12 @@ type renewArguments struct {
 }
 
 func renewClaim(ctx context.Context, w *checkout.Workspace, a renewArguments) (claimReply, error) {
-	ttl, badTTL := readDuration("ttl", a.TTL)
+	ttl, err := readDuration("ttl", a.TTL)
+	if err != nil {
+		return claimReply{}, err
+	}
 	c, proof, err := a.prove(ctx, w)
-	if err = cmp.Or(badTTL, err); err != nil {
+	if err != nil {
 		return claimReply{}, err
 	}
 	result, err := claims.Renew(ctx, w, c, claims.Renewal{Proof: proof, TTL: ttl})

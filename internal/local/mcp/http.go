@@ -82,7 +82,7 @@ func (p inProcess) open(
 				"this token belongs to no single project; add ?project=NAME to the server's URL")
 		}
 	}
-	return checkout.Remote(c), warnings, cmp.Or(text.Name("project", c.Project), text.Name("agent", c.Agent))
+	return checkout.Remote(c), warnings, text.FirstInvalid(text.Name("project", c.Project), text.Name("agent", c.Agent))
 }
 
 func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {

@@ -28,7 +28,7 @@ func NewToken(project string, r api.TokenRequest) (made api.NewToken, hash []byt
 		Role: cmp.Or(r.Role, api.RoleEditor), Kind: cmp.Or(r.Kind, api.KindPerson),
 	}}
 	sum := hashToken(made.Secret)
-	return made, sum[:], cmp.Or(
+	return made, sum[:], text.FirstInvalid(
 		text.Name("principal", made.Principal),
 		text.OneOf("role", made.Role, api.RoleOwner, api.RoleEditor, api.RoleViewer),
 		text.OneOf("kind", made.Kind, api.KindPerson, api.KindAgent, api.KindCI),

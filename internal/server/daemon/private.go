@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,12 +55,12 @@ func (d *daemon) startPrivately(ctx context.Context, dir home.Dir) error {
 	if errors.Is(err, localpg.ErrOutdated) {
 		return api.Fail(api.CodeFailed, "%v", err).Run(home.DoUpgrade)
 	} else if err != nil {
-		return cmp.Or(dir.CheckRoom(), err)
+		return blameFullDisk(dir, err)
 	}
 	d.onExit(cluster.Stop)
 	go func() {
 		<-cluster.Exited()
-		d.stop(fault{cmp.Or(dir.CheckRoom(), fmt.Errorf("the private Postgres in %s has stopped", dir))})
+		d.stop(fault{blameFullDisk(dir, fmt.Errorf("the private Postgres in %s has stopped", dir))})
 	}()
 	if err := d.startService(ctx, cluster.URL()); err != nil {
 		return err
@@ -92,4 +91,12 @@ func upgrade(ctx context.Context, options home.UpgradeOptions) error {
 		}
 	}
 	return nil
+}
+
+// blameFullDisk gives a lack of room as the cause of a failure, if there is one.
+func blameFullDisk(dir home.Dir, failure error) error {
+	if full := dir.CheckRoom(); full != nil {
+		return full
+	}
+	return failure
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -60,7 +59,9 @@ func (s *core) turnAway(ctx context.Context, c auth.Caller, project string, othe
 	if errors.Is(err, store.ErrNotFound) {
 		return api.Fail(api.CodeUnknownProject, "this server has no project %q; your token is for %q",
 			project, c.Project).Run("overlane project list")
+	} else if err != nil {
+		return err
 	}
-	return cmp.Or(err, error(api.Fail(api.CodeForbidden, "your token is for the project %q, not %q",
-		c.Project, project).Run("overlane whoami")))
+	return api.Fail(api.CodeForbidden, "your token is for the project %q, not %q", c.Project, project).
+		Run("overlane whoami")
 }

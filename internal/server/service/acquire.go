@@ -50,7 +50,7 @@ func (s Claims) readAcquire(ctx context.Context, a Access, r api.AcquireRequest,
 		Label:  r.Label, Mode: cmp.Or(r.Mode, api.ModeExclusive), TTL: time.Duration(r.TTL),
 		Position: r.Position, NoQueue: r.NoQueue, Automatic: r.Automatic, Separate: r.Separate,
 	}
-	err := cmp.Or(
+	err := text.FirstInvalid(
 		text.Line("task", request.Holder.Task, api.MaxNameLength),
 		text.Line("label", r.Label, api.MaxLabelLength),
 		text.OneOf("mode", request.Mode, api.ModeExclusive, api.ModeShared),

@@ -17,7 +17,7 @@ const defaultActivityPage = 50
 func (s Log) Activity(ctx context.Context, a Access, f api.ActivityFilter) (api.Activity, error) {
 	limit, limitErr := pageSize(f.Limit, defaultActivityPage)
 	onPath, pathErr := readPathFilter(f.PathFilter)
-	err := cmp.Or(limitErr, pathErr, text.Line("task", f.Task, longestRef),
+	err := text.FirstInvalid(limitErr, pathErr, text.Line("task", f.Task, longestRef),
 		text.Line("principal", f.Principal, api.MaxNameLength), text.Line("claim", string(f.Claim), api.MaxNameLength))
 	if err == nil && f.Kind != "" {
 		err = text.OneOf("kind", f.Kind, api.EventKinds()...)

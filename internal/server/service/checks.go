@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +41,7 @@ func readCheck(c *api.Check) error {
 		c.FileCount,
 		len(c.Files),
 	)
-	err := cmp.Or(
+	err := text.FirstInvalid(
 		text.OneOf("result", c.Result, api.ResultClean, api.ResultConflict, api.ResultFailed),
 		text.Line("a.ref", c.A.Ref, longestRef), required("a.commit", c.A.Commit), checkCommit("a.commit", c.A.Commit),
 		text.Line("b.ref", c.B.Ref, longestRef), required("b.commit", c.B.Commit), checkCommit("b.commit", c.B.Commit),

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +29,10 @@ func (s Settings) Import(ctx context.Context, a Access, e api.Export) (api.Expor
 		*settings = imported
 		detail := fmt.Sprintf("imported a policy, %s and %s", text.Count(len(e.Rules), "rule"),
 			text.Count(len(modules), "module"))
-		return detail, cmp.Or(t.tx.ClearModules(t.ctx, true), t.tx.PutModules(t.ctx, modules))
+		if err := t.tx.ClearModules(t.ctx, true); err != nil {
+			return "", err
+		}
+		return detail, t.tx.PutModules(t.ctx, modules)
 	})
 	return exportOf(imported, modules), err
 }

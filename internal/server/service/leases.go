@@ -1,13 +1,13 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/policy"
+	"github.com/overlane/overlane/internal/text"
 )
 
 func proofOf(a Access, p api.Proof) claim.Proof {
@@ -37,7 +37,7 @@ func (s Claims) change(
 
 // Renew restarts a claim's lease.
 func (s Claims) Renew(ctx context.Context, a Access, id api.ClaimID, r api.RenewRequest) (api.ClaimResult, error) {
-	invalid := cmp.Or(policy.CheckDuration("ttl", r.TTL), checkPosition(r.Position))
+	invalid := text.FirstInvalid(policy.CheckDuration("ttl", r.TTL), checkPosition(r.Position))
 	return s.change(ctx, a, ToWrite, id, invalid, func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		return t.board.Renew(c, proofOf(a, r.Proof), time.Duration(r.TTL), r.Position, t.now)
 	})

@@ -28,7 +28,7 @@ func readClaimFilter(a Access, f api.ClaimFilter) (filter claimFilter, err error
 		return filter, err
 	}
 	filter.overlaps, err = readPathFilter(f.PathFilter)
-	return filter, cmp.Or(err, text.Line("task", f.Task, longestRef),
+	return filter, text.FirstInvalid(err, text.Line("task", f.Task, longestRef),
 		text.Line("principal", f.Principal, api.MaxNameLength), checkBranch("branch", f.Branch))
 }
 

@@ -46,7 +46,10 @@ func (s *core) moduleScopes(ctx context.Context, a Access, names []string, paths
 				Run(api.DoAcquire, "--module", matches[0].Name)
 		default:
 			all, err := s.store.Modules(ctx, at.project)
-			return nil, cmp.Or(err, unknownModule(name, all))
+			if err != nil {
+				return nil, err
+			}
+			return nil, unknownModule(name, all)
 		}
 	}
 	return scopes, nil

@@ -42,7 +42,10 @@ func (s Settings) IndexModules(ctx context.Context, a Access, found api.ModuleLi
 		return api.ModuleList{}, err
 	}
 	return s.editModules(ctx, a, "indexed "+text.Count(len(modules), "module"), func(t *transaction) error {
-		return cmp.Or(t.tx.ClearModules(t.ctx, false), t.tx.PutModules(t.ctx, modules))
+		if err := t.tx.ClearModules(t.ctx, false); err != nil {
+			return err
+		}
+		return t.tx.PutModules(t.ctx, modules)
 	})
 }
 
@@ -91,11 +94,11 @@ func readModules(list []api.Module, defaultKind api.ModuleKind) ([]api.Module, e
 
 func readModule(m api.Module) (api.Module, error) {
 	covers, err := readScope("scope", m.Scope)
-	err = cmp.Or(text.Name("name", m.Name), err,
+	err = text.FirstInvalid(text.Name("name", m.Name), err,
 		text.OneOf("kind", m.Kind, api.ModuleSet, api.ModuleGo, api.ModuleNPM, api.ModuleCargo, api.ModulePython,
 			api.ModuleMaven, api.ModuleGradle, api.ModuleDirectory))
 	for _, alias := range m.Aliases {
-		err = cmp.Or(err, text.Line("aliases", alias, longestRef))
+		err = text.FirstInvalid(err, text.Line("aliases", alias, longestRef))
 	}
 	m.Scope, m.Aliases = covers.Scopes(), append([]string{}, m.Aliases...)
 	return m, err

@@ -53,7 +53,7 @@ func (s Projects) CreateProject(ctx context.Context, c auth.Caller, r api.Projec
 			Run("overlane whoami")
 	}
 	connection, err := readConnection(r.Connection)
-	if err = cmp.Or(c.InPerson(), checkProjectName(r.Name), err); err != nil {
+	if err = text.FirstInvalid(c.InPerson(), checkProjectName(r.Name), err); err != nil {
 		return api.Project{}, err
 	}
 	created, err := s.store.CreateProject(ctx, r.Name, connection, c.Actor())
@@ -96,7 +96,7 @@ func readConnection(c api.Connection) (api.Connection, error) {
 	} else {
 		c.WebhookSecret = ""
 	}
-	return c, cmp.Or(text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub),
+	return c, text.FirstInvalid(text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub),
 		text.Line("webhook_secret", c.WebhookSecret, api.MaxLabelLength))
 }
 

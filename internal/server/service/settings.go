@@ -7,6 +7,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/policy"
+	"github.com/overlane/overlane/internal/text"
 )
 
 func (s Settings) settings(ctx context.Context, a Access) (policy.Settings, error) {
@@ -53,7 +54,7 @@ func (s Settings) SetPolicy(ctx context.Context, a Access, change api.PolicyChan
 
 func changePolicy(p api.Policy, change api.PolicyChange) (api.Policy, error) {
 	p, err := policy.Change(p, change)
-	return p, cmp.Or(err, checkBranch("base", p.Base))
+	return p, text.FirstInvalid(err, checkBranch("base", p.Base))
 }
 
 // Rules returns the project's rules, and what they come to for a path if one is named.

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -74,7 +73,7 @@ func (s Accounts) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
 
 // RevokeTokens revokes the token with an id, or all those of a principal, and withdraws what they have queued.
 func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
-	if err := cmp.Or(text.Line("id", string(id), api.MaxNameLength),
+	if err := text.FirstInvalid(text.Line("id", string(id), api.MaxNameLength),
 		text.Line("principal", principal, api.MaxNameLength)); err != nil {
 		return api.TokenList{}, err
 	}

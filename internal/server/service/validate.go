@@ -52,9 +52,14 @@ func required[T ~string](field string, value T) error {
 }
 
 func checkPosition(p api.Position) error {
-	return cmp.Or(checkBranch("branch", p.Branch), checkCommit("head", p.Head), checkCommit("pushed", p.Pushed),
-		checkBranch("base", p.Base), text.Line("uncommitted", p.Uncommitted, longestRef),
-		text.Line("remote", p.Remote, longestRef))
+	return text.FirstInvalid(
+		checkBranch("branch", p.Branch),
+		checkCommit("head", p.Head),
+		checkCommit("pushed", p.Pushed),
+		checkBranch("base", p.Base),
+		text.Line("uncommitted", p.Uncommitted, longestRef),
+		text.Line("remote", p.Remote, longestRef),
+	)
 }
 
 func readScope(field string, scopes []api.Scope) (scope.Set, error) {

@@ -36,7 +36,10 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 		return api.WebhookResult{}, d.Refusal()
 	}
 	u, err := d.Update()
-	if err = cmp.Or(err, checkUpdate(u)); err != nil {
+	if err == nil {
+		err = checkUpdate(u)
+	}
+	if err != nil {
 		return api.WebhookResult{}, err
 	}
 	a := Access{Project: project, Caller: auth.Forge(string(d.Forge()))}
@@ -54,7 +57,7 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 }
 
 func checkUpdate(u forge.Update) error {
-	err := cmp.Or(checkBranch("default_branch", u.Repository.DefaultBranch),
+	err := text.FirstInvalid(checkBranch("default_branch", u.Repository.DefaultBranch),
 		text.Line("id", u.Repository.ID, longestRef))
 	switch {
 	case err != nil || u.Change == "":
@@ -62,7 +65,7 @@ func checkUpdate(u forge.Update) error {
 	case u.Pull < 0 || u.Pull > math.MaxInt32:
 		return api.Invalid("number", "is out of range")
 	}
-	return cmp.Or(checkSide("ref", u.Branch, "sha", u.Head), checkCommit("merge_commit_sha", u.MergedAs),
+	return text.FirstInvalid(checkSide("ref", u.Branch, "sha", u.Head), checkCommit("merge_commit_sha", u.MergedAs),
 		checkBranch("base", u.Target))
 }
 

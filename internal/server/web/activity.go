@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"time"
 
@@ -75,7 +76,7 @@ func (p *activityPage) readLog(f *form) error {
 		Claim: api.ClaimID(f.Value("claim")), Before: int64(f.position("before")),
 	}
 	var then time.Time
-	if err := cmp.Or(f.pathFilter(&filter.PathFilter), f.time("at", p.Now.Location(), &then)); err != nil {
+	if err := errors.Join(f.pathFilter(&filter.PathFilter), f.time("at", p.Now.Location(), &then)); err != nil {
 		return err
 	}
 	if filter.Before != 0 {

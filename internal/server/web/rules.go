@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"slices"
 
@@ -167,7 +168,8 @@ func readRuleChange(f *form) (change api.RuleChange, err error) {
 	change.Preset = api.Preset(f.Value("preset"))
 	err = f.literalPath(&change.Path)
 	f.about("path", rulePath(change.Path))
-	err = cmp.Or(err,
+	// Every field is read, so that one answer marks every fault.
+	err = errors.Join(err,
 		readLimit(f, &change, api.LimitLease, f.duration, &change.Lease),
 		readLimit(f, &change, api.LimitHoldLimit, f.duration, &change.HoldLimit),
 		readLimit(f, &change, api.LimitPerAgent, f.count, &change.PerAgent),

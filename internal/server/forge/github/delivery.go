@@ -3,7 +3,6 @@ package github
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -126,7 +125,10 @@ func read[Payload interface{ update() forge.Update }](d Delivery) (_ forge.Updat
 		body = []byte(form.Get("payload"))
 	}
 	var payload Payload
-	if err = cmp.Or(err, json.Unmarshal(body, &payload)); err != nil {
+	if err == nil {
+		err = json.Unmarshal(body, &payload)
+	}
+	if err != nil {
 		return forge.Update{}, api.Invalid("body", "is not a %s payload: %v", d.Event, err)
 	}
 	return payload.update(), nil
