@@ -51,6 +51,11 @@ type ReleaseRequest struct {
 	Proof
 	Position
 	Done bool `json:"done,omitempty" doc:"Keep the branch open for merge checks and hand-off."`
+	// Resumed is for work that was taken up again, which needs no new claim to be finished.
+	Resumed bool `json:"resumed,omitempty" doc:"With done: a claim that has expired is done too, unless its work was given up."`
+	// Unfinished also takes back the finish of a done claim that has not landed.
+	Unfinished bool   `json:"unfinished,omitempty" doc:"End the claim as expired: its work is kept, and lands only by name."`
+	Reason     string `json:"reason,omitempty" doc:"With unfinished: why."`
 }
 
 // WidenRequest adds to an active claim's scope. It is refused rather than queued.

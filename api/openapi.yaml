@@ -1341,14 +1341,23 @@ components:
         pushed:
           description: The branch's tip on the remote.
           type: string
+        reason:
+          description: "With unfinished: why."
+          type: string
         remote:
           description: The repository that pushed is on, spelled as a project's name.
           type: string
+        resumed:
+          description: "With done: a claim that has expired is done too, unless its work was given up."
+          type: boolean
         secret:
           type: string
         uncommitted:
           description: Where uncommitted edits to the claim's paths lie, if there are any.
           type: string
+        unfinished:
+          description: "End the claim as expired: its work is kept, and lands only by name."
+          type: boolean
       required:
         - secret
       type: object

@@ -173,7 +173,7 @@ func finish(ctx context.Context, w *checkout.Workspace, c api.Claim) (warnings [
 	if r.Position, err = positionFor(ctx, w, c, true); err != nil {
 		return nil, err
 	}
-	if warnings, err = noteUncommitted(ctx, w, c, &r.Position); err != nil {
+	if warnings, err = noteUncommitted(ctx, w, c, &r); err != nil {
 		return nil, err
 	}
 	start, _ := os.ReadFile(automaticFile(w, c.ID))

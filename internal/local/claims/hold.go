@@ -142,18 +142,18 @@ func noteMove(before api.Claim, result api.ClaimResult) api.ClaimResult {
 	return result
 }
 
-// Release ends a claim. An empty secret stands for the stored one.
+// Release ends a claim as r says. It adds the position and, if there is none, the stored secret.
 func Release(
-	ctx context.Context, w *checkout.Workspace, c api.Claim, proof api.Proof, done bool,
+	ctx context.Context, w *checkout.Workspace, c api.Claim, r api.ReleaseRequest,
 ) (result api.ClaimResult, err error) {
-	proof.Secret = cmp.Or(proof.Secret, conversationSecret(w, c))
-	r := api.ReleaseRequest{Proof: prove(w, c.ID, proof), Done: done}
+	r.Secret = cmp.Or(r.Secret, conversationSecret(w, c))
+	r.Proof = prove(w, c.ID, r.Proof)
 	var warnings []string
-	if done {
+	if r.Done || r.Unfinished {
 		if r.Position, err = positionFor(ctx, w, c, false); err != nil {
 			return result, err
 		}
-		if warnings, err = noteUncommitted(ctx, w, c, &r.Position); err != nil {
+		if warnings, err = noteUncommitted(ctx, w, c, &r); err != nil {
 			warnings = []string{"it is unknown whether all is committed: " + err.Error()}
 		}
 	}

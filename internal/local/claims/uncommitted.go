@@ -31,19 +31,27 @@ func Uncommitted(ctx context.Context, w *checkout.Workspace, c api.Claim) ([]str
 	return slices.DeleteFunc(names, func(name string) bool { return !covered.Covers(name) }), err
 }
 
-// noteUncommitted records in a finished claim's position where its uncommitted edits lie, for the
+// noteUncommitted records in a release where the claim's uncommitted edits lie, for the
 // next holder, and returns the warning for this one.
-func noteUncommitted(ctx context.Context, w *checkout.Workspace, c api.Claim, p *api.Position) ([]string, error) {
-	if w.Repo == nil || p.Branch != w.Repo.Branch || c.State == api.StateQueued {
+func noteUncommitted(ctx context.Context, w *checkout.Workspace, c api.Claim, r *api.ReleaseRequest) ([]string, error) {
+	if w.Repo == nil || r.Branch != w.Repo.Branch || c.State == api.StateQueued {
 		return nil, nil
 	}
 	names, err := Uncommitted(ctx, w, c)
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	p.Uncommitted = whereabouts(w)
-	return []string{fmt.Sprintf("%s ended with uncommitted edits to %s, which no merge check sees and no other branch "+
-		"can take in; the next holder is told where they lie, so commit them now", c.ID, text.List(names, 5))}, nil
+	warnings := []string{fmt.Sprintf("%s ended with uncommitted edits to %s, which no merge check sees and no other "+
+		"branch can take in; commit them now if they belong to the work", c.ID, text.List(names, 5))}
+	if r.Done && c.Automatic {
+		// On such a claim the note keeps the branch from landing, which a scratch file must not do.
+		tracked, err := w.Repo.Dirty(ctx)
+		if err == nil && !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(tracked, name) }) {
+			return warnings, nil
+		}
+	}
+	r.Uncommitted = whereabouts(w)
+	return warnings, nil
 }
 
 // whereabouts names this worktree for another agent, who may be on another machine.

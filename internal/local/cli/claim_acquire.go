@@ -173,7 +173,7 @@ func (a claimCommands) await(
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if _, err := claims.Release(ctx, w, c, api.Proof{}, false); err != nil {
+	if _, err := claims.Release(ctx, w, c, api.ReleaseRequest{}); err != nil {
 		return result, api.Fail(api.CodeInterrupted, "interrupted, and %s was not withdrawn: %v", c.ID,
 			err).Do(api.Action{Verb: api.DoShow, Claim: c.ID})
 	}

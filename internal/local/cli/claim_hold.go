@@ -188,19 +188,19 @@ func (a claimCommands) renewCommand() *cobra.Command {
 }
 
 func (a claimCommands) releaseCommand() *cobra.Command {
-	var (
-		proof api.Proof
-		done  bool
-	)
+	var asked api.ReleaseRequest
 	s := &selectionCommand{withConversations: true}
 	s.act = func(ctx context.Context, w *checkout.Workspace, c api.Claim) (api.ClaimResult, error) {
-		return claims.Release(ctx, w, c, proof, done || s.KeepsDone(c))
+		r := asked
+		r.Done = r.Done || !r.Unfinished && s.KeepsDone(c)
+		return claims.Release(ctx, w, c, r)
 	}
 	cmd := a.onSelection(&cobra.Command{
 		Use:   "release",
 		Short: "Free a claim's scope",
 		Long: `Free a claim's scope. With --done the branch stays in the merge checks until it lands,
-and the next holder is told to bring its commits in. Without, the work is given up.
+and the next holder is told to bring its commits in. With --unfinished the work is kept, but
+nothing lands it or builds on it unless it is named. With neither, the work is given up.
 
 Run by a person in the main checkout, it also frees the claims of that checkout's
 conversations, by their ids or with --all.`,
@@ -208,7 +208,9 @@ conversations, by their ids or with --all.`,
   overlane claim release --claim clm_abc123
   overlane claim release --all`,
 	}, s)
-	cmd.Flags().BoolVar(&done, "done", false, "the work is finished, and has yet to land")
-	countFlag(cmd, &proof.Fence, "fence", "fail unless this is the claim's fence")
+	cmd.Flags().BoolVar(&asked.Done, "done", false, "the work is finished, and has yet to land")
+	cmd.Flags().BoolVar(&asked.Unfinished, "unfinished", false, "the work is half done; the claim ends as expired")
+	cmd.MarkFlagsMutuallyExclusive("done", "unfinished")
+	countFlag(cmd, &asked.Fence, "fence", "fail unless this is the claim's fence")
 	return cmd
 }

@@ -232,5 +232,5 @@ func releaseAfterRun(ctx context.Context, w *checkout.Workspace, c api.Claim, do
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
 	defer cancel()
 	_ = w.Reopen(ctx)
-	return claims.Release(ctx, w, c, api.Proof{}, done)
+	return claims.Release(ctx, w, c, api.ReleaseRequest{Done: done})
 }

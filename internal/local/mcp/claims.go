@@ -183,7 +183,8 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 	if err != nil {
 		return claimReply{}, err
 	}
-	result, err := claims.Release(ctx, w, c, proof, a.Done || claims.Selection{Claim: a.Claim}.KeepsDone(c))
+	done := a.Done || claims.Selection{Claim: a.Claim}.KeepsDone(c)
+	result, err := claims.Release(ctx, w, c, api.ReleaseRequest{Proof: proof, Done: done})
 	if err != nil {
 		return claimReply{}, err
 	}

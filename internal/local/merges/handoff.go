@@ -26,7 +26,7 @@ func DescribeHandoff(h api.Handoff) string {
 		said = fmt.Sprintf("your branch may lack %s (%s)", work, h.Unknown)
 	case h.Unfinished:
 		said = fmt.Sprintf(
-			"your branch lacks %s, which is unfinished since its lease expired; sync brings it in only if you name it",
+			"your branch lacks %s, which is unfinished; sync brings it in only if you name it",
 			work,
 		)
 	case h.LandedIn != "":

@@ -45,16 +45,30 @@ func (s Claims) Renew(ctx context.Context, a Access, id api.ClaimID, r api.Renew
 
 // Release ends a claim for its holder.
 func (s Claims) Release(ctx context.Context, a Access, id api.ClaimID, r api.ReleaseRequest) (api.ClaimResult, error) {
-	return s.change(
-		ctx,
-		a,
-		ToWrite,
-		id,
-		checkPosition(r.Position),
-		func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
-			return t.board.Release(c, proofOf(a, r.Proof), r.Done, r.Position, t.now)
-		},
-	)
+	return s.change(ctx, a, ToWrite, id, checkRelease(r), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
+		switch proof := proofOf(a, r.Proof); {
+		case r.Unfinished:
+			return t.board.LeaveUnfinished(c, proof, r.Reason, r.Position, t.now)
+		case r.Resumed:
+			return t.board.FinishResumed(c, proof, r.Position, t.now)
+		default:
+			return t.board.Release(c, proof, r.Done, r.Position, t.now)
+		}
+	})
+}
+
+func checkRelease(r api.ReleaseRequest) error {
+	switch err := text.Line("reason", r.Reason, api.MaxLabelLength); {
+	case err != nil:
+		return err
+	case r.Done && r.Unfinished:
+		return api.Invalid("unfinished", "cannot go with done")
+	case r.Resumed && !r.Done:
+		return api.Invalid("resumed", "goes only with done")
+	case r.Reason != "" && !r.Unfinished:
+		return api.Invalid("reason", "goes only with unfinished")
+	}
+	return checkPosition(r.Position)
 }
 
 // Widen adds to an active claim's scope.

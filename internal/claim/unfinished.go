@@ -1,0 +1,59 @@
+package claim
+
+import (
+	"time"
+
+	"github.com/overlane/overlane/api"
+)
+
+// LeaveUnfinished frees a claim's scope and keeps its work as a lease that ran out would: nothing lands it or
+// builds on it unless it is named. Repeating it succeeds.
+func (b *Board) LeaveUnfinished(
+	c *Claim, proof Proof, why string, position api.Position, now time.Time,
+) (Outcome, error) {
+	if err := proof.check(c); err != nil {
+		return Outcome{}, err
+	}
+	reason := "its holder left the work unfinished"
+	if why != "" {
+		reason += ": " + why
+	}
+	switch {
+	case c.State == api.StateActive:
+		c.moveTo(position, now)
+		b.end(c, api.StateExpired, proof.Actor, reason, now)
+	case c.State == api.StateQueued:
+		return b.Release(c, proof, false, position, now)
+	case c.State == api.StateBroken:
+		return Outcome{Claim: c}, b.Ended(c, now)
+	case c.awaitsLanding():
+		b.amendEnd(c, api.StateExpired, proof.Actor, reason, position, now)
+	}
+	return Outcome{Claim: c}, nil
+}
+
+// FinishResumed is a release as done that also finishes the work which an expired claim left.
+func (b *Board) FinishResumed(c *Claim, proof Proof, position api.Position, now time.Time) (Outcome, error) {
+	if err := proof.check(c); err != nil {
+		return Outcome{}, err
+	}
+	if c.State == api.StateExpired && c.awaitsLanding() {
+		b.amendEnd(c, api.StateDone, proof.Actor, "its holder took the work up again and finished it", position, now)
+	}
+	return b.Release(c, proof, true, position, now)
+}
+
+func (c *Claim) awaitsLanding() bool { return c.Lingers && c.LandedIn == "" }
+
+// amendEnd changes what a lingering claim says of its work. Its scope stays free, and the time of its end stands.
+func (b *Board) amendEnd(
+	c *Claim, state api.State, actor api.Actor, reason string, position api.Position, now time.Time,
+) {
+	before := c.Position
+	if c.moveTo(position, now); c.State != state {
+		c.State, c.EndReason = state, reason
+		b.record(c, api.EventKind(state), actor, reason, now)
+	} else if c.Position != before {
+		b.record(c, api.EventMoved, actor, "still unfinished, at "+c.Position.Head.Short(), now)
+	}
+}
