@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [realtools]
+  build-tags: [realtools, forges]
 
 linters:
   default: standard

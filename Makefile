@@ -4,7 +4,7 @@ LDFLAGS := -X github.com/overlane/overlane/internal/buildinfo.version=$(VERSION)
 TESTFLAGS ?=
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build demo test-tools test test-agents lint generate test-git test-postgres bench soak dist
+.PHONY: build demo test-tools test test-agents test-forges lint generate test-git test-postgres bench soak dist
 
 build:
 	@scripts/ensure.sh go
@@ -15,7 +15,7 @@ demo: build
 	@scripts/demo.sh bin/overlane
 
 test-tools:
-	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages pre-commit
+	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages pre-commit gitea
 
 test: test-tools
 	go test -count=1 -timeout 15m $(TESTFLAGS) ./...
@@ -27,10 +27,15 @@ test-agents:
 	go test ./acceptance/agents -tags realtools -count=1 -timeout 20m -run TestReal \
 		-exec $(CURDIR)/scripts/loopback-only.sh $(TESTFLAGS)
 
+# Plays the forges' whole suite against the real Gitea, of which `make test` plays one case.
+test-forges:
+	@scripts/ensure.sh go git postgres gitea
+	go test -tags forges -count=1 -timeout 20m -run Gitea $(TESTFLAGS) ./...
+
 lint:
 	@scripts/ensure.sh go golangci-lint
-	go vet -tags realtools ./...
-	golangci-lint run --build-tags realtools ./...
+	go vet -tags realtools,forges ./...
+	golangci-lint run --build-tags realtools,forges ./...
 	cd bench && go vet ./... && golangci-lint run ./...
 
 # Rewrites the files that tests hold equal to the code.

@@ -5,10 +5,11 @@ import "time"
 // Provider says who else tells a project about its branches.
 type Provider string
 
-// A GitHub project also accepts webhooks.
+// A project on a forge also accepts its webhooks.
 const (
 	ProviderOverlane Provider = "overlane"
 	ProviderGitHub   Provider = "github"
+	ProviderGitea    Provider = "gitea"
 )
 
 // Project is one repository's claims, rules and evidence.

@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 tools=$PWD/.tools
 PATH=$tools/bin:$PATH
 lint_version=2.12.2
+gitea_version=1.25.5
 
 have() { command -v "$1" >/dev/null; }
 
@@ -33,6 +34,7 @@ present() {
       ;;
     node) have node && have npm ;;
     pre-commit | tmux) have "$1" ;;
+    gitea) [ -x "$tools/gitea/bin/gitea" ] || have gitea ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
     coding-tools) [ acceptance/agents/tools/node_modules -nt acceptance/agents/tools/package-lock.json ] ;;
     npm-packages) [ acceptance/agents/node_modules -nt acceptance/agents/package-lock.json ] ;;
@@ -74,6 +76,10 @@ install() {
     pgbouncer | pre-commit | tmux | iproute2) system "$1" "$1" ;;
     chromium) system chromium '--cask google-chrome'; remedy="$remedy, or set OVERLANE_CHROMIUM to a browser" ;;
     node) system 'nodejs npm' node ;;
+    gitea)
+      remedy="install micromamba, or put Gitea $gitea_version from https://about.gitea.com on PATH"
+      scripts/provide.sh gitea gitea gitea=$gitea_version
+      ;;
     npm-packages) from_npm acceptance/agents ;;
     coding-tools) from_npm acceptance/agents/tools ;;
     golangci-lint)

@@ -57,6 +57,16 @@ func (r *Repo) RemoteURL(remote string) string {
 	return ProjectName(r.absoluteURL(r.Setting("remote." + remote + ".url")))
 }
 
+// ForgeURL returns the URL from which git fetches a remote, credentials and all. Where url.BASE.insteadOf sends a
+// public forge's URL to a mirror or an ssh alias, it is the URL as written.
+func (r *Repo) ForgeURL(remote string) string {
+	written := r.Setting("remote." + remote + ".url")
+	if host, _, _ := strings.Cut(ProjectName(written), "/"); isPublicForge(host) {
+		return written
+	}
+	return r.settings.rewrite(written)
+}
+
 // WasPushed reports whether this clone has seen a remote's branch at a commit. If the branch is
 // elsewhere now, the commit is the older of the two, whatever their ancestry.
 func (r *Repo) WasPushed(ctx context.Context, remote string, at api.Side) bool {
