@@ -15,6 +15,9 @@ at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -t. -k1,1n -k2,2n -k3,3n | head
 
 version_of() { "$@" 2>/dev/null | grep -oE '[0-9]+(\.[0-9]+)+' | head -n 1; }
 
+# A checkout or a restored cache changes dates, so an install keeps a copy of the lock that it followed.
+installed_from_lock() { cmp -s "$1/package-lock.json" "$1/node_modules/.installed-lock"; }
+
 present() {
   case $1 in
     # From 1.21 on, go fetches the toolchain that go.mod asks for.
@@ -36,8 +39,8 @@ present() {
     pre-commit | tmux) have "$1" ;;
     gitea) [ -x "$tools/gitea/bin/gitea" ] || have gitea ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
-    coding-tools) [ acceptance/agents/tools/node_modules -nt acceptance/agents/tools/package-lock.json ] ;;
-    npm-packages) [ acceptance/agents/node_modules -nt acceptance/agents/package-lock.json ] ;;
+    coding-tools) installed_from_lock acceptance/agents/tools ;;
+    npm-packages) installed_from_lock acceptance/agents ;;
     # The build from conda-forge does not know its own version.
     golangci-lint) [ -x "$tools/bin/golangci-lint" ] || [ "$(version_of golangci-lint version --short)" = $lint_version ] ;;
     *) echo "ensure.sh: unknown tool $1" >&2 && exit 2 ;;
@@ -65,7 +68,9 @@ system() {
 # `npm ci` would refuse a lock that leaves out the packages of platforms on which the tests do not run.
 from_npm() {
   remedy="npm install --no-save --prefix $1"
-  npm install --no-save --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error && touch "$1/node_modules"
+  rm -f "$1/node_modules/.installed-lock"
+  npm install --no-save --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error &&
+    cp "$1/package-lock.json" "$1/node_modules/.installed-lock"
 }
 
 install() {
