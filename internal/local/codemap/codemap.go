@@ -32,11 +32,16 @@ func Index(tree fs.FS, files []string) (modules []api.Module, warnings []string)
 	warnings = append(warnings, leftOut...)
 	units := make([]*unit, 0, len(dirs))
 	byDirectory := make(map[*directory]*unit, len(dirs))
+	inGradle := gradlePaths(tree, files)
 	for _, d := range dirs {
 		u := &unit{directory: d, kind: api.ModuleDirectory}
 		byDirectory[d] = u
 		warnings = append(warnings, u.readManifests(tree)...)
 		u.findPackages(tree, byDirectory[d.parent])
+		if project := inGradle[d.onDisk]; project != "" {
+			// Gradle takes a project's path with or without its first colon.
+			u.declare(api.ModuleGradle, project, project[1:])
+		}
 		if !d.foreign && (d.parent != nil || len(u.names) > 0) { // the root has no name but a declared one
 			units = append(units, u)
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -158,16 +157,4 @@ func mavenMembers(content []byte) (members []string, err error) {
 		members = append(members, strings.TrimSuffix(strings.TrimSpace(module), "/pom.xml"))
 	}
 	return members, err
-}
-
-// gradleMembers reads the literal names in include statements. The file is a program, which is not run.
-func gradleMembers(content []byte) (members []string, _ error) {
-	include := regexp.MustCompile(`(?m)^\s*include[\s(]+((?:["'][^"'\n]+["'][\s,]*)+)`)
-	between := func(r rune) bool { return strings.ContainsRune("\"', \t\r\n", r) }
-	for _, statement := range include.FindAllStringSubmatch(string(content), -1) {
-		for _, project := range strings.FieldsFunc(statement[1], between) {
-			members = append(members, strings.ReplaceAll(strings.TrimPrefix(project, ":"), ":", "/"))
-		}
-	}
-	return members, nil
 }
