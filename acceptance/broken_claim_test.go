@@ -24,3 +24,33 @@ func TestAHolderHearsOfABreakFromEveryCommandAboutBranches(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusAndReadinessTellOfABreakUntilTheHolderClaimsAgain(t *testing.T) {
+	u, repo := newUser(t)
+	u = u.onNewTeam()
+	repo.Branch("feature", "main", gittest.Files{"a.go": "changed\n"})
+	repo.Git("switch", "-q", "feature")
+	expect := func(want int) {
+		t.Helper()
+		for _, command := range [][]string{{"status"}, {"claim", "readiness"}} {
+			out := u.try(command...)
+			said := strings.Join(strings.Fields(out.stdout+out.stderr), " ")
+			if got := strings.Count(said, `broke it, saying "stuck"`); got != want {
+				t.Errorf("%s tells of the break %d times, want %d: %s", command, got, want, said)
+			}
+		}
+	}
+	for _, renews := range []bool{true, false} {
+		held := u.acquire(0, "a.go")
+		expect(0)
+		u.with("OVERLANE_AGENT=other").
+			atTerminal(0, "y\n", "claim", "break", "--claim", string(held.ID), "--reason", "stuck")
+		if renews {
+			u.run(3, "claim", "renew")
+		}
+		expect(1)
+	}
+	u.acquire(0, "a.go", "--agent", "other")
+	u.run(5, "claim", "acquire", "a.go", "--no-queue")
+	expect(1)
+}

@@ -53,6 +53,7 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 	}
 	result = Seen(ctx, w, result)
 	result.Warnings = append(append(result.Warnings, warnings...), tell(ctx, w, result.Changed)...)
+	w.Keys.ForgetBroken()
 	if w.Repo != nil && result.Claim.Branch == "" {
 		result.Warnings = append(result.Warnings,
 			"HEAD is detached, so the claim is on no branch and in no merge check; --branch names one")

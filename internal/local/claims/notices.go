@@ -53,6 +53,22 @@ func News(ctx context.Context, w *checkout.Workspace) []string {
 	return result.Warnings
 }
 
+// Reminders repeats the breaks that the agent has been told of, until it claims again. Its branch may
+// otherwise look ready while no merge check has it. Call it before News, which tells of a break the first time.
+func Reminders(ctx context.Context, w *checkout.Workspace) (warnings []string) {
+	for _, id := range w.Keys.Broken() {
+		// The server may have pruned it, or be another than the one that had it.
+		if result, err := w.Client.Show(ctx, id, 0); err == nil {
+			warnings = append(warnings, describeLoss(result))
+		}
+	}
+	return warnings
+}
+
+func describeLoss(result api.ClaimResult) string {
+	return fmt.Sprintf("you no longer hold %s: %s", text.Scopes(result.Claim.Scope, 3), describeEnd(result))
+}
+
 func tell(ctx context.Context, w *checkout.Workspace, changed []api.Claim) []string {
 	var news []string
 	for _, c := range changed {
@@ -64,7 +80,7 @@ func tell(ctx context.Context, w *checkout.Workspace, changed []api.Claim) []str
 			result = api.ClaimResult{Claim: c}
 		}
 		if !result.Claim.State.Live() {
-			news = append(news, fmt.Sprintf("you no longer hold %s: %s", text.Scopes(c.Scope, 3), describeEnd(result)))
+			news = append(news, describeLoss(result))
 			continue
 		}
 		news = append(news, fmt.Sprintf("%s has been granted: you now hold %s", c.ID, text.Scopes(c.Scope, 3)))

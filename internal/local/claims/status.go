@@ -13,7 +13,7 @@ import (
 func Status(ctx context.Context, w *checkout.Workspace) (api.Status, error) {
 	status := api.Status{
 		Agent: w.Client.Agent, Claims: []api.Claim{}, Waiting: []api.Claim{}, WaitsFor: []api.Overlap{},
-		Handoff: []api.Handoff{}, Warnings: append([]string{}, News(ctx, w)...),
+		Handoff: []api.Handoff{}, Warnings: append(append([]string{}, Reminders(ctx, w)...), News(ctx, w)...),
 	}
 	mine, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
 	if err != nil {

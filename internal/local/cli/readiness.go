@@ -68,7 +68,7 @@ func withNews(ctx context.Context, w *checkout.Workspace, warnings []string, err
 	if err != nil {
 		return warnings
 	}
-	return append(warnings, claims.News(ctx, w)...)
+	return append(append(warnings, claims.Reminders(ctx, w)...), claims.News(ctx, w)...)
 }
 
 func exitForVerdict(verdict api.Readiness) exitCode {

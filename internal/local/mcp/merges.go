@@ -88,7 +88,7 @@ func checkReadiness(ctx context.Context, w *checkout.Workspace, a readinessArgum
 		return verdict, err
 	}
 	forAgent(&verdict)
-	verdict.Warnings = append(verdict.Warnings, news(ctx, w)...)
+	verdict.Warnings = append(append(verdict.Warnings, claims.Reminders(ctx, w)...), news(ctx, w)...)
 	return verdict, nil
 }
 

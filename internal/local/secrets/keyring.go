@@ -25,6 +25,8 @@ const (
 	queuedFolder folder = "queued"
 	activeFolder folder = "active"
 	endedFolder  folder = "ended"
+	// brokenFolder holds no secrets. It marks the ended claims that somebody broke.
+	brokenFolder folder = "broken"
 
 	// A done claim can still be released for seven days.
 	keepEnded = 14 * 24 * time.Hour
@@ -90,10 +92,31 @@ func (k Keyring) Note(c api.Claim) bool {
 				_ = os.Chtimes(k.path(to, c.ID), time.Now(), time.Now())
 				k.prune()
 			}
+			if c.State == api.StateBroken {
+				_ = home.WritePrivate(k.path(brokenFolder, c.ID), "") // The caller still tells it this once.
+			}
 			return true
 		}
 	}
 	return false
+}
+
+// Broken lists the claims that were noted as broken since ForgetBroken.
+func (k Keyring) Broken() (ids []api.ClaimID) {
+	entries, _ := os.ReadDir(k.path(brokenFolder, ""))
+	for _, entry := range entries {
+		if id := api.ClaimID(entry.Name()); id.WellFormed() {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// ForgetBroken empties the list of broken claims.
+func (k Keyring) ForgetBroken() {
+	for _, id := range k.Broken() {
+		_ = os.Remove(k.path(brokenFolder, id))
+	}
 }
 
 // Known lists the claims that the agent believes live.
