@@ -56,6 +56,7 @@ linters:
             - math$
             - math/bits
             - path$
+            - regexp$
             - slices
             - strconv
             - strings

@@ -151,3 +151,23 @@ func comparePaths(a, b string) int {
 
 // Parent returns the directory of a clean path, "" for the root.
 func Parent(p string) string { return p[:max(strings.LastIndexByte(p, '/'), 0)] }
+
+// OfFile returns the narrowest scope that covers a file as git names it. Where no path can spell the
+// name, that is a glob with a ? for each character in the way, or else the nearest directory.
+func OfFile(name string) api.Scope {
+	s := api.Scope{Kind: api.ScopeFile, Pattern: name}
+	if _, err := normalise(s); err == nil {
+		return s
+	}
+	s = api.Scope{Kind: api.ScopeGlob, Pattern: strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, escape(name))}
+	for _, err := normalise(s); err != nil; _, err = normalise(s) {
+		name = Parent(name)
+		s = api.Scope{Kind: api.ScopeDirectory, Pattern: cmp.Or(name, ".")}
+	}
+	return s
+}

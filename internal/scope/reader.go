@@ -49,7 +49,8 @@ func (r Reader) anchor(input string) (anchored, error) {
 }
 
 // Path reads the value of --path: a file, a directory, or a glob in which
-// brackets are literal. The warning, if any, is one line for the user.
+// brackets are literal. It refuses lines, which would be a file that nobody edits.
+// The warning, if any, is one line for the user.
 func (r Reader) Path(input string) (s api.Scope, warning string, err error) {
 	if trimmed := trim(input); trimmed != input && !r.exists(input) && !r.exists(path.Join(r.Dir, input)) {
 		input = trimmed
@@ -69,6 +70,9 @@ func (r Reader) Path(input string) (s api.Scope, warning string, err error) {
 	found := r.lookUp(typed)
 	if in.bare && !found.exists && r.exists(path.Join(r.Dir, typed)) {
 		return api.Scope{}, "", r.errAmbiguous(in.text)
+	}
+	if !found.exists && lineNumbers.MatchString(input) {
+		return api.Scope{}, "", linesError(input)
 	}
 	if wild && !found.exists {
 		in.text = pattern
@@ -127,6 +131,9 @@ func (r Reader) Glob(input string) (api.Scope, error) {
 	in, err := r.anchor(input)
 	if err != nil {
 		return api.Scope{}, err
+	}
+	if r.NamesLines(input) {
+		return api.Scope{}, linesError(input)
 	}
 	it, _, err := r.glob(in, input)
 	if err != nil {

@@ -3,11 +3,34 @@ package scope
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 )
+
+// lineNumbers matches what editors, compilers and forges put after a path: ":12", ":12-20,30", ":12:5" or
+// "#L12-L20". It takes the mistyped forms too.
+var lineNumbers = regexp.MustCompile(`(: *L?|#L)\d[\d L,:–-]*$`)
+
+// linesError refuses lines, as they were typed, in place of a path.
+type linesError string
+
+func (e linesError) Error() string {
+	return fmt.Sprintf("%q names lines, and only a whole path will do here; write %q, or end with a slash "+
+		"if the numbers are part of the name", string(e), lineNumbers.ReplaceAllString(string(e), ""))
+}
+
+// NamesLines reports whether a path ends in line numbers, and is not the name of something in the checkout.
+func (r Reader) NamesLines(input string) bool {
+	if !lineNumbers.MatchString(trim(input)) {
+		return false
+	}
+	_, _, err := r.Path(input)
+	_, lines := errors.AsType[linesError](err)
+	return lines
+}
 
 // Lines reads values of --lines: PATH:FROM-TO or PATH:LINE, with more ranges after commas. It gives
 // one scope for each file, numbered as typed. Whether the file has those lines is not looked at.

@@ -36,6 +36,8 @@ func TestPath(t *testing.T) {
 		{"", "link", fileAt("link"), ""},
 		{"", "new.go", fileAt("new.go"), ""},
 		{"", "new.d/", dirAt("new.d"), ""},
+		{"", "new:12/", dirAt("new:12"), ""},
+		{"", "10:30.log", fileAt("10:30.log"), ""},
 		{"", "new", dirAt("new"), ""},
 		{"", ".github", dirAt(".github"), ""},
 		{"", ".", dirAt("."), ""},
@@ -91,6 +93,11 @@ func TestPathRefuses(t *testing.T) {
 		{"", "~/x", "outside"},
 		{"", "{..,a}/x", "outside"},
 		{"", " ", "empty"},
+		{"", "src/main.go:120-160", `names lines, and only a whole path will do here; write "src/main.go"`},
+		{"", "src/main.go:12,20–30\r\n", "names lines"},
+		{"", "src/main.go:12:5:", `write "src/main.go"`},
+		{"", "src/main.go#L12-L20", `write "src/main.go"`},
+		{"", "src/*.go:12", "names lines"},
 		{"", "a\tb", "control"},
 		{"src", "main.go", `"./main.go" or "src/main.go"`},
 		{"src", "billing/*.go", `"./billing/*.go" or "src/billing/*.go"`},
@@ -126,5 +133,19 @@ func TestSplitList(t *testing.T) {
 	got := SplitList("a, docs/{b,{c,d}}.md,,{{name}},e{,f,")
 	if want := []string{"a", "docs/{b,{c,d}}.md", "{{name}}", "e{", "f"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOfFile(t *testing.T) {
+	for name, want := range map[string]api.Scope{
+		"src/[id].go":                       fileAt("src/[id].go"),
+		"caf\xe9.txt":                       globOf("caf?.txt"),
+		"\xff\xfe/*\n.c":                    globOf(`??/\*?.c`),
+		"deep/" + strings.Repeat("a", 1024): dirAt("deep"),
+	} {
+		got := OfFile(name)
+		if set, err := NewSet([]api.Scope{got}); got != want || err != nil || !set.Covers(name) {
+			t.Errorf("%.40q: got %v, error %v; want %v, which covers it", name, got, err, want)
+		}
 	}
 }

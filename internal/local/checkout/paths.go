@@ -34,12 +34,29 @@ func (w *Workspace) ReadScopes(
 	return scopes, warnings, nil
 }
 
-// ReadLines reads PATH:FROM-TO and PATH:LINE as a user typed them.
-func (w *Workspace) ReadLines(ctx context.Context, inputs []string) (scopes []api.Scope, warnings []string, err error) {
-	if scopes, warnings, err = w.reader(ctx).Lines(inputs); err != nil {
+// ReadScopesAndLines is ReadScopes for a claim or a check, which also takes PATH:FROM-TO and PATH:LINE,
+// as lines or among the paths.
+func (w *Workspace) ReadScopesAndLines(
+	ctx context.Context, paths, globs, lines []string,
+) ([]api.Scope, []string, error) {
+	reader := w.reader(ctx)
+	var whole, ranged []string
+	for _, input := range paths {
+		if reader.NamesLines(input) {
+			ranged = append(ranged, input)
+		} else {
+			whole = append(whole, input)
+		}
+	}
+	scopes, warnings, err := w.ReadScopes(ctx, whole, globs)
+	if err != nil {
+		return nil, nil, err
+	}
+	lineScopes, lineWarnings, err := reader.Lines(append(ranged, lines...))
+	if err != nil {
 		return nil, nil, api.Invalid("lines", "%v", err)
 	}
-	return scopes, warnings, nil
+	return append(scopes, lineScopes...), append(warnings, lineWarnings...), nil
 }
 
 // ReadPathFilter reads one path, if there is one.
@@ -104,18 +121,11 @@ func locate(path string, roots []string) (string, bool) {
 	}
 }
 
-// FileScopes turns names from git into scopes. A name that no scope can spell, such as
-// one with a control character, is stood for by the nearest directory that can be.
+// FileScopes turns names from git into scopes, one for each.
 func FileScopes(names []string) []api.Scope {
 	scopes := make([]api.Scope, len(names))
 	for i, name := range names {
-		scopes[i] = api.Scope{Kind: api.ScopeFile, Pattern: name}
-		for scopes[i].Pattern != "." {
-			if _, err := scope.NewSet(scopes[i : i+1]); err == nil {
-				break
-			}
-			scopes[i] = api.Scope{Kind: api.ScopeDirectory, Pattern: filepath.ToSlash(filepath.Dir(scopes[i].Pattern))}
-		}
+		scopes[i] = scope.OfFile(name)
 	}
 	return scopes
 }

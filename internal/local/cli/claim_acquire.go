@@ -103,11 +103,7 @@ func splitLists(lists []string) (paths []string) {
 
 // readScope fills in all that the flags and arguments say to claim.
 func (o *acquireOptions) readScope(ctx context.Context, w *checkout.Workspace, args []string) ([]string, error) {
-	paths, pathWarnings, err := w.ReadScopes(ctx, slices.Concat(args, o.paths), o.globs)
-	if err != nil {
-		return nil, err
-	}
-	lines, lineWarnings, err := w.ReadLines(ctx, o.lines)
+	typed, warnings, err := w.ReadScopesAndLines(ctx, slices.Concat(args, o.paths), o.globs, o.lines)
 	if err != nil {
 		return nil, err
 	}
@@ -118,10 +114,10 @@ func (o *acquireOptions) readScope(ctx context.Context, w *checkout.Workspace, a
 		}
 	}
 	modulePaths, moduleWarnings, err := w.ReadScopes(ctx, splitLists(o.pathLists), nil)
-	o.request.Scope, o.request.ModulePaths = slices.Concat(paths, lines, changed), modulePaths
+	o.request.Scope, o.request.ModulePaths = slices.Concat(typed, changed), modulePaths
 	switch {
 	case err != nil || len(o.request.Scope)+len(o.request.Modules)+len(modulePaths) > 0:
-		return slices.Concat(pathWarnings, lineWarnings, moduleWarnings), err
+		return slices.Concat(warnings, moduleWarnings), err
 	case o.changed:
 		return nil, api.Invalid("--changed",
 			"this branch has changed nothing against its base, so there is nothing to claim")

@@ -53,11 +53,7 @@ claim on other lines of the same file does not count.`,
 
 // check asks about changed files whole, and compares lines only in those of which somebody holds lines.
 func (o checkOptions) check(ctx context.Context, w *checkout.Workspace) (result api.CheckResult, err error) {
-	paths, pathWarnings, err := w.ReadScopes(ctx, o.paths, nil)
-	if err != nil {
-		return result, err
-	}
-	lines, lineWarnings, err := w.ReadLines(ctx, o.lines)
+	typed, warnings, err := w.ReadScopesAndLines(ctx, o.paths, nil, o.lines)
 	if err != nil {
 		return result, err
 	}
@@ -65,11 +61,11 @@ func (o checkOptions) check(ctx context.Context, w *checkout.Workspace) (result 
 	if err != nil {
 		return result, err
 	}
-	typed, whole := slices.Concat(paths, lines), checkout.FileScopes(slices.Concat(changed.staged, changed.sinceBase))
+	whole := checkout.FileScopes(slices.Concat(changed.staged, changed.sinceBase))
 	if result, err = claims.Check(ctx, w, slices.Concat(whole, typed)); err != nil {
 		return result, err
 	}
-	warnings := slices.Concat(result.Warnings, pathWarnings, lineWarnings)
+	warnings = slices.Concat(result.Warnings, warnings)
 	byLine := heldByLine(result.Claims)
 	rest := slices.DeleteFunc(slices.Clone(whole), func(s api.Scope) bool { return byLine[s.Pattern] })
 	if len(rest) < len(whole) {

@@ -50,7 +50,7 @@ func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (cl
 		return claimReply{}, api.Invalid("path",
 			"say what to claim, in path, paths or lines; . is the whole repository")
 	}
-	scopes, warnings, err := w.ReadScopes(ctx, a.paths(), nil)
+	scopes, warnings, err := w.ReadScopesAndLines(ctx, a.paths(), nil, a.Lines)
 	if err != nil {
 		return claimReply{}, err
 	}
@@ -58,19 +58,15 @@ func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (cl
 	if err != nil {
 		return claimReply{}, err
 	}
-	lines, lineWarnings, err := w.ReadLines(ctx, a.Lines)
-	if err != nil {
-		return claimReply{}, err
-	}
 	secret := secrets.New()
 	result, err := claims.Acquire(ctx, w, api.AcquireRequest{
-		Scope: append(scopes, lines...), Task: a.Task, Label: a.Label, Mode: a.Mode, TTL: ttl,
+		Scope: scopes, Task: a.Task, Label: a.Label, Mode: a.Mode, TTL: ttl,
 		Position: api.Position{Branch: a.Branch}, Secret: secret,
 	})
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(w, result, statusGranted, slices.Concat(warnings, lineWarnings, cautions(ctx)))
+	reply := describeClaim(w, result, statusGranted, slices.Concat(warnings, cautions(ctx)))
 	// A repeated request finds the earlier claim, whose secret was given out then.
 	if result.Claim.ID == api.ClaimIDFor(secret) {
 		reply.Secret = secret
