@@ -74,3 +74,29 @@ func TestAClaimThatTheFirstReleaseQueuedWaitsOnlyWhileItsPrincipalHasAToken(t *t
 		t.Errorf("the wait ends at %s, and the token at %s", waitEnds, tokenEnds)
 	}
 }
+
+func TestRevokingNamesTheClaimsThatStayAndCanBreakThem(t *testing.T) {
+	u, _ := newUser(t)
+	owner := u.onNewTeam()
+	claimWithNewToken := func(path string) (api.TokenID, api.ClaimID) {
+		made := decode[api.NewToken](t, owner.run(0, "token", "create", "--json", "--for", "bob"))
+		return made.ID, owner.with("OVERLANE_TOKEN="+made.Secret).acquire(0, path, "--agent", path).ID
+	}
+	token, first := claimWithNewToken("a.go")
+	_, second := claimWithNewToken("b.go")
+	waiter := owner.acquire(6, "a.go").ID
+
+	out := owner.run(0, "token", "revoke", string(token))
+	if said := out.stdout + out.stderr; !strings.Contains(said, string(first)) ||
+		!strings.Contains(said, "--break-claims") || strings.Contains(said, string(second)) {
+		t.Errorf("revoking one token says: %s", said)
+	}
+	states := func() []api.State { return []api.State{owner.state(first), owner.state(second), owner.state(waiter)} }
+	if got := states(); !slices.Equal(got, []api.State{api.StateActive, api.StateActive, api.StateQueued}) {
+		t.Errorf("after revoking, the claims are %s", got)
+	}
+	owner.run(0, "token", "revoke", string(token), "--break-claims")
+	if got := states(); !slices.Equal(got, []api.State{api.StateBroken, api.StateActive, api.StateActive}) {
+		t.Errorf("after breaking, the claims are %s", got)
+	}
+}

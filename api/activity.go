@@ -61,6 +61,7 @@ type ActivityFilter struct {
 	Claim     ClaimID   `query:"claim"`
 	Task      string    `query:"task"`
 	Principal string    `query:"principal"`
+	Brief     bool      `query:"brief" doc:"Leave out the events of the kinds checked and moved."`
 	PathFilter
 	// Since selects only events this recent.
 	Since  Duration

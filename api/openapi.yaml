@@ -1616,6 +1616,11 @@ components:
     TokenList:
       additionalProperties: true
       properties:
+        claims:
+          description: "After a revocation, the claims that these tokens held: broken with break_claims, and otherwise still active."
+          items:
+            $ref: "#/components/schemas/Claim"
+          type: array
         tokens:
           items:
             $ref: "#/components/schemas/Token"
@@ -1850,6 +1855,13 @@ paths:
           name: principal
           schema:
             type: string
+        - description: Leave out the events of the kinds checked and moved.
+          explode: false
+          in: query
+          name: brief
+          schema:
+            description: Leave out the events of the kinds checked and moved.
+            type: boolean
         - explode: false
           in: query
           name: path
@@ -2996,6 +3008,13 @@ paths:
           schema:
             description: Revoke every token of this principal.
             type: string
+        - description: Also break the active claims that these tokens asked for.
+          explode: false
+          in: query
+          name: break_claims
+          schema:
+            description: Also break the active claims that these tokens asked for.
+            type: boolean
       responses:
         "200":
           content:

@@ -54,6 +54,14 @@ type NewToken struct {
 // TokenList is a project's tokens, the oldest first.
 type TokenList struct {
 	Tokens []Token `json:"tokens"`
+	Claims []Claim `json:"claims,omitzero" doc:"After a revocation, the claims that these tokens held: broken with break_claims, and otherwise still active."`
+}
+
+// RevokeRequest names one token, or all those of a principal.
+type RevokeRequest struct {
+	ID          TokenID `query:"id" doc:"Revoke this token."`
+	Principal   string  `query:"principal" doc:"Revoke every token of this principal."`
+	BreakClaims bool    `query:"break_claims" doc:"Also break the active claims that these tokens asked for."`
 }
 
 // Identity is the caller as the server sees it. Kind is the kind it acts as.

@@ -61,8 +61,12 @@ func (b *Board) refuse(holder Holder, asked scope.Set, err error, now time.Time)
 		if first.State == api.StateQueued {
 			verb = "was queued for"
 		}
+		apart := text.NumberedApart(first)
 		first.Asked = api.LineRange{} // It would be worded for the asker.
 		detail = fmt.Sprintf("%s %s %s in %s", first.Holder, verb, text.Place(first), first.Claim)
+		if apart {
+			detail += ", numbered in another version of the file"
+		}
 		if failure.Cause.Code == api.CodeDeadlock {
 			detail += ", and waiting for it would have been a deadlock"
 		}

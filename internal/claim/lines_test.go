@@ -51,7 +51,10 @@ func TestARequestIsSentBackForEachVersionThatLiveClaimsCountIn(t *testing.T) {
 	_, err := f.Widen(first, proofFor(first), f.lineOfF(at("a", 40)), f.now)
 	f.failure(api.CodeUntranslated, err)
 	_, err = f.Widen(first, proofFor(first), f.lineOfF(at("a", 40), at("b", 41), at("c", 50)), f.now)
-	f.mentions(f.failure(api.CodeOverlap, err).Cause.Message, "f:50 (at your 40) is held by pat/c")
+	f.mentions(
+		f.failure(api.CodeOverlap, err).Cause.Message,
+		"f:50 (at your 40, in another version of the file) is held by pat/c",
+	)
 }
 
 func TestLinesThatCannotBeComparedWaitUntilEitherSideTranslates(t *testing.T) {

@@ -63,11 +63,19 @@ func (b *Board) narrow(c *Claim, narrower scope.Set, by api.Actor, reason string
 // holders may still be at work, or about to renew them with a new token.
 func (b *Board) WithdrawRevoked(revoked []api.Token, by api.Actor, now time.Time) {
 	for _, c := range slices.Backward(slices.Clone(b.arrivals)) {
-		askedWith := func(t api.Token) bool {
-			return t.ID == c.Token || c.Token == "" && t.Principal == c.Holder.Principal
-		}
-		if c.State == api.StateQueued && slices.ContainsFunc(revoked, askedWith) {
+		if c.State == api.StateQueued && slices.ContainsFunc(revoked, c.askedWith) {
 			b.end(c, api.StateReleased, by, by.Principal+" revoked the token that asked for it", now)
 		}
 	}
+}
+
+// HeldWith returns the active claims that some tokens asked for, in arrival order.
+func (b *Board) HeldWith(tokens []api.Token) []*Claim {
+	return slices.DeleteFunc(slices.Clone(b.arrivals), func(c *Claim) bool {
+		return c.State != api.StateActive || !slices.ContainsFunc(tokens, c.askedWith)
+	})
+}
+
+func (c *Claim) askedWith(t api.Token) bool {
+	return t.ID == c.Token || c.Token == "" && t.Principal == c.Holder.Principal
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -39,6 +40,34 @@ func NewRules(list []api.Rule) (Rules, error) {
 func (r Rules) Set(change api.RuleChange) (Rules, error) {
 	changed := r.clone()
 	return changed, changed.put(change)
+}
+
+// Move returns the rules with one taken to the path of a change, and then changed. It never replaces another.
+func (r Rules) Move(from string, change api.RuleChange) (Rules, error) {
+	moved, err := r.Remove(from)
+	if err != nil {
+		return r, err
+	}
+	from, _, _ = readRulePath(from) // Remove has read it.
+	to, covers, err := readRulePath(change.Path)
+	if err != nil {
+		return r, err
+	}
+	if _, taken := moved.byPath[to]; taken {
+		return r, api.Invalid("path", "%s has a rule already; change that one, or remove it first", DescribePath(to))
+	}
+	moved.byPath[to] = rule{limits: r.byPath[from].limits, covers: covers}
+	if !slices.Contains(change.Inherit, api.LimitOverlap) {
+		change.Overlap = cmp.Or(change.Overlap, r.overlaps[from])
+	}
+	if setsNothing(change) {
+		return moved, nil
+	}
+	return moved, moved.put(change)
+}
+
+func setsNothing(change api.RuleChange) bool {
+	return change.Limits == (api.Limits{}) && change.Preset == "" && change.Overlap == "" && len(change.Inherit) == 0
 }
 
 func (r Rules) clone() Rules {
@@ -98,7 +127,7 @@ func errGivenAndInherited() error {
 }
 
 func changeLimits(old api.Limits, change api.RuleChange) (api.Limits, error) {
-	if change.Limits == (api.Limits{}) && change.Preset == "" && change.Overlap == "" && len(change.Inherit) == 0 {
+	if setsNothing(change) {
 		return old, api.Invalid("rule",
 			"sets nothing: give a preset, a lease, a hold limit, a cap or an overlap policy")
 	}

@@ -36,10 +36,16 @@ func Place(o api.Overlap) string {
 		return o.Example
 	}
 	place := o.Example + ":" + Range(o.Lines)
-	if o.Asked != (api.LineRange{}) && o.Reason == "" && !o.Asked.Meets(o.Lines) {
-		place += " (at your " + Range(o.Asked) + ")"
+	if NumberedApart(o) {
+		place += " (at your " + Range(o.Asked) + ", in another version of the file)"
 	}
 	return place
+}
+
+// NumberedApart reports lines that meet although their numbers do not, because each claim counts in its own
+// version of the file.
+func NumberedApart(o api.Overlap) bool {
+	return o.Asked != (api.LineRange{}) && o.Reason == "" && !o.Asked.Meets(o.Lines)
 }
 
 // ScopeFlags returns the flags and values with which acquire asks for some scopes.

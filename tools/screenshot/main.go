@@ -142,7 +142,10 @@ func shootAll(browser context.Context, s *sample, site string, link auth.Session
 	everyLook("lookup", project()+"/rules?path=db/migrations/0042.sql")
 	everyLook("bad-filter", project()+"/claims?path=../x")
 	everyLook("problem", project()+"/claims/clm_none")
-	everyLook("confirm", project()+"/settings", chromedp.Click(chromedp.CSS(`[popovertarget="member-1"]`)))
+	everyLook("confirm", project()+"/settings", chromedp.Click(chromedp.CSS(`[popovertarget="module-0"]`)))
+	everyLook("revoke", project()+"/settings/revoke?principal="+url.QueryEscape(held.Claims[0].Holder.Principal))
+	everyLook("edit-module", project()+"/settings?edit=billing")
+	everyLook("edit-rule", project()+"/rules?edit=db/migrations")
 	everyLook("bad-form", project()+"/rules", chromedp.SendKeys(chromedp.CSS("#rule-lease"), "soon\r"),
 		chromedp.WaitVisible(chromedp.CSS(".problem")))
 	everyLook("token", project()+"/settings", chromedp.SendKeys(chromedp.CSS("#token-principal"), "docs\r"),

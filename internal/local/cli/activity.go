@@ -15,9 +15,9 @@ import (
 
 func (a claimCommands) activityCommand() *cobra.Command {
 	var (
-		filter api.ActivityFilter
-		path   string
-		follow bool
+		filter      api.ActivityFilter
+		path        string
+		follow, all bool
 	)
 	cmd := &cobra.Command{
 		Use:   "activity",
@@ -32,6 +32,10 @@ func (a claimCommands) activityCommand() *cobra.Command {
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if filter.PathFilter, err = w.ReadPathFilter(ctx, path); err != nil {
 				return err
+			}
+			filter.Brief = !all && !a.json && filter.Kind == "" && filter.Claim == ""
+			if filter.Brief {
+				a.notice("for checks and moves too, add --all")
 			}
 			if follow {
 				return a.followActivity(ctx, w, filter)
@@ -59,6 +63,7 @@ func (a claimCommands) activityCommand() *cobra.Command {
 	countFlag(cmd, &filter.Limit, "limit", "how many to show, at most 1000 (default 50)")
 	countFlag(cmd, &filter.Before, "before", "only those before this event number")
 	countFlag(cmd, &filter.After, "after", "the first ones after this event number")
+	flags.BoolVar(&all, "all", false, "checks and moves too, as with --json, --kind or --claim")
 	flags.BoolVarP(&follow, "follow", "f", false, "keep printing events as they happen")
 	cmd.MarkFlagsMutuallyExclusive("follow", "before")
 	return cmd

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -101,7 +102,11 @@ func (a settingsCommands) printModules(list api.ModuleList) {
 	}
 	var rows [][]styled
 	for _, m := range list.Modules {
-		rows = append(rows, []styled{plain(m.Name), dim(string(m.Kind)), plain(text.Scopes(m.Scope, 3))})
+		name, kind := m.Name, string(m.Kind)
+		for paths := range slices.Chunk(m.Scope, 3) {
+			rows = append(rows, []styled{plain(name), dim(kind), plain(text.Scopes(paths, 3))})
+			name, kind = "", ""
+		}
 	}
 	a.out.table([]string{"MODULE", "KIND", "PATHS"}, rows)
 }

@@ -57,24 +57,47 @@ func (a serverCommands) tokenCreateCommand() *cobra.Command {
 }
 
 func (a serverCommands) tokenRevokeCommand() *cobra.Command {
-	var principal string
+	var request api.RevokeRequest
 	cmd := &cobra.Command{
 		Use:   "revoke [ID]",
 		Short: "Revoke a token at once, on every server",
+		Long: `Revoke a token at once, on every server. The claims that it has queued are withdrawn. Those that
+it holds are listed, and stay until their leases end, unless --break-claims is given.`,
 		Example: `  overlane token revoke tok_abc123
-  overlane token revoke --for alice`,
+  overlane token revoke --for alice --break-claims`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
-			if (len(args) == 1) == (principal != "") {
+			if (len(args) == 1) == (request.Principal != "") {
 				return api.Fail(api.CodeInvalid, "name a token's id, or a principal with --for").
 					Run("overlane token list")
 			}
-			revoked, err := w.Client.RevokeTokens(ctx, api.TokenID(append(args, "")[0]), principal)
-			return show(a.app, revoked, err, a.printTokens)
+			request.ID = api.TokenID(append(args, "")[0])
+			revoked, err := w.Client.RevokeTokens(ctx, request)
+			return show(a.app, revoked, err, func(r api.TokenList) { a.printRevocation(request, r) })
 		}),
 	}
-	cmd.Flags().StringVar(&principal, "for", "", "revoke every token of the principal of this `name`")
+	cmd.Flags().StringVar(&request.Principal, "for", "", "revoke every token of the principal of this `name`")
+	cmd.Flags().BoolVar(&request.BreakClaims, "break-claims", false, "also break the claims that it holds")
 	return cmd
+}
+
+func (a serverCommands) printRevocation(asked api.RevokeRequest, r api.TokenList) {
+	a.printTokens(r)
+	for _, c := range r.Claims {
+		what := fmt.Sprintf("%s of %s on %s", c.ID, text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 3))
+		if c.State == api.StateBroken {
+			a.out.line("%s %s", red("broken"), what)
+		} else {
+			a.out.line("%s %s, ends %s", bold("still held"), what, text.Relative(c.ExpiresAt, time.Now()))
+		}
+	}
+	if len(r.Claims) > 0 && !asked.BreakClaims {
+		words := []string{string(asked.ID)}
+		if asked.ID == "" {
+			words = []string{"--for", asked.Principal}
+		}
+		a.next(api.Run("overlane token revoke", append(words, "--break-claims")...).String())
+	}
 }
 
 func (a serverCommands) printTokens(list api.TokenList) {

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"strconv"
 
 	"github.com/overlane/overlane/api"
 )
@@ -60,16 +61,11 @@ func (c Client) CreateToken(ctx context.Context, r api.TokenRequest) (api.NewTok
 }
 
 // RevokeTokens revokes the token with an id, or all those of a principal.
-func (c Client) RevokeTokens(ctx context.Context, id api.TokenID, principal string) (api.TokenList, error) {
-	return call[api.TokenList](
-		ctx,
-		c,
-		request{
-			method: http.MethodDelete,
-			path:   c.inProject("/tokens"),
-			query:  query("id", string(id), "principal", principal),
-		},
-	)
+func (c Client) RevokeTokens(ctx context.Context, r api.RevokeRequest) (api.TokenList, error) {
+	return call[api.TokenList](ctx, c, request{
+		method: http.MethodDelete, path: c.inProject("/tokens"),
+		query: query("id", string(r.ID), "principal", r.Principal, "break_claims", strconv.FormatBool(r.BreakClaims)),
+	})
 }
 
 // SignInLink makes a one-time link to the web app.

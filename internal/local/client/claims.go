@@ -111,6 +111,7 @@ func (c Client) Activity(ctx context.Context, f api.ActivityFilter) (api.Activit
 			"kind", string(f.Kind), "claim", string(f.Claim), "task", f.Task, "principal", f.Principal,
 			"path", f.Path, "path_kind", string(f.PathKind), "since", f.Since.String(), "wait", f.Wait.String(),
 			"before", number(f.Before), "after", number(f.After), "limit", number(f.Limit),
+			"brief", strconv.FormatBool(f.Brief),
 		)},
 	)
 }

@@ -157,7 +157,7 @@ func (c *cluster) furnishedProject(caller, outsider string) (token string, fill 
 	if caller == "revoked" {
 		// Used first, so that the server has it cached.
 		must(member.WhoAmI(ctx))(t)
-		must(admin.RevokeTokens(ctx, id, ""))(t)
+		must(admin.RevokeTokens(ctx, api.RevokeRequest{ID: id}))(t)
 	}
 	return member.Token, fill
 }
@@ -171,7 +171,7 @@ func TestRevocationAndExpiryHoldAtOnceOnEveryServer(t *testing.T) {
 	must(revoked.Acquire(ctx, files("a")))(t)
 	must(expiring.Acquire(ctx, files("b")))(t)
 
-	must(admin.RevokeTokens(ctx, id, ""))(t)
+	must(admin.RevokeTokens(ctx, api.RevokeRequest{ID: id}))(t)
 	_, err := revoked.Acquire(ctx, files("c"))
 	expectFailure(t, api.CodeUnauthenticated, err)
 	pgtest.Advance(t, c.database, time.Hour)

@@ -23,7 +23,7 @@ func TestAWaiterWhoseOwnTokenWasRevokedIsNotToldOfTheGrant(t *testing.T) {
 	// Should the wait begin later than this, it is refused all the same.
 	time.Sleep(200 * time.Millisecond)
 
-	must(admin.RevokeTokens(ctx, revoked, ""))(t)
+	must(admin.RevokeTokens(ctx, api.RevokeRequest{ID: revoked}))(t)
 	must(admin.Release(ctx, held.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}}))(t)
 	expectFailure(t, api.CodeUnauthenticated, <-answered)
 	if state := must(asker.Show(ctx, queued.ID, 0))(t).Claim.State; state != api.StateActive {

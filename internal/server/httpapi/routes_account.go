@@ -11,8 +11,7 @@ type createProjectInput struct{ Body api.ProjectRequest }
 
 type revokeInput struct {
 	InProject
-	ID        api.TokenID `query:"id" doc:"Revoke this token."`
-	Principal string      `query:"principal" doc:"Revoke every token of this principal."`
+	api.RevokeRequest
 }
 
 func (s *Server) addAccountRoutes() {
@@ -41,7 +40,7 @@ func (s *Server) addAccountRoutes() {
 	withBody(s, "POST", "/tokens", "create-token", "Create a token", s.Service.Accounts.CreateToken)
 	route(s, "DELETE "+projectPath+"/tokens", "revoke-tokens", "Revoke a token, or all of a principal's",
 		func(ctx context.Context, in *revokeInput) (api.TokenList, error) {
-			return s.Service.Accounts.RevokeTokens(ctx, in.access(ctx), in.ID, in.Principal)
+			return s.Service.Accounts.RevokeTokens(ctx, in.access(ctx), in.RevokeRequest)
 		})
 	plain(s, "POST", "/sign-in-links", "create-sign-in-link", "Make a one-time link to the web app", s.signInLink)
 }

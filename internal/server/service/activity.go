@@ -62,11 +62,12 @@ func (s Log) Activity(ctx context.Context, a Access, f api.ActivityFilter) (api.
 type Moment struct {
 	// Held has each claim with its scope at that time, and the rest of it as it is now.
 	Held []api.Claim
-	// LastEvent is the last one before that time.
+	// LastEvent is the last one up to then.
 	LastEvent int64
 }
 
-// Moment says who held a path, or anything at all, just before a time.
+// Moment says who held a path, or anything at all, within the second that starts at a time. The log
+// shows whole seconds, so a time that is read off it finds even the briefest claim.
 func (s Log) Moment(ctx context.Context, a Access, t time.Time, path api.PathFilter) (m Moment, err error) {
 	onPath, err := readPathFilter(path)
 	if err != nil {
@@ -77,9 +78,9 @@ func (s Log) Moment(ctx context.Context, a Access, t time.Time, path api.PathFil
 		return m, err
 	}
 	if t.After(at.Now) {
-		t = at.Now
+		return m, api.Invalid("at", "is in the future")
 	}
-	if m.LastEvent, err = s.store.EventsBefore(ctx, at.project, at.LastEvent, t); err != nil {
+	if m.LastEvent, err = s.store.EventsBefore(ctx, at.project, at.LastEvent, t.Add(time.Second)); err != nil {
 		return m, err
 	}
 	held, err := s.store.ClaimsHeldAt(ctx, at.project, t, m.LastEvent)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
@@ -34,8 +35,12 @@ func readClaimFilter(a Access, f api.ClaimFilter) (filter claimFilter, err error
 
 func (f claimFilter) matches(c *claim.Claim) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
-	return (f.All || f.Lingering || c.State.Live()) && is(f.Task, c.Holder.Task) &&
-		is(f.Principal, c.Holder.Principal) &&
+	// A search ignores case. An agent picks its own claims to change them, so there the names are exact.
+	called := func(wanted, actual string) bool {
+		return is(wanted, actual) || !f.Mine && strings.EqualFold(wanted, actual)
+	}
+	return (f.All || f.Lingering || c.State.Live()) && called(f.Task, c.Holder.Task) &&
+		called(f.Principal, c.Holder.Principal) &&
 		is(f.agent, c.Holder.Agent) && is(f.Branch, c.Position.Branch) && f.overlaps(c.Scope)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/policy"
@@ -84,6 +85,18 @@ func (s Settings) SetRule(ctx context.Context, a Access, change api.RuleChange) 
 	edit := func(_ *transaction, settings *policy.Settings) (detail string, err error) {
 		settings.Rules, err = settings.Rules.Set(change)
 		return fmt.Sprintf("set for %s: %s", policy.DescribePath(change.Path), policy.DescribeChange(change)), err
+	}
+	settings, err := s.configure(ctx, a, api.EventRule, edit)
+	return ruleList(settings.Rules), err
+}
+
+// MoveRule is SetRule for a rule that had another path until now.
+func (s Settings) MoveRule(ctx context.Context, a Access, from string, change api.RuleChange) (api.RuleList, error) {
+	edit := func(_ *transaction, settings *policy.Settings) (detail string, err error) {
+		settings.Rules, err = settings.Rules.Move(from, change)
+		detail = fmt.Sprintf("moved from %s to %s: %s", policy.DescribePath(from), policy.DescribePath(change.Path),
+			policy.DescribeChange(change))
+		return strings.TrimSuffix(detail, ": "), err
 	}
 	settings, err := s.configure(ctx, a, api.EventRule, edit)
 	return ruleList(settings.Rules), err

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -71,18 +72,42 @@ func (s Accounts) Tokens(ctx context.Context, a Access) (api.TokenList, error) {
 	return api.TokenList{Tokens: tokens}, err
 }
 
+// errNoSuchToken does not repeat the argument, which may be a credential given in place of its id.
+func errNoSuchToken() error {
+	return api.Fail(api.CodeNotFound, "the project has no token with that id or principal").Run("overlane token list")
+}
+
+// PreviewRevoke returns the tokens that a request names, and the claims that they hold.
+func (s Accounts) PreviewRevoke(ctx context.Context, a Access, r api.RevokeRequest) (api.TokenList, error) {
+	list, err := s.Tokens(ctx, a)
+	if err != nil {
+		return api.TokenList{}, err
+	}
+	list.Tokens = slices.DeleteFunc(
+		list.Tokens,
+		func(t api.Token) bool { return t.ID != r.ID && t.Principal != r.Principal },
+	)
+	if len(list.Tokens) == 0 {
+		return api.TokenList{}, errNoSuchToken()
+	}
+	return locked(ctx, s.core, a, needs{permission: ToAdminister}, func(t *transaction) (api.TokenList, error) {
+		return api.TokenList{Tokens: list.Tokens, Claims: t.board.Views(t.board.HeldWith(list.Tokens))}, nil
+	})
+}
+
 // RevokeTokens revokes the token with an id, or all those of a principal, and withdraws what they have queued.
-func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, principal string) (api.TokenList, error) {
-	if err := text.FirstInvalid(text.Line("id", string(id), api.MaxNameLength),
-		text.Line("principal", principal, api.MaxNameLength)); err != nil {
+// It can be repeated, to break the claims that were left the first time.
+func (s Accounts) RevokeTokens(ctx context.Context, a Access, r api.RevokeRequest) (api.TokenList, error) {
+	if err := text.FirstInvalid(text.Line("id", string(r.ID), api.MaxNameLength),
+		text.Line("principal", r.Principal, api.MaxNameLength)); err != nil {
 		return api.TokenList{}, err
 	}
 	return locked(ctx, s.core, a, administering, func(t *transaction) (api.TokenList, error) {
-		revoked, err := t.tx.RevokeTokens(t.ctx, id, principal)
-		if err == nil && len(revoked) == 0 {
-			// The argument is not repeated: it may be a credential given in place of its id.
-			err = api.Fail(api.CodeNotFound, "the project has no token with that id or principal").
-				Run("overlane token list")
+		revoked, err := t.tx.RevokeTokens(t.ctx, r.ID, r.Principal)
+		if err != nil {
+			return api.TokenList{}, err
+		} else if len(revoked) == 0 {
+			return api.TokenList{}, errNoSuchToken()
 		}
 		for _, token := range revoked {
 			if token.RevokedAt.Equal(t.now) {
@@ -91,6 +116,14 @@ func (s Accounts) RevokeTokens(ctx context.Context, a Access, id api.TokenID, pr
 			}
 		}
 		t.board.WithdrawRevoked(revoked, a.Actor(), t.now)
-		return api.TokenList{Tokens: revoked}, err
+		held := t.board.HeldWith(revoked)
+		if r.BreakClaims {
+			for _, c := range held {
+				if err := t.board.Break(c, a.Actor(), "its token is revoked", t.now); err != nil {
+					return api.TokenList{}, err
+				}
+			}
+		}
+		return api.TokenList{Tokens: revoked, Claims: t.board.Views(held)}, nil
 	})
 }

@@ -131,9 +131,9 @@ func (q Queries) ArchivedClaims(
 	ctx context.Context, project ProjectID, f api.ClaimFilter, agent string,
 ) ([]*claim.Claim, error) {
 	return collect(ctx, q, scanClaim, `SELECT to_json(c) FROM claim_history c
-		WHERE project_id = $1 AND seq > $2 AND $3 IN ('', task) AND $4 IN ('', principal)
+		WHERE project_id = $1 AND seq > $2 AND ($3 = '' OR task ~ $3) AND ($4 = '' OR principal ~ $4)
 			AND $5 IN ('', agent) AND $6 IN ('', branch)
-		ORDER BY seq LIMIT $7`, project, f.After, f.Task, f.Principal, agent, f.Branch, f.Limit)
+		ORDER BY seq LIMIT $7`, project, f.After, inAnyCase(f.Task), inAnyCase(f.Principal), agent, f.Branch, f.Limit)
 }
 
 // ArchivedClaim finds a claim that has left the board.

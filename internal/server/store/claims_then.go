@@ -35,10 +35,10 @@ func (q Queries) NewestWaits(ctx context.Context, p ProjectID, since time.Time, 
 	return collect(ctx, q, scanClaim, claimsAfter(`0`, waited)+`ORDER BY c.seq DESC`, p, since, limit)
 }
 
-// ClaimsHeldAt returns the claims that were active just before a time, with their scope
+// ClaimsHeldAt returns the claims that were active within the second that starts at a time, with their scope
 // after the given event, in arrival order.
 func (q Queries) ClaimsHeldAt(ctx context.Context, p ProjectID, t time.Time, event int64) ([]*claim.Claim, error) {
 	held := claimsAfter(`$3`, `SELECT * FROM claims WHERE project_id = $1 AND (ended_at IS NULL OR ended_at >= $2)
 		UNION ALL SELECT * FROM claim_history WHERE project_id = $1 AND ended_at >= $2`)
-	return collect(ctx, q, scanClaim, held+`WHERE granted_at < $2 ORDER BY c.seq`, p, t, event)
+	return collect(ctx, q, scanClaim, held+`WHERE granted_at < $2 + interval '1 second' ORDER BY c.seq`, p, t, event)
 }

@@ -15,7 +15,7 @@ const EventsPerBlock = 256
 // IndexField is a part of an event that the index lists. A path's field is its api.ScopeKind.
 type IndexField string
 
-// The fields that a filter matches exactly.
+// The fields that a filter matches whole.
 const (
 	ByKind      IndexField = "kind"
 	ByClaim     IndexField = "claim"
@@ -72,10 +72,18 @@ func (s *Store) RefreshEventIndex(ctx context.Context) error {
 	return nil
 }
 
-// BlocksWith lists the indexed blocks in which some event has this value.
+// BlocksWith lists the indexed blocks in which some event has this value, in any case. It spells the value
+// a letter at a time, and follows only the beginnings that the index has, so it never reads all of a field.
 func (q Queries) BlocksWith(ctx context.Context, project ProjectID, field IndexField, value string) ([]int64, error) {
-	return collect(ctx, q, pgx.RowTo[int64],
-		`SELECT block FROM event_index WHERE project_id = $1 AND field = $2 AND value = $3`, project, field, value)
+	return collect(ctx, q, pgx.RowTo[int64], `WITH RECURSIVE spelled(start, letters) AS (
+			SELECT '' COLLATE "C", 0
+			UNION ALL SELECT start || letter, letters + 1
+			FROM spelled, jsonb_array_elements_text($3::jsonb -> letters) letter
+			WHERE starts_with((SELECT value FROM event_index WHERE project_id = $1 AND field = $2
+				AND value >= start || letter ORDER BY value LIMIT 1), start || letter))
+		SELECT block FROM event_index WHERE project_id = $1 AND field = $2
+			AND value = ANY(ARRAY(SELECT start FROM spelled WHERE letters = jsonb_array_length($3)))`,
+		project, field, casesOf(value))
 }
 
 // IndexedScope is a scope with the blocks that mention it.

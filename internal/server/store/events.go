@@ -36,14 +36,18 @@ type EventRange struct {
 	Limit         int
 }
 
-// Events returns a page of the activity log. It applies the filter's kind, claim, task
-// and principal, by reading through the range.
+// Events returns a page of the activity log. It applies the filter's kind, claim, task,
+// principal and brevity, by reading through the range.
 func (q Queries) Events(
 	ctx context.Context, project ProjectID, r EventRange, f api.ActivityFilter,
 ) ([]api.Event, error) {
 	order := `ASC`
 	if r.NewestFirst {
 		order = `DESC`
+	}
+	leftOut := []string{}
+	if f.Brief {
+		leftOut = []string{string(api.EventChecked), string(api.EventMoved)}
 	}
 	scopes := map[int64][]api.Scope{}
 	return collect(ctx, q, func(row pgx.CollectableRow) (e api.Event, err error) {
@@ -58,9 +62,11 @@ func (q Queries) Events(
 	}, `SELECT seq, at, kind, principal, agent, detail, claim, holder, holder_agent, task, scope_key,
 			CASE row_number() OVER (PARTITION BY scope_key ORDER BY seq `+order+`) WHEN 1 THEN scope END
 		FROM (SELECT * FROM (`+logSQL+`) e
-			WHERE $4 IN ('', kind) AND $5 IN ('', claim) AND $6 IN ('', task) AND $7 IN ('', principal, holder)
+			WHERE $4 IN ('', kind) AND kind <> ALL($9) AND $5 IN ('', claim) AND ($6 = '' OR task ~ $6)
+				AND ($7 = '' OR principal ~ $7 OR holder ~ $7)
 			ORDER BY seq `+order+` LIMIT $8) page
-		ORDER BY seq `+order, project, r.After, r.Before, f.Kind, f.Claim, f.Task, f.Principal, r.Limit)
+		ORDER BY seq `+order, project, r.After, r.Before, f.Kind, f.Claim,
+		inAnyCase(f.Task), inAnyCase(f.Principal), r.Limit, leftOut)
 }
 
 // EventsBefore returns the number of the last event, up to last, that happened before a time.

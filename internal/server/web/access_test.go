@@ -56,6 +56,7 @@ func TestEachRoleMakesOnlyItsChanges(t *testing.T) {
 			if role != api.RoleOwner {
 				v.get(shop + "/settings").is(http.StatusOK).omits("tok_")
 				v.get(shop + "/settings/export").is(http.StatusForbidden)
+				v.get(shop + "/settings/revoke?principal=ann").is(http.StatusForbidden)
 				v.post(shop+"/settings/delete", "name", project).is(http.StatusForbidden)
 			}
 		})
@@ -113,10 +114,11 @@ func TestOddRequestsGetAnAnswerAndNotAFault(t *testing.T) {
 		"/claims?person=%00&task=%ff&state=x": 200, "/claims?path=%00": 400,
 		"/claims/nonsense": 404, "/claims/clm_none/break": 404, "/conflicts?page=9": 200,
 		"/landing?base=%00": 200, "/activity?at=x": 400,
-		"/activity?at=0001-01-01T00:00": 200, "/activity?at=9999-01-01T00:00": 200, "/claims?behind=%00": 200,
+		"/activity?at=0001-01-01T00:00": 200, "/activity?at=9999-01-01T00:00": 400, "/claims?behind=%00": 200,
 		"/conflicts/pair": 404, "/rules?path=%ff": 400,
 		"/activity?task=%00": 400, "/activity?kind=x": 400, "/activity?before=x": 200,
-		"/activity?period=x": 400, "/settings?page=9": 200,
+		"/activity?period=x": 400, "/settings?page=9": 200, "/settings?edit=%00": 200,
+		"/settings/revoke": 404, "/settings/revoke?principal=%00": 404,
 		"/changes?wait=x": 400, "/claims?path=%zz": 400, "/nothing": 404,
 	} {
 		equal(t, "the status of "+path, v.get(shop+path).status, want)

@@ -43,6 +43,9 @@ func (p activityPage) Filtered() bool {
 	return p.Form("filter").Any("kind", "principal", "task", "path", "claim", "at")
 }
 
+// Foldable reports whether the log can leave out checks and moves. One kind, or one claim, is shown whole.
+func (p activityPage) Foldable() bool { return !p.Form("filter").Any("kind", "claim") }
+
 func showActivity(v *visit) error {
 	at, err := v.snapshot()
 	if err != nil {
@@ -74,6 +77,7 @@ func (p *activityPage) readLog(f *form) error {
 	filter := api.ActivityFilter{
 		Kind: api.EventKind(f.Value("kind")), Principal: f.Value("principal"), Task: f.Value("task"),
 		Claim: api.ClaimID(f.Value("claim")), Before: int64(f.position("before")),
+		Brief: p.Foldable() && !f.Any("all"),
 	}
 	var then time.Time
 	if err := errors.Join(f.pathFilter(&filter.PathFilter), f.time("at", p.Now.Location(), &then)); err != nil {

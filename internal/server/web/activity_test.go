@@ -3,9 +3,13 @@ package web_test
 import (
 	"fmt"
 	"math"
+	"net/http"
+	"net/url"
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/overlane/overlane/api"
 )
 
 func TestActivityShowsHoldsWaitsAndWhatTheyCost(t *testing.T) {
@@ -46,4 +50,52 @@ func TestActivityIsFilteredAndPaged(t *testing.T) {
 	newest := v.get(shop+"/activity?principal=ann").says("file51.go", "file2.go", "Older").omits("file1.go")
 	v.get(newest.find(`rel="next" href="([^"]*)"`)).
 		says("file1.go", "file0.go", "Newest").omits("file2.go", "bob", "Older")
+}
+
+func TestActivityFindsAHolderToTheSecondAndRefusesTheFuture(t *testing.T) {
+	s := newSite(t)
+	held := s.acquire("ann", "a.go")
+	s.pass(20 * time.Second)
+	s.release(held, false)
+	s.pass(time.Minute)
+	v := s.owner()
+	at := func(offset time.Duration) page {
+		return v.get(shop + "/activity?at=" + held.Claim.GrantedAt.Add(offset).UTC().Format("2006-01-02T15:04:05"))
+	}
+	// The log cuts a time to its second, and that is what people type.
+	at(0).says("Who held", "ann bot a.go", "was granted")
+	at(20*time.Second).says("Who held", "ann bot a.go")
+	at(-time.Second).says("Nobody held")
+	at(50 * time.Second).says("Nobody held")
+	at(time.Hour).is(http.StatusBadRequest).says("is in the future").omits("Who held")
+}
+
+func TestActivityFindsANameInAnyCaseAlsoThroughTheIndex(t *testing.T) {
+	s := newSite(t)
+	s.request("Élo.die", "old.go", api.AcquireRequest{Task: "Größe (1)"})
+	s.request("Éloxdie", "other.go", api.AcquireRequest{Task: "Größe (1) too"})
+	v := s.owner()
+	search := func() {
+		t.Helper()
+		for field, typed := range map[string]string{"principal": "éLO.DIE", "task": "gRÖßE (1)"} {
+			v.get(shop + "/activity?" + field + "=" + url.QueryEscape(typed)).says("old.go").omits("other.go")
+		}
+	}
+	search()
+	s.fill(1300)
+	search()
+}
+
+func TestActivityFoldsChecksAndMovesAway(t *testing.T) {
+	s := newSite(t)
+	s.open("one")
+	s.reportBase()
+	for range 60 {
+		s.record("main", "one", api.ResultClean)
+	}
+	v := s.owner()
+	folded := v.get(shop+"/activity").says("was granted").omits("main with one", "ci/bot", "Older")
+	v.get(folded.find(`href="([^"]*)">Show checks and moves`)).says("main with one", "Older")
+	v.get(shop + "/activity?principal=ci").omits("main with one")
+	v.get(shop + "/activity?kind=checked").says("main with one")
 }

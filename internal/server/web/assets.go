@@ -24,7 +24,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"count": text.Count, "list": text.List, "printable": text.Escape, "scope": text.Scope, "scopes": text.Scopes,
 		"printableLines": printableLines, "span": text.Span, "static": staticAddress, "projectPath": projectPath,
-		"initial": initial, "lineRange": text.Range, "ranges": text.Ranges,
+		"initial": initial, "lineRange": text.Range, "ranges": text.Ranges, "numberedApart": text.NumberedApart,
 		"when": when, "leaseOf": leaseOf, "paths": pathsOf, "allPaths": allPathsOf,
 	}).ParseFS(assets, "templates/layout.html", "templates/parts.html"))
 	pages := map[string]*template.Template{}

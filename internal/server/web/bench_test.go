@@ -53,3 +53,36 @@ func BenchmarkClaimsPage(b *testing.B) {
 		})
 	}
 }
+
+// openMany opens branches, each by a claim of its own.
+func (s *site) openMany(branches int) {
+	const people = 50
+	var running sync.WaitGroup
+	for person := range people {
+		access := s.as(fmt.Sprint("person", person))
+		running.Go(func() {
+			for i := person; i < branches; i += people {
+				side := sideOf(fmt.Sprint("b", i))
+				must(s.Claims.Acquire(s.t.Context(), access, api.AcquireRequest{
+					Task: side.Ref, Scope: files(side.Ref),
+					Position: api.Position{Branch: side.Ref, Head: side.Commit, Pushed: side.Commit},
+				}))
+			}
+		})
+	}
+	running.Wait()
+}
+
+func BenchmarkConflictsPage(b *testing.B) {
+	for _, branches := range []int{200, 2000} {
+		s := newSite(b)
+		s.reportBase()
+		s.openMany(branches)
+		v := s.owner()
+		b.Run(fmt.Sprint("branches=", branches), func(b *testing.B) {
+			for b.Loop() {
+				v.get(shop + "/conflicts").is(http.StatusOK)
+			}
+		})
+	}
+}

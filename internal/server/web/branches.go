@@ -81,6 +81,28 @@ func (v *visit) evidenceOn(lookup api.CheckLookup) (mergecheck.Evidence, error) 
 	return mergecheck.NewEvidence(found.Checks), err
 }
 
+// evidenceFor reads the checks on which the verdicts for some branches rest. All open pairs would be millions.
+func (v *visit) evidenceFor(view mergecheck.View, subjects ...api.Side) (mergecheck.Evidence, error) {
+	evidence, seen := mergecheck.Evidence{}, map[api.Commit]bool{}
+	for _, subject := range subjects {
+		seen[subject.Commit] = true
+	}
+	for unseen := subjects; len(unseen) > 0; {
+		for some := range slices.Chunk(unseen, branchesPerPage) {
+			found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, view.LookupFor(some...))
+			if err != nil {
+				return nil, err
+			}
+			evidence.Add(found.Checks...)
+		}
+		unseen = nil
+		for _, subject := range subjects {
+			unseen = append(unseen, mergecheck.Unseen(subject, mergecheck.Wanted(subject, view, evidence), seen)...)
+		}
+	}
+	return evidence, nil
+}
+
 // namedBranch is a branch as the template "branch" draws it.
 type namedBranch struct{ *branch.Branch }
 

@@ -105,8 +105,10 @@ func TestBrowserADoubleClickIsOneAction(t *testing.T) {
 	b.sees("main", "A token for ann")
 	equal(t, "the number of requests", posts.Load(), 1)
 
-	b.follow(click(".back"))
-	opener := `[popovertarget="member-0"]`
+	must(s.Settings.SetRule(t.Context(), s.admin, api.RuleChange{Preset: api.PresetOrg}))
+	b.do(chromedp.Navigate(s.url + shop + "/rules"))
+	opener := `[popovertarget="remove-0"]`
+	b.read(`document.querySelector('` + opener + `').scrollIntoView()`)
 	place := must(chromedp.Run(b.ctx, chromedp.Evaluate[[2]float64](`(({x, y}) => [x + 9, y + 9])(
 		document.querySelector('`+opener+`').getBoundingClientRect())`)))
 	b.do(chromedp.MouseClickXY(place[0], place[1]), chromedp.MouseClickXY(place[0], place[1], chromedp.ClickCount(2)))
@@ -128,7 +130,7 @@ func TestAFormThatIsSentTwiceActsOnceAndAnswersAlike(t *testing.T) {
 		equal(t, "the second answer to "+c.path, answers[1].is(http.StatusOK).at, answers[0].is(http.StatusOK).at)
 		if c.path == "/settings/tokens" {
 			equal(t, "the second token", answers[1].find(`(ovl_\w+)`), answers[0].find(`(ovl_\w+)`))
-			v.get(shop + "/settings").says("Remove new? This revokes 1 token.")
+			v.get(shop + "/settings/revoke?principal=new").says("Remove new? This revokes 1 token")
 		}
 	}
 }
@@ -138,7 +140,8 @@ func TestEveryFormThatChangesAProjectCanBeSentTwice(t *testing.T) {
 	s.reportBase()
 	breakIt := s.everyChange()[0].path
 	v := s.owner()
-	for _, path := range []string{breakIt, "/conflicts", "/conflicts/pair?a=kept&b=finished", "/rules", "/settings"} {
+	for _, path := range []string{breakIt, "/conflicts", "/conflicts/pair?a=kept&b=finished", "/rules", "/settings",
+		"/settings/revoke?principal=ann"} {
 		actions := v.get(shop + path).findAll(`method="post" action="(/projects/[^"]*)"`)
 		equal(t, "whether "+path+" has a form", len(actions) > 0, true)
 		for _, action := range actions {

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -69,4 +70,40 @@ func TestBrowserARuleSetsTheOverlapPolicyOfItsPath(t *testing.T) {
 	b.read(`document.getElementById("rule-overlap").value = ""`)
 	b.follow(typeIn("#rule-lease", "5m"), click("#save-rule"))
 	b.sees("#rules", "CHANGES.md 5m inherited inherited inherited inherited")
+}
+
+func TestPagesSayWhyLinesOverlapThatAreNumberedApart(t *testing.T) {
+	s := newSite(t)
+	older, newer := api.Blob(sideOf("older").Commit), api.Blob(sideOf("newer").Commit)
+	high, low := []api.LineRange{{From: 10, To: 20}}, []api.LineRange{{From: 50, To: 60}}
+	ask := func(principal string, noQueue bool, versions ...api.Version) (api.ClaimResult, error) {
+		lines := &api.Lines{Ranges: versions[0].Ranges, Versions: versions}
+		return s.Claims.Acquire(t.Context(), s.as(principal), api.AcquireRequest{
+			Scope: []api.Scope{{Kind: api.ScopeFile, Pattern: "app.py", Lines: lines}}, NoQueue: noQueue,
+		})
+	}
+	inOlder, inNewer := api.Version{Blob: older, Ranges: high}, api.Version{Blob: newer, Ranges: low}
+	must(ask("ann", false, inOlder))
+	_, err := ask("bob", true, inNewer, inOlder)
+	equal(t, "whether bob was refused", err != nil, true)
+	waiting := must(ask("bob", false, inNewer, inOlder))
+	v := s.owner()
+	for _, path := range []string{"/claims", "/claims?state=queued", "/claims/" + string(waiting.Claim.ID)} {
+		v.get(shop + path).says("app.py:10-20 in another version of the file, where those lines meet 50-60").
+			omits("too close")
+	}
+	v.get(shop+"/activity").says("was refused app.py:50-60", "app.py:10-20", "in another version of the file")
+}
+
+func TestLinesAreRefusedWhereAPathIsWanted(t *testing.T) {
+	const lines = "src/app.py:120-160"
+	v := newSite(t).owner()
+	for _, answer := range []page{
+		v.get(shop + "/claims?path=" + lines), v.get(shop + "/activity?path=" + lines),
+		v.get(shop + "/rules?path=" + lines), v.post(shop+"/rules/set", "path", lines, "lease", "1m"),
+		v.post(shop+"/settings/module", "name", "part", "scope", lines),
+		v.post(shop+"/settings/erase", "path", lines, "confirm", "on"),
+	} {
+		answer.is(http.StatusBadRequest).says("names lines")
+	}
 }

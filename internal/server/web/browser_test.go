@@ -280,7 +280,8 @@ func TestBrowserPagesWorkByKeyboardAndFitAPhone(t *testing.T) {
 	b.do(chromedp.EmulateViewport(360, 700))
 	claim := "/claims/" + string(held.Claim.ID)
 	for _, path := range []string{"/claims", "/claims?state=queued", claim, claim + "/break", "/conflicts",
-		"/conflicts/pair?a=main&b=" + long, "/landing", "/rules", "/activity", "/settings"} {
+		"/conflicts/pair?a=main&b=" + long, "/landing", "/rules", "/activity", "/settings",
+		"/settings/revoke?principal=" + long} {
 		b.do(chromedp.Navigate(s.url + shop + path))
 		equal(t, "how far "+path+" sticks out",
 			b.read("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")

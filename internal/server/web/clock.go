@@ -42,18 +42,17 @@ func (m moment) Full() string      { return m.Format("2 Jan 2006, 15:04:05 MST")
 func (m moment) Day() string       { return m.Format("Monday 2 January 2006 (MST)") }
 func (m moment) TimeOfDay() string { return m.Format(time.TimeOnly) }
 
-// localTime is what a field of type datetime-local sends.
-const localTime = "2006-01-02T15:04"
-
-// time reads an optional field.
+// time reads an optional field of the type datetime-local, which leaves out seconds that are zero.
 func (f *form) time(name string, zone *time.Location, into *time.Time) (err error) {
 	if f.Value(name) == "" {
 		return nil
 	}
-	if *into, err = time.ParseInLocation(localTime, f.Value(name), zone); err != nil {
-		return f.unreadable(name, "%q is not a date and time such as 2030-01-31T15:00", f.Value(name))
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if *into, err = time.ParseInLocation(layout, f.Value(name), zone); err == nil {
+			return nil
+		}
 	}
-	return nil
+	return f.unreadable(name, "%q is not a date and time such as 2025-01-31T15:00:30", f.Value(name))
 }
 
 // lease is the time that a live claim has left, to hold or to wait.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -12,6 +13,8 @@ const (
 	// branchesPerPage keeps the matrix, which grows with its square, quick and readable.
 	branchesPerPage  = 32
 	mostReasonsShown = 5
+	// mostCounted bounds the branches of which a page reads every pair. These have 125,250.
+	mostCounted = 500
 
 	unchecked api.Result = "unchecked"
 )
@@ -24,7 +27,7 @@ type conflictsPage struct {
 	Rows []branchRow
 	// Unpaired is the branches that claims keep open, but whose commits nobody else can see.
 	Unpaired []namedBranch
-	// Pairs counts the pairs of every page by result.
+	// Pairs counts by result the pairs of every page or, unless CountsAll, those that this page's branches are in.
 	Pairs map[api.Result]int
 	Pager pager
 }
@@ -63,6 +66,17 @@ func (conflictsPage) Legend() []api.Result {
 	return []api.Result{api.ResultConflict, api.ResultFailed, unchecked, api.ResultClean}
 }
 
+// closeForm is what the template "close" draws.
+type closeForm struct{ Branch, Base, Action string }
+
+// CloseForm is nil if the branch has a holder, or the reader may not close it.
+func (p conflictsPage) CloseForm(b *branch.Branch) *closeForm {
+	if !p.MayBreak() || !(namedBranch{b}).Closable() {
+		return nil
+	}
+	return &closeForm{b.Ref, b.Record.Base, p.Action("/conflicts/close")}
+}
+
 func showConflicts(v *visit) error {
 	b, err := v.readBranches()
 	if err != nil {
@@ -74,21 +88,41 @@ func showConflicts(v *visit) error {
 		Unpaired: b.withFate(branch.Elsewhere, branch.Gone),
 		Pager:    newPager(v.queried("matrix").position("page"), branchesPerPage, len(open), v.Here),
 	}
-	if page.evidence, err = v.evidenceOn(b.view.Lookup()); err != nil {
+	shown := onPage(open, page.Pager)
+	if err := page.readPairs(shown); err != nil {
 		return err
-	}
-	for _, pair := range b.view.Pairs() {
-		page.Pairs[page.resultOf(pair)]++
 	}
 	// These are about branches that are not pushed, which the page marks in their own rows.
 	page.view.Warnings = nil
-	shown := onPage(open, page.Pager)
 	for i, one := range shown {
 		row := page.rowOf(one)
 		row.Number, row.Cells = page.Pager.First+i, page.cellsOf(i, shown)
 		page.Rows = append(page.Rows, row)
 	}
 	return v.render("conflicts", page)
+}
+
+// CountsAll reports whether the open branches are few enough to count all their pairs.
+func (p conflictsPage) CountsAll() bool { return len(p.view.Open) <= mostCounted }
+
+func (p *conflictsPage) readPairs(shown []namedBranch) (err error) {
+	var pairs []mergecheck.Pair
+	if p.CountsAll() {
+		pairs = p.view.Pairs()
+		p.evidence, err = p.evidenceOn(p.view.Lookup())
+	} else {
+		var sides []api.Side
+		for _, one := range shown {
+			listed := func(pair mergecheck.Pair) bool { return slices.Contains(sides, pair.Other(one.Side)) }
+			pairs = append(pairs, slices.DeleteFunc(p.view.PairsOf(one.Side), listed)...)
+			sides = append(sides, one.Side)
+		}
+		p.evidence, err = p.evidenceFor(p.view, sides...)
+	}
+	for _, pair := range pairs {
+		p.Pairs[p.resultOf(pair)]++
+	}
+	return err
 }
 
 func (p conflictsPage) resultOf(pair mergecheck.Pair) api.Result {
@@ -117,14 +151,15 @@ func (p conflictsPage) rowOf(b namedBranch) branchRow {
 		row.Next = p.command(*verdict.Action)
 	}
 	for _, r := range verdict.Reasons {
-		shown := reason{Reason: r}
-		if pair, found := findPair(p.view, b.Ref, r.With); found && r.Code == api.ReasonConflict {
-			row.InConflict, shown.WhoMoves = true, mergecheck.WhoMoves(pair, p.view, p.evidence)
-		}
+		row.InConflict = row.InConflict || r.Code == api.ReasonConflict
 		switch {
 		case r.Code == api.ReasonUnchecked:
 			row.Unchecked = append(row.Unchecked, r.With)
 		case len(row.Reasons) < mostReasonsShown || r.Code == api.ReasonVerifyFailed:
+			shown := reason{Reason: r}
+			if pair, found := findPair(p.view, b.Ref, r.With); found && r.Code == api.ReasonConflict {
+				shown.WhoMoves = mergecheck.WhoMoves(pair, p.view, p.evidence)
+			}
 			row.Reasons = append(row.Reasons, shown)
 		default:
 			row.MoreReasons++
@@ -147,7 +182,7 @@ func showPair(v *visit) error {
 			one, other)
 	}
 	// Which side moves depends on whether the earlier one can land, and so on other pairs.
-	evidence, err := v.evidenceOn(b.view.Lookup())
+	evidence, err := v.evidenceFor(b.view, pair.A, pair.B)
 	if err != nil {
 		return err
 	}

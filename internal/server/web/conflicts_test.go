@@ -74,3 +74,20 @@ func TestReadinessCountsBranchesOnOtherPages(t *testing.T) {
 	equal(t, "the last page's matrix", matrixOf(v.get(shop+"/conflicts?page=2").says("Conflicts with b0")),
 		"unchecked unchecked unchecked unchecked")
 }
+
+func TestConflictsShowsTwoThousandBranches(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.reportBase()
+	s.openMany(2000)
+	v := s.owner()
+	shown := v.get(shop + "/conflicts").is(http.StatusOK).findAll(`id="branch:([^"]*)"`)
+	last := v.get(shop + "/conflicts?page=63").says("1985–2000 of 2000").findAll(`id="branch:([^"]*)"`)
+	// Who moves on the last page rests on a pair that the page does not show.
+	s.record(shown[0], last[0], api.ResultConflict, "a.go")
+	s.record("main", shown[0], api.ResultConflict, "b.go")
+	// Its 16 branches have 16 pairs with the base, 120 with each other and 16 * 1,984 with the rest.
+	stuck := shown[0] + " came first but cannot land"
+	v.get(shop+"/conflicts?page=63").says("1 conflict", "31879 unchecked", "Conflicts with "+shown[0], stuck)
+	v.get(shop + "/conflicts/pair?a=" + shown[0] + "&b=" + last[0]).says(stuck)
+}

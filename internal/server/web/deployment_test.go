@@ -74,7 +74,7 @@ func TestBrowserAPageFollowsAnotherServerThroughAProxyUntilItsTokenIsRevoked(t *
 	b.sees(".events", "bob/bot was granted a.go after waiting")
 	equal(t, "whether the page is still the one first loaded", b.read("window.loadedOnce"), "true")
 
-	must(s.Accounts.RevokeTokens(t.Context(), s.admin, token.ID, ""))
+	must(s.Accounts.RevokeTokens(t.Context(), s.admin, api.RevokeRequest{ID: token.ID}))
 	b.do(chromedp.WaitVisible(chromedp.CSS("#sign-in")))
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 )
@@ -64,7 +65,7 @@ func (f *form) checkAgainst(stored url.Values, replaced ...string) (err error) {
 		value := stored.Get(name)
 		if value != shown.Get(name) && value != f.Value(name) && (f.changed(name) || slices.Contains(replaced, name)) {
 			err = f.unreadable(name, "this is %s now, which the page did not show; save again to replace it",
-				cmp.Or(value, "not set"))
+				cmp.Or(strings.ReplaceAll(value, "\n", ", "), "not set"))
 		}
 	}
 	if err != nil {

@@ -67,8 +67,10 @@ func (v *visit) reject(f *form, err error, page handler) error {
 }
 
 // Value is a field without the spaces, or the byte order mark, that pasting puts around it.
+// A browser sends each line end as CRLF.
 func (f *form) Value(name string) string {
-	return strings.TrimFunc(f.values.Get(name), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+	value := strings.ReplaceAll(f.values.Get(name), "\r\n", "\n")
+	return strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
 }
 
 // Any reports whether one of the fields has a value.

@@ -35,13 +35,14 @@ func TestABadFormComesBackAsTypedWithTheErrorBesideTheField(t *testing.T) {
 	} {
 		p := v.post(shop+c.path, c.fields...).is(http.StatusBadRequest)
 		id := c.form + "-" + c.field
-		beside := `aria-describedby="` + id + `-problem"[^>]*>[^<]*(?:</label>)?`
+		beside := `aria-describedby="` + id + `-problem"[^>]*>[^<]*(?:</label>|</textarea>)?`
 		problem := p.find(beside + `<p class="problem" id="` + id + `-problem">([^<]*)`)
 		if !strings.Contains(problem, c.says) {
 			t.Errorf("beside %s is %q, want %q", id, problem, c.says)
 		}
 		for i := 0; i < len(c.fields); i += 2 {
-			equal(t, "the field "+c.fields[i], p.find(`id="`+c.form+`-`+c.fields[i]+`" name="\w+" value="([^"]*)"`),
+			equal(t, "the field "+c.fields[i],
+				p.find(`id="`+c.form+`-`+c.fields[i]+`" name="\w+" (?:value="|rows=[^>]*>)([^"<]*)`),
 				c.fields[i+1])
 		}
 	}
@@ -83,7 +84,8 @@ func TestATokenIsShownOnceAndAMemberIsRemovedWhole(t *testing.T) {
 	revoked := s.token("bob", api.RoleEditor, api.KindCI)
 	v.post(shop+"/settings/tokens", "principal", "guest", "expires_in", "1h")
 	v.get(shop+"/settings").
-		says("ann", "viewer person", "editor agent", "revokes 2 tokens", "bob", "guest", "expires in 1h").omits(secret)
+		says("ann", "viewer person", "editor agent", "bob", "guest", "expires in 1h").omits(secret)
+	v.get(shop + "/settings/revoke?principal=ann").says("revokes 2 tokens")
 
 	s.pass(2 * time.Hour)
 	v.post(shop+"/settings/revoke", "token", string(revoked.ID)).says("ann").omits("bob", "guest")

@@ -19,8 +19,6 @@ type rulesPage struct {
 	Overlap  api.OverlapPolicy
 	Defaults api.Limits
 	Presets  []preset
-	// Editing is set when the form starts from a stored rule.
-	Editing bool
 	// ProjectRule is the whole project's rule as a form sends back what it has shown.
 	ProjectRule string
 }
@@ -77,8 +75,10 @@ func showRules(v *visit) error {
 		page.Presets = append(page.Presets, preset{name, limits})
 	}
 	page.ProjectRule = ruleFields(page.Rules, ".").Encode()
-	if page.Editing = lookup.Any("edit"); page.Editing {
-		v.edit("rule", ruleFields(page.Rules, lookup.values.Get("edit")))
+	if lookup.Any("edit") {
+		fields := ruleFields(page.Rules, lookup.values.Get("edit"))
+		fields.Set("editing", lookup.values.Get("edit"))
+		v.edit("rule", fields)
 	}
 	v.edit("rule", url.Values{})
 	v.edit("policy", policyFields(page.Policy))
@@ -145,17 +145,23 @@ func setRule(v *visit) error {
 		return err
 	}
 	change, err := readRuleChange(f)
+	// The form is about the rule that it started from, if any, whatever its path now says.
+	subject := rulePath(cmp.Or(f.values.Get("editing"), change.Path))
 	if err == nil {
-		fields := ruleFields(stored, change.Path)
-		f.values.Set("path", fields.Get("path"))
+		fields := ruleFields(stored, subject)
+		f.values.Set("path", change.Path)
 		var replacedByPreset []string
 		if change.Preset != "" {
 			replacedByPreset = []string{"lease", "hold_limit", "per_agent", "per_person"}
 		}
 		err = f.checkAgainst(fields, replacedByPreset...)
 	}
+	switch {
+	case err != nil:
+	case subject != change.Path:
+		_, err = v.Service.Settings.MoveRule(v.r.Context(), v.Access, subject, change)
 	// A stored rule that is saved as it was shown stays as it is.
-	if err == nil && (change.Preset != "" || !f.untouched()) {
+	case change.Preset != "" || !f.untouched():
 		_, err = v.Service.Settings.SetRule(v.r.Context(), v.Access, change)
 	}
 	if err != nil {
@@ -166,8 +172,14 @@ func setRule(v *visit) error {
 
 func readRuleChange(f *form) (change api.RuleChange, err error) {
 	change.Preset = api.Preset(f.Value("preset"))
-	err = f.literalPath(&change.Path)
-	f.about("path", rulePath(change.Path))
+	// Only a checkout can tell that a stored path such as a:1 or a* is a file's name, so it is not read again.
+	if change.Path = f.values.Get("editing"); change.Path != f.values.Get("path") {
+		change.Path = ""
+		err = f.literalPath(&change.Path)
+	}
+	if change.Path = rulePath(change.Path); !f.Any("editing") {
+		f.about("path", change.Path)
+	}
 	// Every field is read, so that one answer marks every fault.
 	err = errors.Join(err,
 		readLimit(f, &change, api.LimitLease, f.duration, &change.Lease),

@@ -73,7 +73,7 @@ func TestASessionEnds(t *testing.T) {
 			v.client.Jar.SetCookies(origin, kept)
 		},
 		"with its token": func(_ *visitor, token api.NewToken) {
-			must(s.Accounts.RevokeTokens(t.Context(), s.admin, token.ID, ""))
+			must(s.Accounts.RevokeTokens(t.Context(), s.admin, api.RevokeRequest{ID: token.ID}))
 		},
 		"after a week": func(*visitor, api.NewToken) { s.pass(7*24*time.Hour + time.Second) },
 	} {

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/scope"
-	"github.com/overlane/overlane/internal/text"
 )
 
 const modulesPerPage = 20
@@ -39,6 +37,11 @@ func showSettings(v *visit) error {
 		return err
 	}
 	f := v.queried("find")
+	if stored, found := moduleCalled(codeMap, f.values.Get("edit")); found {
+		fields := moduleFields(stored)
+		fields.Set("editing", "1")
+		v.edit("module", fields)
+	}
 	found := slices.DeleteFunc(codeMap.Modules, func(m api.Module) bool {
 		return !strings.Contains(strings.ToLower(m.Name+" "+strings.Join(m.Aliases, " ")),
 			strings.ToLower(f.Value("module")))
@@ -50,53 +53,6 @@ func showSettings(v *visit) error {
 	v.prefill("token", url.Values{"role": {string(api.RoleEditor)}})
 	v.edit("module", url.Values{})
 	return v.render("settings", page)
-}
-
-func setModule(v *visit) error {
-	f := v.posted("module")
-	scopes, err := readScopes(f)
-	if err == nil {
-		err = v.checkModuleIsShown(f)
-	}
-	if err == nil {
-		_, err = v.Service.Settings.SetModule(v.r.Context(), v.Access, api.Module{Name: f.Value("name"), Scope: scopes})
-	}
-	if err != nil {
-		return v.reject(f, err, showSettings)
-	}
-	return v.finish("/settings", moduleSaved)
-}
-
-func (v *visit) checkModuleIsShown(f *form) error {
-	codeMap, err := v.Service.Settings.Modules(v.r.Context(), v.Access)
-	slot := slices.IndexFunc(codeMap.Modules, func(m api.Module) bool { return m.Name == f.Value("name") })
-	if err != nil || slot < 0 {
-		return err
-	}
-	stored := codeMap.Modules[slot]
-	f.about("name", stored.Name)
-	return f.checkAgainst(url.Values{"name": {stored.Name}, "scope": {text.Scopes(stored.Scope, len(stored.Scope))}})
-}
-
-func readScopes(f *form) (scopes []api.Scope, err error) {
-	for _, typed := range scope.SplitList(f.Value("scope")) {
-		read, _, err := scope.Reader{}.Path(typed)
-		if err != nil {
-			return nil, f.unreadable("scope", "%v", err)
-		}
-		scopes = append(scopes, read)
-	}
-	if len(scopes) == 0 {
-		return nil, f.unreadable("scope", "must name at least one path")
-	}
-	return scopes, nil
-}
-
-func removeModule(v *visit) error {
-	if _, err := v.Service.Settings.RemoveModule(v.r.Context(), v.Access, v.r.PostForm.Get("name")); err != nil {
-		return err
-	}
-	return v.finish("/settings", moduleRemoved)
 }
 
 func exportProject(v *visit) error {

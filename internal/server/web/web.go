@@ -76,6 +76,7 @@ func routes() map[string]handler {
 		"GET /settings":                showSettings,
 		"GET /settings/export":         exportProject,
 		"POST /settings/tokens":        createToken,
+		"GET /settings/revoke":         confirmRevoke,
 		"POST /settings/revoke":        revokeTokens,
 		"POST /settings/module":        setModule,
 		"POST /settings/module/remove": removeModule,
