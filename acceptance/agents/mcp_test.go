@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/gittest"
 )
 
@@ -319,4 +320,19 @@ func TestAWaitWithNoIDFindsItsClaim(t *testing.T) {
 	unclear := m.call("release_claim", object{}).Error.Message
 	mentions(t, unclear, string(queued.ID), "give the id")
 	b.omits(unclear, "--")
+}
+
+func TestLinesAreTakenAsAPathAndReadinessRepeatsABreak(t *testing.T) {
+	main := project(t)
+	m := main.worktree("a").connect("stdio")
+	held := m.call("claim_path", object{"path": "a.go:1"}).Claim
+	equal(t, "the file", held.Scope[0].Pattern, "a.go")
+	owner := client.Client{URL: main.url, Token: adminToken, Project: "shop"}
+	if _, err := owner.Break(t.Context(), held.ID, api.BreakRequest{Reason: "stuck"}); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		told := strings.Join(m.call("check_readiness", object{}).Warnings, "\n")
+		equal(t, "how often the break is told", strings.Count(told, `saying "stuck"`), 1)
+	}
 }
