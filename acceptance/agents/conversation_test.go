@@ -73,16 +73,7 @@ func TestWritesThroughTheShellAreNoticed(t *testing.T) {
 	main := project(t)
 	held := main.worktree("a").acquire("a.go", "src")
 	b := main.worktree("b")
-	shell := func(command string) hookReply {
-		event := b.event("PreToolUse", "s")
-		event["tool_input"] = object{"command": command}
-		if reply := b.hook(event, "claude", "--block", "--auto-claim"); reply != silence {
-			return reply
-		}
-		b.run("", "sh", "-c", command)
-		event["hook_event_name"] = "PostToolUse"
-		return b.hook(event, "claude", "--block", "--auto-claim")
-	}
+	shell := func(command string) hookReply { return b.shell(command, "--block", "--auto-claim") }
 	mentions(t, shell("echo x >>a.go; echo x >>b.go").Outcome.Context, string(held.ID), "undo that change")
 	equal(t, "what was claimed", covers(b.only("--mine")), "b.go")
 	equal(t, "a command that changes nothing", shell("true"), silence)

@@ -164,7 +164,7 @@ func TestAutomaticClaimsWidenHandOffAndEnd(t *testing.T) {
 	equal(t, "the second agent", b.edit("second", "a.go", "--auto-claim", "--block").Outcome.Decision, "deny")
 
 	head := a.Commit(gittest.Files{"a.go": "changed\n"})
-	main.hook(main.event("SessionEnd", "first"), "claude")
+	main.succeed("first")
 	ended := main.only("--all")
 	equal(t, "state, with commits", ended.State, api.StateDone)
 	equal(t, "head", ended.Head, head)
@@ -203,8 +203,10 @@ func TestAutomaticClaimsAtTheirEdges(t *testing.T) {
 	c.Commit(gittest.Files{"a.go": "changed\n"})
 	c.Git("switch", "-c", "d", "main")
 	c.edit("s", "b.go", "--auto-claim")
-	equal(t, "the claim on the branch left behind", c.only("--all", "--branch", "c").State, api.StateDone)
+	equal(t, "the claim on the branch left behind", c.only("--all", "--branch", "c").State, api.StateExpired)
 	equal(t, "the claim on the new branch", c.only("--mine").Branch, "d")
+	c.succeed("s")
+	equal(t, "the first, once the conversation has succeeded", c.only("--all", "--branch", "c").State, api.StateDone)
 }
 
 func TestActivityRenewsAndBringsNews(t *testing.T) {

@@ -21,6 +21,9 @@ type move struct {
 	input any
 }
 
+// refusal is an answer with an HTTP status, which the model then gives to every request until it recovers.
+func refusal(status int) move { return move{input: status} }
+
 // question is a request to the model that awaits its move.
 type question struct {
 	body   object
@@ -32,6 +35,8 @@ type model struct {
 	url       string
 	questions chan question
 	calls     atomic.Int64
+	// status, unless 0, is the error with which it answers.
+	status atomic.Int64
 }
 
 func newModel(t *testing.T) *model {
@@ -58,7 +63,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var next move
-	if !isAside(q.body) {
+	if !isAside(q.body) && m.status.Load() == 0 {
 		select {
 		case m.questions <- q:
 		case <-r.Context().Done():
@@ -67,6 +72,17 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case next = <-q.answer:
 		case <-r.Context().Done():
 		}
+	}
+	if status, refuses := next.input.(int); refuses {
+		m.status.Store(int64(status))
+	}
+	if status := int(m.status.Load()); status != 0 {
+		kind := map[int]string{400: "invalid_request_error", 429: "rate_limit_error", 529: "overloaded_error"}[status]
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(status)
+		fmt.Fprint(w, encode(object{"type": "error", "error": object{"code": status, "type": kind, "message": "Not now."}}))
+		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	stream(w, fmt.Sprint("call_", m.calls.Add(1)), next)

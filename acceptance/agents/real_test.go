@@ -17,7 +17,7 @@ import (
 var record = flag.Bool("record", false, "keep the tools' events in testdata/events, for the quick tests")
 
 func TestRealToolsAreGuarded(t *testing.T) {
-	for _, tool := range []codingTool{claudeCode, codex, geminiCLI, opencode} {
+	for _, tool := range realTools {
 		t.Run(tool.name, func(t *testing.T) {
 			main := project(t)
 			own, held := main.scene(tool.name)
@@ -83,14 +83,14 @@ func (u user) keepEvents() {
 }
 
 func TestRealUnattendedRunsNeedTheirPermission(t *testing.T) {
-	for refusal, tool := range map[string]codingTool{"requires approval": codex, "haven't granted": claudeCode} {
+	for complaint, tool := range map[string]codingTool{"requires approval": codex, "haven't granted": claudeCode} {
 		t.Run(tool.name, func(t *testing.T) {
 			main := project(t)
 			mentions(t, main.setUp(tool.name).stdout, "--unattended writes that")
 			own := main.worktree("own")
 			own.acquire("a.go")
 			a := own.userOf(tool).start()
-			mentions(t, a.call("release_claim", object{}), refusal)
+			mentions(t, a.call("release_claim", object{}), complaint)
 			a.stop()
 			equal(t, "state", own.only().State, api.StateActive)
 		})

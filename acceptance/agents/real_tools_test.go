@@ -3,6 +3,7 @@
 package agents_test
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -26,15 +27,26 @@ type codingTool struct {
 	// prepare does in a new home what the tool's user does once, and returns variables for the tool.
 	prepare func(u user) []string
 	// approve, if set, goes through the dialog in which the tool's user approves new hooks.
-	approve func(u user)
+	approve func(u user, arguments ...string)
 	// unattended are the arguments of a run that nobody watches.
 	unattended []string
+	// model are the arguments that choose the stand-in, where its configuration does not.
+	model []string
+	// limit has a run end after about a number of the model's answers, and returns arguments for that.
+	limit func(u user, turns int) []string
 
 	read    func(path string) move
 	replace func(path, old, text string) move
 	write   func(path, content string) move
 	shell   func(command string) move
 	mcp     func(tool string, arguments object) move
+}
+
+// path is "" if the tool is not installed.
+func (tool codingTool) path() string {
+	pattern, _ := filepath.Abs(filepath.Join("tools", "node_modules", tool.program))
+	programs, _ := filepath.Glob(pattern)
+	return cmp.Or(programs...)
 }
 
 var claudeCode = codingTool{
@@ -47,8 +59,10 @@ var claudeCode = codingTool{
 			"ANTHROPIC_BASE_URL=" + u.model.url,
 			"ANTHROPIC_API_KEY=made-up",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"CLAUDE_CODE_MAX_RETRIES=1",
 		}
 	},
+	limit:      func(_ user, turns int) []string { return []string{"--max-turns", strconv.Itoa(turns)} },
 	unattended: []string{"-p", "Work.", "--permission-mode", "default", "--allowedTools", "Edit,Write,Bash,Agent"},
 	read:       func(path string) move { return move{"Read", object{"file_path": path}} },
 	replace: func(path, old, text string) move {
@@ -78,13 +92,15 @@ name = "stand-in"
 base_url = "%s/v1"
 env_key = "STAND_IN_KEY"
 wire_api = "responses"
+request_max_retries = 1
+stream_max_retries = 1
 [projects.%q]
 trust_level = "trusted"
 `, u.model.url, u.main))
 		return []string{"STAND_IN_KEY=made-up"}
 	},
-	approve: func(u user) {
-		s := u.open("--no-daemon")
+	approve: func(u user, arguments ...string) {
+		s := u.open(append(arguments, "--no-daemon")...)
 		s.at("Trust all and continue", "2", "Enter")
 		s.at("Ask Codex")
 		eventually(func() bool {
@@ -104,14 +120,22 @@ trust_level = "trusted"
 	mcp: func(tool string, arguments object) move { return codexCall("mcp__overlane__"+tool, arguments) },
 }
 
+// geminiSettings has Gemini CLI hold back what looks like a secret, as the token for the tests' server does.
+func geminiSettings(turns int) string {
+	return fmt.Sprintf(`{"security": {"auth": {"selectedType": "gemini-api-key"},
+"environmentVariableRedaction": {"enabled": true}}, "model": {"maxSessionTurns": %d},
+"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false, "maxAttempts": 1}}`, turns)
+}
+
 var geminiCLI = codingTool{
 	name: "gemini", program: "@google/gemini-cli/bundle/gemini.js",
 	prepare: func(u user) []string {
-		u.save(".gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}},
-"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}}`)
+		u.save(".gemini/settings.json", geminiSettings(-1))
 		u.save(".gemini/trustedFolders.json", encode(object{u.Dir: "TRUST_FOLDER"}))
 		return []string{"GOOGLE_GEMINI_BASE_URL=" + u.model.url, "GEMINI_API_KEY=made-up"}
 	},
+	model: []string{"-m", "gemini-2.5-pro"},
+	limit: func(u user, turns int) []string { u.save(".gemini/settings.json", geminiSettings(turns)); return nil },
 	unattended: []string{
 		"-m", "gemini-2.5-pro", "--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command", "-p", "Work.",
 	},
@@ -136,6 +160,11 @@ var opencode = codingTool{
 			"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 			"npm_config_offline=true",
 		}
+	},
+	model: []string{"-m", "anthropic/claude-sonnet-4-5"},
+	limit: func(u user, turns int) []string {
+		u.save(".config/opencode/config.json", encode(object{"agent": object{"build": object{"steps": turns + 1}}}))
+		return nil
 	},
 	unattended: []string{"run", "-m", "anthropic/claude-sonnet-4-5", "Work."},
 	replace: func(path, old, text string) move {
@@ -163,19 +192,27 @@ printf '%%s\n' "$event" >>%[2]s
 printf '%%s\n' "$event" | %[1]s "$@"
 `
 
+// userOf returns a user who has approved the project's hooks.
 func (c checkout) userOf(tool codingTool) user {
+	c.t.Helper()
+	u := c.newUser(tool)
+	if tool.approve != nil {
+		tool.approve(u)
+	}
+	return u
+}
+
+func (c checkout) newUser(tool codingTool) user {
 	c.t.Helper()
 	if interfaces, err := net.Interfaces(); err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool {
 		return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0
 	}) {
 		c.t.Fatal("real coding tools run only where nothing but loopback is in reach; run: make test-agents")
 	}
-	programs, _ := filepath.Glob(filepath.Join("tools", "node_modules", tool.program))
-	if len(programs) == 0 {
+	if tool.path() == "" {
 		c.t.Fatalf("%s is not installed; run: make test-agents", tool.name)
 	}
-	u := user{checkout: c, tool: tool, model: newModel(c.t), home: c.t.TempDir()}
-	u.program, _ = filepath.Abs(programs[0])
+	u := user{checkout: c, tool: tool, model: newModel(c.t), home: c.t.TempDir(), program: tool.path()}
 	u.main = filepath.Dir(c.Git("rev-parse", "--path-format=absolute", "--git-common-dir"))
 	overlane, _ := exec.LookPath("overlane")
 	u.save("bin/overlane", fmt.Sprintf(recorder, overlane, filepath.Join(u.home, "events")))
@@ -185,9 +222,6 @@ func (c checkout) userOf(tool codingTool) user {
 	u.checkout = u.with("HOME="+u.home, "PATH="+u.home+"/bin:"+os.Getenv("PATH"), "TERM=xterm", "SHELL=/bin/bash",
 		"LANG=C.UTF-8")
 	u.checkout = u.with(tool.prepare(u)...)
-	if tool.approve != nil {
-		tool.approve(u)
-	}
 	return u
 }
 
@@ -214,15 +248,21 @@ type agent struct {
 	ended chan struct{}
 	// opening is what the model was told first.
 	opening string
+	// The output may be read once the tool has ended.
+	cmd            *exec.Cmd
+	stdout, stderr *strings.Builder
 }
 
 // start runs the tool with nobody watching.
 func (u user) start(arguments ...string) *agent {
 	u.t.Helper()
-	a := &agent{user: u, ended: make(chan struct{})}
-	var output strings.Builder
-	cmd := u.command(u.program, slices.Concat(u.tool.unattended, arguments)...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
+	return u.launch(u.command(u.program, slices.Concat(u.tool.unattended, arguments)...))
+}
+
+func (u user) launch(cmd *exec.Cmd) *agent {
+	u.t.Helper()
+	a := &agent{user: u, ended: make(chan struct{}), cmd: cmd, stdout: &strings.Builder{}, stderr: &strings.Builder{}}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = a.stdout, a.stderr, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		u.t.Fatal(err)
@@ -231,7 +271,7 @@ func (u user) start(arguments ...string) *agent {
 	u.t.Cleanup(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		if <-a.ended; u.t.Failed() {
-			u.t.Logf("%s printed:\n%s\nIts hooks got:\n%s", u.tool.name, &output, u.events())
+			u.t.Logf("%s printed:\n%s%s\nIts hooks got:\n%s", u.tool.name, a.stdout, a.stderr, u.events())
 		}
 	})
 	a.opening = a.listen()

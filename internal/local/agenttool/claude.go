@@ -1,6 +1,14 @@
 package agenttool
 
-import "os"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
 
 // Claude is Claude Code.
 const Claude Name = "claude"
@@ -9,6 +17,8 @@ func init() { adapters[Claude] = claude{} }
 
 type claude struct{}
 
+const claudeServer = `{"type":"stdio","command":"overlane","args":["mcp"]}`
+
 func (claude) Setup() Setup {
 	hooks := append(claudeHooks("Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__overlane__.*",
 		"Edit|MultiEdit|Write|NotebookEdit|mcp__overlane__.*"),
@@ -16,13 +26,12 @@ func (claude) Setup() Setup {
 	allow := []Setting{
 		{Keys: []string{"permissions", "allow"}, Value: `"mcp__overlane"`, InList: true, Unattended: true},
 	}
-	const server = `{"type":"stdio","command":"overlane","args":["mcp"]}`
 	return Setup{
 		Files: []File{
 			{Path: ".claude/settings.json", Hooks: hooks, Settings: allow},
 			// Started in a subdirectory, Claude Code reads only this one. It runs a hook that both name once.
 			{Path: ".claude/settings.local.json", Personal: true, Hooks: hooks, Settings: allow},
-			{Path: ".mcp.json", Settings: []Setting{{Keys: []string{"mcpServers", "overlane"}, Value: server}}},
+			{Path: ".mcp.json", Settings: []Setting{{Keys: []string{"mcpServers", "overlane"}, Value: claudeServer}}},
 		},
 		Notes: []string{
 			"Claude Code asks once before it starts the MCP server of a project",
@@ -37,7 +46,7 @@ func claudeHooks(before, former string) []Hook {
 	return []Hook{
 		{Event: "PreToolUse", Matcher: before, FormerMatcher: former, Timeout: hookSeconds},
 		{Event: "PostToolUse", Timeout: hookSeconds}, {Event: "SessionStart", Timeout: hookSeconds},
-		{Event: "Stop", Timeout: hookSeconds},
+		{Event: "UserPromptSubmit", Timeout: hookSeconds}, {Event: "Stop", Timeout: hookSeconds},
 		// The most that Codex allows here. Left to themselves, the tools wait about a second.
 		{Event: "SessionEnd", Timeout: 3},
 	}
@@ -110,4 +119,75 @@ func (claude) Reply(e Event, message string, refuse bool) []byte {
 		r.ForUser = message
 	}
 	return encode(r)
+}
+
+// claudePlugin brings the hooks to a supervised run. With --settings, the user's own --settings would replace them.
+const claudePlugin = "overlane-claude"
+
+func (c claude) Files() []File {
+	return []File{{Tool: Claude, InGitDir: true, Path: claudePlugin + "/hooks/hooks.json", Hooks: c.Setup().Files[0].Hooks}}
+}
+
+func (claude) Check(ctx context.Context, job Job) error {
+	if err := installed(Claude, "@anthropic-ai/claude-code"); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	// It exits 1 when nobody is signed in.
+	out, err := job.command(ctx, string(Claude), "auth", "status").Output()
+	var status struct{ LoggedIn bool }
+	if unreadable := json.Unmarshal(out, &status); unreadable != nil {
+		return notReady("Claude Code did not say whether it is signed in: %v", cmp.Or(err, unreadable)).
+			Then("claude auth status")
+	}
+	if !status.LoggedIn {
+		return notReady("Claude Code is not signed in").Then("claude auth login")
+	}
+	return nil
+}
+
+func (claude) Command(ctx context.Context, job Job) *exec.Cmd {
+	allowed := []string{"mcp__overlane"}
+	for _, command := range permitted {
+		allowed = append(allowed, "Bash("+command+":*)")
+	}
+	// The stream names the conversation at once, and so also in a run that is killed. The = keeps a flag that
+	// takes a list from taking the user's arguments.
+	return job.conversation(ctx, string(Claude), []string{
+		"-p", "--output-format=stream-json", "--verbose", "--permission-mode=acceptEdits",
+		"--allowedTools=" + strings.Join(allowed, ","), "--plugin-dir=" + filepath.Join(job.GitDir, claudePlugin),
+		`--mcp-config={"mcpServers":{"overlane":` + claudeServer + `}}`,
+	}, job.resuming("--resume"), job.Arguments)
+}
+
+type claudeLine struct {
+	Type, Result string
+	Errors       []string
+	Session      string   `json:"session_id"`
+	IsError      bool     `json:"is_error"`
+	Reason       string   `json:"terminal_reason"`
+	Status       int      `json:"api_error_status"`
+	Cost         *float64 `json:"total_cost_usd"`
+}
+
+// Judge goes by the result line, since Claude Code exits 0 at an interrupt too.
+func (claude) Judge(exit Exit) (o Outcome) {
+	var end claudeLine
+	for line := range jsonLines[claudeLine](exit.Stdout) {
+		if o.Conversation = cmp.Or(o.Conversation, line.Session); line.Type == "result" {
+			end, o.CostUSD = line, line.Cost
+		}
+	}
+	switch {
+	case end.Type == "" || strings.HasPrefix(end.Reason, "aborted"):
+		return o.cutShort(exit)
+	case end.Reason == "max_turns":
+		return o.as(Unsuccessful, atTurnLimit)
+	case end.IsError || exit.Code != 0 || cmp.Or(end.Reason, "completed") != "completed":
+		// An error of the API with no status is a connection that failed.
+		outage := isOutage(end.Status) || end.Reason == "api_error" && end.Status == 0
+		return o.afterError(outage, cmp.Or(end.Result, strings.Join(end.Errors, "; "), end.Reason))
+	}
+	return o.as(Succeeded, "")
 }

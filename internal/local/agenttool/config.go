@@ -8,6 +8,12 @@ func oneAgentNote(tool string) string {
 		"give each a worktree to keep them apart"
 }
 
+// passedOn are the variables that hooks and the MCP server need, for tools that give them only those they are told to.
+var passedOn = []string{
+	"OVERLANE_SERVER", "OVERLANE_TOKEN", "OVERLANE_PROJECT", "OVERLANE_AGENT", "OVERLANE_TASK", "OVERLANE_HOME",
+	"XDG_STATE_HOME",
+}
+
 // Setup is what overlane setup adds for a tool.
 type Setup struct {
 	// Files begins with the one that has the hooks.
@@ -21,6 +27,8 @@ type Setup struct {
 	Unheard string
 	// Unattended says what a run that nobody watches needs, if anything.
 	Unattended string
+	// CannotCommit is the remedy, for a tool whose sandbox keeps git from committing.
+	CannotCommit string
 }
 
 // File is Overlane's part of one of a tool's files.
@@ -29,6 +37,10 @@ type File struct {
 	Path string
 	// Personal marks a file that lies in the main checkout and is not committed.
 	Personal bool
+	// InGitDir marks a file for a supervised run. Its path starts at the worktree's own git directory.
+	InGitDir bool
+	// Tool is whose hooks a file for a supervised run has.
+	Tool Name
 	// Comments says that the tool allows them in this JSON file.
 	Comments bool
 	// Hooks go under the key "hooks" of a JSON file, each in a group of its own unless the file is Flat.
@@ -46,6 +58,8 @@ type Hook struct {
 	Timeout int
 	// FormerMatcher is the one that earlier releases wrote, and so not the user's own choice.
 	FormerMatcher string
+	// Env is what the tool is told to give the hook, beside what it passes on by itself.
+	Env map[string]string
 }
 
 // Setting is a value in a JSON or TOML file. One that is there is the user's to adjust, and stays.

@@ -45,6 +45,8 @@ type cursorPayload struct {
 	Version      string   `json:"cursor_version"`
 	Conversation string   `json:"conversation_id"`
 	Roots        []string `json:"workspace_roots"`
+	// Status is how a turn ended: completed, aborted or error.
+	Status string `json:"status"`
 }
 
 func (cursor) Read(input []byte) (Event, error) {
@@ -57,7 +59,11 @@ func (p cursorPayload) event(malformed error) (Event, error) {
 	words := claudeWords
 	words.unheard = set("PreToolUse", "UserPromptSubmit", "PreCompact")
 	words.edits = set("Write", "StrReplace", "ApplyPatch", "Delete", "Edit")
-	return words.read(Tool{Name: Cursor}, p.payload, malformed)
+	e, err := words.read(Tool{Name: Cursor}, p.payload, malformed)
+	if e.Kind == Stopping && p.Status != "" && p.Status != "completed" {
+		e.Kind = Failed
+	}
+	return e, err
 }
 
 type cursorReply struct {

@@ -10,6 +10,8 @@ import (
 type Edit struct {
 	// Path is absolute, or starts at the event's directory.
 	Path string
+	// Short says that no file has that path, and that the tool looks for one whose path ends in it.
+	Short bool
 	// apply is nil for a change that is not told in text, such as a deletion.
 	apply func(before string) (after string, known bool)
 }
@@ -62,11 +64,11 @@ func (in toolInput) edits() []Edit {
 	case path == "":
 		return patchEdits(cmp.Or(in.Command, in.Patch, in.PatchText, in.Input))
 	case in.Content != nil:
-		return []Edit{{path, func(string) (string, bool) { return *in.Content, true }}}
+		return []Edit{{Path: path, apply: func(string) (string, bool) { return *in.Content, true }}}
 	case len(in.Several) > 0:
-		return []Edit{{path, replacing(in.Several...)}}
+		return []Edit{{Path: path, apply: replacing(in.Several...)}}
 	default:
-		return []Edit{{path, replacing(in.replacement)}}
+		return []Edit{{Path: path, apply: replacing(in.replacement)}}
 	}
 }
 

@@ -25,8 +25,11 @@ const (
 	Working
 	// Resuming is a conversation's start, or a loss of its context.
 	Resuming
-	// Stopping is the model's last word for now, and Ending the conversation's end.
+	// Stopping is the model's last word for now, and Stopped the same where the tool cannot be kept going.
 	Stopping
+	Stopped
+	// Failed is a turn that was interrupted or ended in an error, and Ending the conversation's end.
+	Failed
 	Ending
 )
 
@@ -123,7 +126,11 @@ func encode[T comparable](reply T) []byte {
 	if reply == empty {
 		return nil
 	}
-	// Strings always encode.
-	encoded, _ := json.Marshal(reply)
-	return append(encoded, '\n')
+	return []byte(asJSON(reply) + "\n")
+}
+
+// asJSON is for values made of strings and numbers, which always encode.
+func asJSON[T any](value T) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
 }

@@ -2,7 +2,10 @@
 // its configuration, its events, its replies and its ids; no other package names a tool.
 package agenttool
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // Name names a coding tool, in commands too.
 type Name string
@@ -30,6 +33,12 @@ type Adapter interface {
 	// Reply words a message, which may be empty or a refusal, for the hook's standard output.
 	// To refuse a stop is to have the model go on.
 	Reply(e Event, message string, refuse bool) []byte
+}
+
+// Versioned is an Adapter that knows of versions of its tool with which it does not work.
+type Versioned interface {
+	// Unsupported returns an error if the tool on PATH is one of them.
+	Unsupported(ctx context.Context, job Job) error
 }
 
 // Caller is where a command or an MCP call comes from.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/overlane/overlane/internal/local/agenttool"
@@ -30,6 +31,10 @@ const (
 	visitPrefix   = "visit-"
 	callPrefix    = "call-"
 	noticePrefix  = "notice-"
+	// restFile has how the conversation came to rest, and is absent while it works.
+	restFile = "rest"
+	stopped  = "stopped"
+	ended    = "ended"
 )
 
 // ConversationIn returns the record of the conversation with an id.
@@ -53,39 +58,93 @@ func find(dir, pattern string) []string {
 	return names
 }
 
-func readPlace(path string) (p Place, ok bool) {
-	data, err := os.ReadFile(path)
-	return p, err == nil && json.Unmarshal(data, &p) == nil
+// visit is a place, and the agent that the conversation is there.
+type visit struct {
+	Place
+	Agent string `json:"agent,omitempty"`
 }
 
-func visitName(w *Workspace) string { return visitPrefix + home.Digest(w.Keys.Dir(), 16) }
+func readVisit(path string) (v visit, ok bool) {
+	data, err := os.ReadFile(path)
+	return v, err == nil && json.Unmarshal(data, &v) == nil
+}
 
-// Visit notes that the conversation has just edited in a workspace.
+// visitsTo begins the names of a workspace's visits, of which there is one for each branch.
+func visitsTo(w *Workspace) string { return visitPrefix + home.Digest(w.Keys.Dir(), 16) }
+
+func visitName(w *Workspace, branch string) string {
+	return visitsTo(w) + "-" + home.Digest(branch, 16)
+}
+
+// Visit notes that the conversation has just edited or claimed in a workspace.
 func (c Conversation) Visit(w *Workspace, tool agenttool.Tool) {
-	if now := time.Now(); os.Chtimes(filepath.Join(c.dir, visitName(w)), now, now) != nil {
-		encoded, _ := json.Marshal(Place{Dir: w.Repo.Root, Tool: tool})
-		c.write(visitName(w), encoded)
+	name := visitName(w, w.Repo.Branch)
+	if now := time.Now(); os.Chtimes(filepath.Join(c.dir, name), now, now) != nil {
+		encoded, _ := json.Marshal(visit{Place{Dir: w.Repo.Root, Tool: tool}, w.Client.Agent})
+		c.write(name, encoded)
 	}
 }
 
-// Places lists where the conversation has edited.
+// Visited reports whether the conversation has worked in a workspace.
+func (c Conversation) Visited(w *Workspace) bool { return len(find(c.dir, visitsTo(w)+"*")) > 0 }
+
+// WorkedOn reports whether the conversation has worked on a branch in a workspace.
+func (c Conversation) WorkedOn(w *Workspace, branch string) bool {
+	return len(find(c.dir, visitName(w, branch))) > 0
+}
+
+// Places lists where the conversation has worked.
 func (c Conversation) Places() (places []Place) {
 	for _, path := range find(c.dir, visitPrefix+"*") {
-		if p, ok := readPlace(path); ok {
-			places = append(places, p)
+		if v, ok := readVisit(path); ok && !slices.Contains(places, v.Place) {
+			places = append(places, v.Place)
 		}
 	}
 	return places
 }
 
-// Shares reports whether another conversation has edited as a workspace's agent since a time.
+// WorktreeOf returns where the conversation has worked as an agent, or "".
+func (c Conversation) WorktreeOf(agent string) string {
+	for _, path := range find(c.dir, visitPrefix+"*") {
+		if v, ok := readVisit(path); ok && v.Agent == agent {
+			return v.Dir
+		}
+	}
+	return ""
+}
+
+// Shares reports whether another conversation, which has not ended, has worked as a workspace's agent since a time.
 func (c Conversation) Shares(w *Workspace, since time.Time) bool {
-	for _, path := range find(filepath.Dir(c.dir), "*/"+visitName(w)) {
-		if info, err := os.Stat(path); err == nil && filepath.Dir(path) != c.dir && !info.ModTime().Before(since) {
+	for _, path := range find(filepath.Dir(c.dir), "*/"+visitsTo(w)+"*") {
+		other := Conversation{dir: filepath.Dir(path)}
+		if info, err := os.Stat(path); err == nil && other != c && !info.ModTime().Before(since) && other.rest() != ended {
 			return true
 		}
 	}
 	return false
+}
+
+func (c Conversation) rest() string {
+	how, _ := os.ReadFile(filepath.Join(c.dir, restFile))
+	return string(how)
+}
+
+// Stop notes that the model has ended its turn of its own accord.
+func (c Conversation) Stop() { c.write(restFile, []byte(stopped)) }
+
+// GoOn notes that something has happened since the last stop.
+func (c Conversation) GoOn() { _ = os.Remove(filepath.Join(c.dir, restFile)) }
+
+// Succeeded reports whether the model's own stop is the last thing that happened. After a
+// crash, an interrupt or the turn limit it is not.
+func (c Conversation) Succeeded() bool { return c.rest() == stopped }
+
+// Suspend ends a conversation and keeps where it worked, since it may be resumed to finish that.
+func (c Conversation) Suspend() {
+	for _, path := range find(c.dir, toldPrefix+"*") {
+		_ = os.Remove(path)
+	}
+	c.write(restFile, []byte(ended))
 }
 
 // Announce says where the MCP call with an id comes from. The MCP server cannot know: it
@@ -101,9 +160,9 @@ func (c Conversation) Announce(call string, from Place) {
 // Announced returns, once, where a hook said that an MCP call comes from.
 func Announced(state home.Dir, call string) (Place, bool) {
 	for _, path := range find(state.Path("conversations"), "*/"+callPrefix+home.Digest(call, 16)) {
-		if p, ok := readPlace(path); ok {
+		if v, ok := readVisit(path); ok {
 			_ = os.Remove(path)
-			return p, true
+			return v.Place, true
 		}
 	}
 	return Place{}, false
@@ -159,27 +218,4 @@ func (c Conversation) Forget() {
 			_ = os.RemoveAll(dir)
 		}
 	}
-}
-
-// Locate finds the worktree around an absolute path, which need not exist, and the path's
-// name in it. It runs no git, and follows symbolic links, as a write does.
-func Locate(path string) (root, name string, ok bool) {
-	missing := ""
-	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-			break
-		}
-		missing = filepath.Join(filepath.Base(path), missing)
-	}
-	for root = path; filepath.Base(root) != ".git"; root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
-			name, err := filepath.Rel(root, filepath.Join(path, missing))
-			return root, filepath.ToSlash(name), err == nil
-		}
-		if root == filepath.Dir(root) {
-			break
-		}
-	}
-	return "", "", false
 }

@@ -76,13 +76,27 @@ func (w *Workspace) IsConversation(tool agenttool.Tool) bool {
 	return tool.Conversation != "" && strings.HasSuffix(w.Client.Agent, conversationSuffix(tool))
 }
 
+// IsPerson reports whether nothing marks the caller as an agent: no tool, no name and no worktree of its own.
+func (w *Workspace) IsPerson() bool {
+	if w.Client.AsAgent || w.Repo == nil || w.Repo.GitDir != w.Repo.CommonDir {
+		return false
+	}
+	return w.Client.Agent == w.checkoutsName()
+}
+
+// checkoutsName is the name of the checkout's own agent, or "" if it has none yet.
+func (w *Workspace) checkoutsName() string {
+	kept, _ := os.ReadFile(filepath.Join(w.stateDir(), "agent"))
+	return strings.TrimSpace(string(kept))
+}
+
 // HasConversation reports whether another agent is a conversation in this very checkout.
 func (w *Workspace) HasConversation(agent string) bool {
 	if w.Repo == nil || agent == w.Client.Agent {
 		return false
 	}
-	kept, err := os.ReadFile(filepath.Join(w.stateDir(), "agent"))
-	return err == nil && strings.HasPrefix(agent, strings.TrimSpace(string(kept))+"-")
+	name := w.checkoutsName()
+	return name != "" && strings.HasPrefix(agent, name+"-")
 }
 
 // KeysOf returns another agent's keyring in this worktree.

@@ -41,6 +41,8 @@ type Workspace struct {
 	// Local says that the server is the user's own.
 	Local bool
 	Keys  secrets.Keyring
+	// Task is set under a supervisor, which alone says when that task's work is finished.
+	Task string
 
 	noRepo error
 	// projects are the names that the project may have on the server, the better one first.
@@ -74,7 +76,8 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 		return nil, err
 	}
 	tool := cmp.Or(options.Tool, agenttool.FromEnvironment())
-	w.Client = client.Client{AsAgent: tool.Name != "", RetryFor: options.RetryFor}
+	w.Task = SupervisedTask()
+	w.Client = client.Client{AsAgent: tool.Name != "" || w.Task != "", RetryFor: options.RetryFor}
 	w.projects, err = w.projectNames(cmp.Or(options.Project, Env("OVERLANE_PROJECT"), file.Project.value))
 	if err != nil {
 		return nil, err
@@ -92,6 +95,9 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 
 // Env ignores the spaces and line ends that come with a pasted value.
 func Env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// SupervisedTask names the task for which a supervisor has started this process, or returns "".
+func SupervisedTask() string { return Env("OVERLANE_TASK") }
 
 // NamedServer returns the server that the user named, as opposed to a cloned file.
 func (o Options) NamedServer() string { return cmp.Or(o.Server, Env("OVERLANE_SERVER")) }

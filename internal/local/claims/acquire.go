@@ -37,6 +37,9 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 		return result, err
 	}
 	warnings = append(warnings, joinAutomatic(ctx, w, &r)...)
+	if w.Task != "" {
+		r.Task, r.TTL = w.Task, api.Duration(SupervisedLease)
+	}
 	r.Known, r.Secret = w.Keys.Known(), cmp.Or(r.Secret, secrets.New())
 	if err := w.Keys.Add(r.Secret); err != nil {
 		return result, err
@@ -50,6 +53,9 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 	}
 	if err != nil {
 		return result, err
+	}
+	if w.Client.AsAgent && !r.Automatic && result.Claim.ID == api.ClaimIDFor(r.Secret) {
+		noteAsked(w, result.Claim)
 	}
 	result = Seen(ctx, w, result)
 	result.Warnings = append(append(result.Warnings, warnings...), tell(ctx, w, result.Changed)...)

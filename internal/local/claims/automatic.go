@@ -5,29 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/home"
-	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
 
-// automaticFile has the head at which an automatic claim began. With no id it is the folder of them all.
-func automaticFile(w *checkout.Workspace, id api.ClaimID) string {
-	if w.IsRemote() {
-		return ""
-	}
-	return filepath.Join(w.Keys.Dir(), "automatic", string(id))
-}
-
-// IsAutomatic reports whether a claim is a hook's, and its agent has not asked for it since.
+// IsAutomatic reports whether a claim is a hook's, and no person has asked for it since.
 func IsAutomatic(w *checkout.Workspace, c api.Claim) bool {
-	_, err := os.Stat(automaticFile(w, c.ID))
-	return c.Automatic && err == nil
+	return c.Automatic && EndsWithConversation(w, c)
 }
 
 // Owed is the earlier work on newly claimed files.
@@ -94,7 +82,7 @@ func leftBehind(w *checkout.Workspace, c api.Claim) bool {
 	return w.Repo.Branch != "" && c.Branch != w.Repo.Branch && IsAutomatic(w, c)
 }
 
-// activeOnThisBranch lists the agent's active claims, after finishing an automatic one
+// activeOnThisBranch lists the agent's active claims, after ending an automatic one
 // that stays with another branch: new work must not be handed off under that one's name.
 func activeOnThisBranch(ctx context.Context, w *checkout.Workspace) (held []api.Claim, err error) {
 	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
@@ -111,7 +99,7 @@ func activeOnThisBranch(ctx context.Context, w *checkout.Workspace) (held []api.
 		}
 		if !leftBehind(w, c) {
 			held = append(held, c)
-		} else if _, err := finish(ctx, w, c); err != nil {
+		} else if err := endLeftBehind(ctx, w, c); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +116,7 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 	if chosen < 0 {
 		result, err := Acquire(ctx, w, api.AcquireRequest{Scope: files, NoQueue: true, Automatic: true})
 		if err == nil {
-			return result, home.WritePrivate(automaticFile(w, result.Claim.ID), string(w.Repo.Head))
+			return result, tieToConversation(w, result.Claim)
 		}
 		if failure, ok := errors.AsType[*api.Failure](err); !ok || failure.Cause.Code != api.CodeCap ||
 			len(roomy) == 0 {
@@ -141,61 +129,11 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 	return settled(ctx, w, result, err)
 }
 
-// FinishAll ends those of the agent's claims that are over, and returns warnings about them.
-func FinishAll(ctx context.Context, w *checkout.Workspace, over func(api.Claim) bool) (warnings []string, err error) {
-	made, _ := os.ReadDir(automaticFile(w, ""))
-	if len(made) == 0 && !HoldsClaims(w) {
-		return nil, nil
-	}
-	live, err := w.Client.Claims(ctx, api.ClaimFilter{Mine: true})
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range made {
-		if id := api.ClaimID(entry.Name()); !hasClaim(live.Claims, id) {
-			err = errors.Join(err, os.Remove(automaticFile(w, id)))
-		}
-	}
-	// The newest goes first, so that none is granted for a moment by the end of an older one.
-	for _, c := range slices.Backward(live.Claims) {
-		if over(c) {
-			said, failure := finish(ctx, w, c)
-			warnings, err = append(warnings, said...), errors.Join(err, failure)
-		}
-	}
-	return warnings, err
-}
-
-// finish releases a claim where it stands. It is done, and so lingers for the next holder, unless it
-// is an automatic one with no commit and no edit to show.
-func finish(ctx context.Context, w *checkout.Workspace, c api.Claim) (warnings []string, err error) {
-	r := api.ReleaseRequest{Proof: prove(w, c.ID, api.Proof{})}
-	if r.Position, err = positionFor(ctx, w, c, true); err != nil {
-		return nil, err
-	}
-	if warnings, err = noteUncommitted(ctx, w, c, &r); err != nil {
-		return nil, err
-	}
-	start, _ := os.ReadFile(automaticFile(w, c.ID))
-	if r.Done = r.Uncommitted != "" || r.Head != "" && r.Head != api.Commit(start); !r.Done && r.Head != "" {
-		if r.Done, err = merges.HasWork(ctx, w, r.Position); err != nil {
-			return nil, err
-		}
-	}
-	result, err := w.Client.Release(ctx, c.ID, r)
-	if err != nil {
-		return nil, err
-	}
-	w.Keys.Note(result.Claim)
-	_ = os.Remove(automaticFile(w, c.ID))
-	return warnings, nil
-}
-
 // joinAutomatic gives a request the task of an automatic claim that it overlaps. Tasks keep
 // an agent's claims apart, so it would wait behind a claim that its own activity renews.
-// A request for just what that claim covers gets that claim, which then outlives the conversation.
+// A person's request for just what that claim covers gets that claim, which then outlives the conversation.
 func joinAutomatic(ctx context.Context, w *checkout.Workspace, r *api.AcquireRequest) (warnings []string) {
-	if made, _ := os.ReadDir(automaticFile(w, "")); r.Automatic || len(made) == 0 {
+	if made, _ := os.ReadDir(startFile(w, "")); r.Automatic || len(made) == 0 {
 		return nil
 	}
 	// If this fails, so does the request, which says why.
@@ -210,8 +148,9 @@ func joinAutomatic(ctx context.Context, w *checkout.Workspace, r *api.AcquireReq
 				fmt.Sprintf("the task is %s, so that this does not wait for your own automatic claim %s", c.Task, c.ID),
 			}
 		}
-		if held, _ := scope.NewSet(c.Scope); sameText(held, asked) && r.Mode != api.ModeShared {
-			_ = os.Remove(automaticFile(w, c.ID))
+		if held, _ := scope.NewSet(c.Scope); sameText(held, asked) && r.Mode != api.ModeShared &&
+			!w.Client.AsAgent {
+			_ = os.Remove(startFile(w, c.ID))
 		}
 		r.Task = c.Task
 	}

@@ -148,6 +148,9 @@ func Release(
 ) (result api.ClaimResult, err error) {
 	r.Secret = cmp.Or(r.Secret, conversationSecret(w, c))
 	r.Proof = prove(w, c.ID, r.Proof)
+	if w.Task != "" && r.Done {
+		r = api.ReleaseRequest{Proof: r.Proof, Unfinished: true, Reason: offeredBySupervisor}
+	}
 	var warnings []string
 	if r.Done || r.Unfinished {
 		if r.Position, err = positionFor(ctx, w, c, false); err != nil {
@@ -159,6 +162,10 @@ func Release(
 	}
 	result, err = w.Client.Release(ctx, c.ID, r)
 	result.Warnings = append(result.Warnings, warnings...)
+	if r.Unfinished {
+		// The server's advice is for a lease that was lost by accident.
+		result.Advise(api.Action{})
+	}
 	return settled(ctx, w, noteMove(c, result), err)
 }
 

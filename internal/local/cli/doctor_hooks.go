@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
@@ -39,16 +41,25 @@ func diagnoseHooks(ctx context.Context, repo *git.Repo, d *diagnosis) {
 	}
 	for _, target := range installed {
 		if target != setup.Git {
-			diagnoseTool(repo, agenttool.Name(target), d)
+			diagnoseTool(ctx, repo, agenttool.Name(target), d)
 		}
 	}
 }
 
 // diagnoseTool goes by what the tool has done, since it may pass over hooks that are installed.
-func diagnoseTool(repo *git.Repo, tool agenttool.Name, d *diagnosis) {
+func diagnoseTool(ctx context.Context, repo *git.Repo, tool agenttool.Name, d *diagnosis) {
 	wanted, heard := agenttool.For(tool).Setup(), checkout.LastHeard(repo, tool)
 	hooks, err := os.Stat(filepath.Join(repo.Root, wanted.Files[0].Path))
+	var unsupported *api.Failure
+	if versioned, ok := agenttool.For(tool).(agenttool.Versioned); ok {
+		unsupported, _ = errors.AsType[*api.Failure](versioned.Unsupported(ctx, agenttool.Job{Root: repo.Root}))
+	}
 	switch name := string(tool); {
+	case unsupported != nil:
+		d.add(name, warning, unsupported.Cause.Message, unsupported.Next)
+	case setup.Outdated(repo, tool):
+		d.add(name, warning, wanted.Files[0].Path+" lacks what this version of Overlane needs",
+			"overlane setup "+name+", with the flags that you gave before")
 	case heard.IsZero():
 		d.add(name, warning, "its hooks have never run in this checkout", wanted.Unheard)
 	case err == nil && heard.Before(hooks.ModTime()):

@@ -3,8 +3,12 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 )
 
 // MainRoot is the main checkout or, where the repository has none, this one.
@@ -26,6 +30,28 @@ func (r *Repo) Uncommitted(ctx context.Context, paths ...string) ([]string, erro
 		}
 	}
 	return sortedSet(names), err
+}
+
+// CommittedSince lists, newest first, what git commit has made in this worktree since the second of a time,
+// each from its parent. What a merge, a rebase or a pull brought in is left out.
+func (r *Repo) CommittedSince(ctx context.Context, since time.Time) (made []Span, err error) {
+	if log, err := os.Stat(filepath.Join(r.GitDir, "logs", "HEAD")); r.Head == "" ||
+		err == nil && log.ModTime().Before(since) {
+		return nil, nil
+	}
+	out, err := r.git.text(ctx, "log", "--walk-reflogs", fmt.Sprintf("--since=@%d +0000", since.Unix()), "--basic-regexp",
+		"--grep-reflog=^commit", "--no-show-signature", "--format=%H %P", "HEAD", "--")
+	for line := range strings.Lines(out) {
+		if commits := commitList(line); len(commits) == 2 {
+			made = append(made, Span{From: commits[1], To: commits[0]})
+		}
+	}
+	return made, err
+}
+
+// Tracked returns the files at or below some paths that are in the index.
+func (r *Repo) Tracked(ctx context.Context, paths ...string) ([]string, error) {
+	return r.git.with("GIT_LITERAL_PATHSPECS=1").paths(ctx, append([]string{"ls-files", "-z", "--"}, paths...)...)
 }
 
 // TakingIn reports whether git is midway through bringing in commits, so that the changes in the

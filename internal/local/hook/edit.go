@@ -14,6 +14,7 @@ import (
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/lines"
 )
 
@@ -22,7 +23,7 @@ import (
 func (r run) edit(ctx context.Context, v *Verdict) {
 	var roots []string
 	edits := map[string][]agenttool.Edit{}
-	for _, edit := range r.event.Edits {
+	for _, edit := range spelledOut(ctx, r.event) {
 		path := edit.Path
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(r.event.Dir, path)
@@ -47,6 +48,38 @@ func (r run) edit(ctx context.Context, v *Verdict) {
 			v.unchecked("the edit", err)
 		}
 	}
+}
+
+// spelledOut gives each edit whose path is only the end of one the paths that the tool may take it for.
+func spelledOut(ctx context.Context, e agenttool.Event) (edits []agenttool.Edit) {
+	for _, edit := range e.Edits {
+		var found []string
+		if edit.Short {
+			found = endingIn(ctx, e.Dir, filepath.ToSlash(filepath.Clean(edit.Path)))
+		}
+		if len(found) == 0 {
+			edits = append(edits, edit)
+		}
+		for _, edit.Path = range found {
+			edits = append(edits, edit)
+		}
+	}
+	return edits
+}
+
+func endingIn(ctx context.Context, dir, end string) (paths []string) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil
+	}
+	// Without a list the path is judged as it was given.
+	names, _ := repo.Files(ctx)
+	for _, name := range names {
+		if strings.HasSuffix(name, end) && filepath.Base(name) == filepath.Base(end) && strings.HasPrefix(name, repo.Prefix) {
+			paths = append(paths, filepath.Join(repo.Root, name))
+		}
+	}
+	return paths
 }
 
 // superproject finds the worktree that has a root as its submodule, and a file's name there.
@@ -100,20 +133,36 @@ func contentAfter(root, name string, edits []agenttool.Edit) (_ string, known bo
 	return content, known
 }
 
-// afterShell judges the files that a command has changed. It is too late to refuse, but not to undo.
+// afterShell judges the files that a command has changed or committed. It is too late to refuse, but not
+// to undo. The commit hook may have missed the commit: a sandbox keeps it from the server, and some
+// tools turn git's hooks off.
 func (r run) afterShell(ctx context.Context, w *checkout.Workspace, g guard, began time.Time, v *Verdict) error {
 	if w.Repo.TakingIn() {
 		return nil
 	}
 	names, err := w.Repo.Uncommitted(ctx)
+	if err != nil {
+		return err
+	}
 	names = slices.DeleteFunc(names, func(name string) bool { return lastChange(w.Repo.Root, name).Before(began) })
+	commits, err := w.Repo.CommittedSince(ctx, began)
+	if err != nil {
+		return err
+	}
+	commits = slices.DeleteFunc(commits, func(s git.Span) bool { return r.conversation.Told(string(s.To)) })
+	committed, err := w.Repo.Changes(ctx, commits)
+	since := w.Repo.Head
+	for _, span := range commits {
+		names, since = append(names, committed[span]...), span.From
+	}
 	if err != nil || len(names) == 0 {
 		return err
 	}
+	slices.Sort(names)
 	g.Block, g.alreadyMade = false, true
 	r.conversation.Visit(w, r.event.Tool)
-	return g.check(ctx, w, change{files: names, lines: func(names []string) ([]api.Scope, error) {
-		return claims.SinceScopes(ctx, w, w.Repo.Head, names)
+	return g.check(ctx, w, change{files: slices.Compact(names), lines: func(names []string) ([]api.Scope, error) {
+		return claims.SinceScopes(ctx, w, since, names)
 	}}, v)
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
@@ -16,15 +15,13 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-const mostClaimsNamed = 5
-
 // Commit judges the commit that git is about to make in the current directory. It covers
 // what no tool announces, such as a file written through the shell.
 func Commit(ctx context.Context, options Options) Verdict {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	v := Verdict{Notes: []string{}}
-	if err := options.commit(ctx, &v); err != nil {
+	if err := options.underSupervisor().commit(ctx, &v); err != nil {
 		v.unchecked("the commit", err)
 	}
 	return v
@@ -43,10 +40,16 @@ func (o Options) commit(ctx context.Context, v *Verdict) error {
 	if w.Repo.TakingIn() {
 		return nil
 	}
-	g := guard{Options: o, told: func(string) bool { return false }}
-	return g.check(ctx, w, change{files: staged, lines: func(names []string) ([]api.Scope, error) {
+	// Nothing would ever end a person's automatic claim.
+	o.AutoClaim = o.AutoClaim && !w.IsPerson()
+	g := guard{Options: o, told: func(string) bool { return false }, worktreeOf: func(string) string { return "" }}
+	err = g.check(ctx, w, change{files: staged, lines: func(names []string) ([]api.Scope, error) {
 		return claims.StagedScopes(ctx, w, names)
 	}}, v)
+	if err != nil {
+		return err
+	}
+	return claims.ClearRefused(ctx, w)
 }
 
 // guard is how changes are judged in one worktree.
@@ -56,6 +59,8 @@ type guard struct {
 	event agenttool.Event
 	// told reports whether the agent has had a note before.
 	told func(string) bool
+	// worktreeOf returns where this same conversation works as another agent, or "".
+	worktreeOf func(agent string) string
 	// alreadyMade marks changes that were noticed after the command that made them.
 	alreadyMade bool
 }
@@ -172,43 +177,4 @@ func (g guard) handOff(v *Verdict, owed claims.Owed) {
 	} else {
 		v.say("to build on that work, " + advice)
 	}
-}
-
-// object names the claims in the way, and what to do about them. It leaves out their
-// labels: free text from others has no place in an agent's context unasked.
-func (g guard) object(w *checkout.Workspace, v *Verdict, changed []api.Scope, inTheWay []api.Overlap) {
-	if len(inTheWay) == 0 {
-		return
-	}
-	for _, c := range inTheWay[:min(len(inTheWay), mostClaimsNamed)] {
-		holder := text.Holder(c.Holder, c.Task)
-		if c.State == api.StateQueued {
-			v.say(fmt.Sprintf("%s is promised to %s, queued in %s", text.Place(c), holder, c.Claim))
-		} else {
-			ends := text.Relative(c.ExpiresAt, time.Now())
-			v.say(fmt.Sprintf("%s is held by %s in %s, whose lease ends %s", text.Place(c), holder, c.Claim, ends))
-		}
-		if c.Reason != "" {
-			v.say("its lines count as yours too: " + c.Reason)
-		}
-		if w.HasConversation(c.Holder.Agent) {
-			v.say("that is another conversation in this checkout; if it is over, the user can free its claim with: " +
-				api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim}.String())
-		}
-	}
-	if more := len(inTheWay) - mostClaimsNamed; more > 0 {
-		v.say("also in the way: " + text.Count(more, "other claim"))
-	}
-	outcome := "changing it now risks a merge conflict; work on something else"
-	if v.Blocked = v.Blocked || g.Block; g.Block {
-		outcome = "the change is refused; work on something else"
-	} else if g.alreadyMade {
-		outcome = "your command changed it, which risks a merge conflict; undo that change"
-	}
-	wanted := api.Scope{Kind: api.ScopeFile, Pattern: inTheWay[0].Example}
-	if slot := slices.IndexFunc(changed, func(s api.Scope) bool { return s.Pattern == wanted.Pattern }); slot >= 0 {
-		wanted = changed[slot]
-	}
-	queue := api.Run(api.DoAcquire, text.ScopeFlags([]api.Scope{wanted})...)
-	v.say(outcome + ", or queue for it: " + g.event.Advise(queue))
 }

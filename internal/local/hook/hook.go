@@ -1,12 +1,11 @@
 // Package hook answers the hooks of coding tools and of git: it warns of an edit inside
 // another agent's claim or refuses it, claims files at their first edit, renews claims
-// while their agent works, reminds it of them when it stops and finishes them when it ends.
+// while their agent works, reminds it of them when it stops and ends them with the conversation.
 //
 // A hook never breaks its caller. Whatever goes wrong, the edit goes through, in time, with the reason.
 package hook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +43,14 @@ type Options struct {
 	AutoClaim bool
 	// ByLine judges and claims the lines of an edit, where they can be worked out, in place of its file.
 	ByLine bool
+}
+
+// underSupervisor makes a hook as strict as a supervisor needs, whatever flags a repository's own hooks have.
+func (o Options) underSupervisor() Options {
+	if checkout.SupervisedTask() != "" {
+		o.Block, o.AutoClaim, o.ByLine = true, true, true
+	}
+	return o
 }
 
 // Verdict is what a hook has to say.
@@ -88,7 +95,7 @@ func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, option
 		v.unchecked("the call", err)
 		return v.reply(tool, e), v.Notes
 	}
-	r := run{Options: options, tool: tool, event: e, conversation: checkout.ConversationIn(state, e.Session)}
+	r := run{Options: options.underSupervisor(), tool: tool, event: e, conversation: checkout.ConversationIn(state, e.Session)}
 	err = r.act(ctx, &v)
 	switch {
 	case e.Kind == agenttool.Stopping:
@@ -139,6 +146,13 @@ type run struct {
 }
 
 func (r run) act(ctx context.Context, v *Verdict) error {
+	switch r.event.Kind {
+	case agenttool.Stopping, agenttool.Stopped:
+		r.conversation.Stop()
+	case agenttool.Editing, agenttool.Running, agenttool.CallingOverlane, agenttool.Working, agenttool.Failed:
+		r.conversation.GoOn()
+	default:
+	}
 	switch e := r.event; e.Kind {
 	case agenttool.Editing, agenttool.Running:
 		if r.edit(ctx, v); e.Shell && !v.Blocked {
@@ -150,7 +164,7 @@ func (r run) act(ctx context.Context, v *Verdict) error {
 		return r.lookAfter(ctx, v)
 	case agenttool.Ending:
 		return r.end(ctx, v)
-	case agenttool.Unknown:
+	case agenttool.Unknown, agenttool.Stopped, agenttool.Failed:
 	}
 	return nil
 }
@@ -167,7 +181,7 @@ func (o Options) open(ctx context.Context, p checkout.Place) (*checkout.Workspac
 
 // open also gives the guard for that worktree, with the flags that setup has kept in a file.
 func (r run) open(ctx context.Context, p checkout.Place) (*checkout.Workspace, guard, error) {
-	g := guard{Options: r.Options, event: r.event, told: r.conversation.Told}
+	g := guard{Options: r.Options, event: r.event, told: r.conversation.Told, worktreeOf: r.conversation.WorktreeOf}
 	w, err := r.Options.open(ctx, p)
 	if err != nil {
 		return nil, g, err
@@ -226,6 +240,9 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 		if ranCommand {
 			err = r.afterShell(ctx, w, g, began, v)
 		}
+		if r.event.Kind != agenttool.Resuming && claims.JustAsked(w) {
+			r.conversation.Visit(w, r.event.Tool)
+		}
 		if warning := claims.SharedName(w); warning != "" && !r.conversation.Told(warning) {
 			r.conversation.Postpone([]string{warning})
 		}
@@ -233,7 +250,7 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 		if claims.HoldsClaims(w) || w.Local && r.event.Kind == agenttool.Resuming {
 			notes, failure := r.aboutClaims(ctx, w)
 			v.say(notes...)
-			err = cmp.Or(err, failure)
+			err = errors.Join(err, failure, claims.ClearRefused(ctx, w))
 		}
 		// Not after every edit, which it would slow.
 		if r.event.Shell || r.event.Kind != agenttool.Working {
@@ -241,21 +258,6 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 				v.say(append(news, "for what to do, "+r.event.Advise(api.Run(api.DoReadiness)))...)
 			}
 		}
-		return err
-	})
-}
-
-// end finishes the conversation's automatic claims. Where it was an agent of its own, which nobody
-// will be again, it finishes the others too.
-func (r run) end(ctx context.Context, v *Verdict) error {
-	defer r.conversation.Forget()
-	return r.inEachPlace(ctx, func(w *checkout.Workspace, _ guard) error {
-		warnings, err := claims.FinishAll(ctx, w, func(c api.Claim) bool {
-			// File times are coarser than the server's clock.
-			shared := r.conversation.Shares(w, c.RequestedAt.Add(-time.Second))
-			return w.IsConversation(r.event.Tool) || claims.IsAutomatic(w, c) && !shared
-		})
-		v.say(warnings...)
 		return err
 	})
 }

@@ -22,7 +22,8 @@ func (r run) aboutClaims(ctx context.Context, w *checkout.Workspace) ([]string, 
 	}
 	notes, err := claims.KeepAlive(ctx, w)
 	v := Verdict{Notes: append(checked.Warnings, notes...)}
-	if err == nil && r.event.Kind != agenttool.Working {
+	// A supervisor looks after the claims of an agent that stops.
+	if err == nil && (r.event.Kind == agenttool.Resuming || r.event.Kind == agenttool.Stopping && w.Task == "") {
 		err = r.remind(ctx, w, &v)
 	}
 	if r.event.Kind == agenttool.Stopping {
@@ -45,6 +46,9 @@ func (r run) remind(ctx context.Context, w *checkout.Workspace, v *Verdict) erro
 		// Without an answer the reminder still holds.
 		if names, _ := claims.Uncommitted(ctx, w, c); len(names) > 0 {
 			what += ", with uncommitted edits to " + text.List(names, 5)
+			if advice := r.tool.Setup().CannotCommit; advice != "" && w.Task == "" {
+				v.say("uncommitted work never lands; if git cannot commit, ask for approval, or tell the user: " + advice)
+			}
 		}
 		v.say(fmt.Sprintf("you hold %s; keep it while the work goes on; once that is finished and committed, %s",
 			what, r.event.Advise(api.Action{Verb: api.DoRelease, Claim: c.ID, Done: true})))

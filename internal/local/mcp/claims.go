@@ -185,6 +185,10 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 		return claimReply{}, err
 	}
 	reply := describeClaim(w, result, "", news(ctx, w))
+	if result.Claim.State == api.StateExpired {
+		// Under a supervisor, that is how a release frees the lines and offers nothing.
+		reply.Status, reply.Next = status(api.StateReleased), "go on, or stop; the branch is offered once you have stopped"
+	}
 	if result.Claim.State == api.StateDone && w.Repo != nil {
 		reply.Next = "before merging, call check_conflicts and check_readiness"
 	}

@@ -21,6 +21,7 @@ const (
 type node struct {
 	*hujson.Value
 	// margin is the line end and the indentation of the node's own line; step is one level more.
+	// With no margin, what is added stays on one line.
 	margin, step string
 }
 
@@ -59,7 +60,7 @@ func editJSON(old string, comments bool, edit func(node) error) (string, error) 
 	return value.String(), nil
 }
 
-func encode[T hookEntry | hookGroup](entry T) string {
+func encode[T hookEntry | hookGroup | map[string]string](entry T) string {
 	// Strings and numbers always encode.
 	encoded, _ := json.Marshal(entry)
 	return string(encoded)
@@ -117,7 +118,11 @@ func (n node) child(name, empty string, create bool) (child node, found bool, er
 func (n node) add(name, compact string) {
 	var laidOut bytes.Buffer
 	indentation := strings.TrimLeft(n.margin, "\r\n")
-	_ = json.Indent(&laidOut, []byte(compact), indentation+n.step, n.step)
+	if n.margin == "" {
+		laidOut.WriteString(compact)
+	} else {
+		_ = json.Indent(&laidOut, []byte(compact), indentation+n.step, n.step)
+	}
 	value, _ := hujson.Parse(bytes.ReplaceAll(laidOut.Bytes(), []byte("\n"), []byte(lineEnd(n.margin))))
 	if isEmpty(n.Value) && len(bytes.TrimSpace(*closingSpace(n.Value))) == 0 {
 		*closingSpace(n.Value) = hujson.Extra(n.margin)

@@ -31,7 +31,7 @@ func prepareTool(repo *git.Repo, target Target, options Options) (plan Plan, err
 		}
 		add(filepath.Join(root, file.Path), toolFile{file, target, options, inCommand}.edit)
 		if file.Personal && !options.Remove {
-			add(filepath.Join(repo.CommonDir, "info", "exclude"), addingLine("/"+file.Path))
+			add(filepath.Join(repo.CommonDir, "info", "exclude"), addingLines("/"+file.Path))
 		}
 	}
 	if wanted.FlagsFile != "" {
@@ -56,13 +56,28 @@ func HasHooks(repo *git.Repo, tool agenttool.Name) bool {
 	return hookCommand(Target(tool)).MatchString(readText(repo.Root, agenttool.For(tool).Setup().Files[0].Path))
 }
 
-func addingLine(line string) func(string) (string, error) {
-	return func(old string) (string, error) {
-		if slices.Contains(strings.Fields(old), line) {
-			return old, nil
+// Outdated reports whether setup, run again with the same flags, would change a tool's hooks.
+func Outdated(repo *git.Repo, tool agenttool.Name) bool {
+	file, target := agenttool.For(tool).Setup().Files[0], Target(tool)
+	file.Settings = nil
+	old := readText(repo.Root, file.Path)
+	found := hookCommand(target).FindStringSubmatch(old)
+	if found == nil {
+		return false
+	}
+	edited, err := toolFile{File: file, target: target, hookFlags: strings.TrimPrefix(found[0], found[1])}.edit(old)
+	return err == nil && edited != old
+}
+
+func addingLines(lines ...string) func(string) (string, error) {
+	return func(content string) (string, error) {
+		end := lineEnd(content)
+		for _, line := range lines {
+			if !slices.Contains(strings.Fields(content), line) {
+				content = strings.TrimPrefix(strings.TrimSuffix(content, end)+end+line+end, end)
+			}
 		}
-		end := lineEnd(old)
-		return strings.TrimPrefix(strings.TrimSuffix(old, end)+end+line+end, end), nil
+		return content, nil
 	}
 }
 
@@ -109,10 +124,11 @@ func (t toolFile) editScript(old string) (string, error) {
 }
 
 type hookEntry struct {
-	Type    string `json:"type,omitempty"`
-	Command string `json:"command"`
-	Matcher string `json:"matcher,omitempty"`
-	Timeout int    `json:"timeout,omitempty"`
+	Type    string            `json:"type,omitempty"`
+	Command string            `json:"command"`
+	Matcher string            `json:"matcher,omitempty"`
+	Timeout int               `json:"timeout,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
 }
 
 type hookGroup struct {
@@ -199,7 +215,7 @@ func (t toolFile) entry(event agenttool.Hook) string {
 	if t.Flat {
 		return encode(hookEntry{Command: command, Matcher: event.Matcher, Timeout: event.Timeout})
 	}
-	hook := hookEntry{Type: "command", Command: command, Timeout: event.Timeout}
+	hook := hookEntry{Type: "command", Command: command, Timeout: event.Timeout, Env: event.Env}
 	return encode(hookGroup{Matcher: event.Matcher, Hooks: []hookEntry{hook}})
 }
 
@@ -220,6 +236,10 @@ func (t toolFile) editEntries(list *hujson.Value, event agenttool.Hook) (had boo
 			had, isOurs, drop = true, true, t.Remove
 			if edited := withFlags(t.target, old, t.hookFlags); edited != old {
 				entry.Find("/command").Value = hujson.String(edited)
+			}
+			if event.Env != nil && entry.Find("/env") == nil {
+				// An entry of an earlier release. Its own margin is not known here, so this goes on one line.
+				node{Value: entry}.add("env", encode(event.Env))
 			}
 		}
 		if isOurs && !t.Remove && event.FormerMatcher != "" && stringAt(entry, "/matcher") == event.FormerMatcher {
