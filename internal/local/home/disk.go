@@ -12,12 +12,22 @@ const leastRoom = 32 << 20
 // CheckRoom fails when the disk that holds the directory, or will hold it, is as good as full.
 func (d Dir) CheckRoom() error { return d.needRoom(leastRoom) }
 
-func (d Dir) needRoom(bytes uint64) error {
-	dir := string(d)
-	free, known := freeBytes(dir)
-	for ; !known && dir != filepath.Dir(dir); free, known = freeBytes(dir) {
+// Full reports whether the disk that holds a directory, or will hold it, is as good as full.
+func Full(dir string) bool {
+	const least = 4 << 20
+	_, free, known := freeAtOrAbove(dir)
+	return known && free < least
+}
+
+func freeAtOrAbove(dir string) (existing string, free uint64, known bool) {
+	for free, known = freeBytes(dir); !known && dir != filepath.Dir(dir); free, known = freeBytes(dir) {
 		dir = filepath.Dir(dir)
 	}
+	return dir, free, known
+}
+
+func (d Dir) needRoom(bytes uint64) error {
+	dir, free, known := freeAtOrAbove(string(d))
 	if !known || free >= bytes {
 		return nil
 	}
