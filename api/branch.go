@@ -30,10 +30,13 @@ type Branch struct {
 	Gone         Commit        `json:"gone,omitempty" doc:"The last tip of a branch that the remote no longer has."`
 	LandedIn     Commit        `json:"landed_in,omitempty" doc:"The commit that holds landed_head's work. It counts while the base has it."`
 	GivenUp      bool          `json:"given_up,omitempty" doc:"Its work will not land. Only from a look-up."`
+	Open         bool          `json:"open,omitempty" doc:"A claim keeps it open. Only from a look-up."`
 	Queued       []ClaimID     `json:"queued,omitempty"`
 	BuiltOn      []Commit      `json:"built_on,omitempty" doc:"Its heads on which other branches have been seen."`
 	Stack        Stack         `json:"stack,omitzero"`
 	Verification *Verification `json:"verification,omitempty" doc:"The last run of the verify command that it was part of."`
+	LandedAt     time.Time     `json:"landed_at,omitzero"`
+	Withdrawn    bool          `json:"withdrawn,omitempty" doc:"Its landing was reset away, so it lands only when it is named or resumed."`
 }
 
 // Branches is the base and the branches that claims may keep open, the earliest claimed first.
@@ -52,6 +55,15 @@ type Branches struct {
 	Peers     Peers     `json:"peers,omitempty" enum:"all,ahead,none"`
 	AsOf      time.Time `json:"as_of,omitzero"`
 	LastEvent int64     `json:"last_event,omitempty"`
+
+	KeepsRecord bool      `json:"keeps_record,omitempty" doc:"This server keeps the record of changes."`
+	Readings    []Reading `json:"readings,omitempty" doc:"The last readings of these branches and bases."`
+}
+
+// BranchFilter selects branches.
+type BranchFilter struct {
+	Open bool     `query:"open" doc:"Leave out those whose claims have all landed."`
+	Also []string `query:"also,explode" doc:"Branches to list all the same."`
 }
 
 // BaseReport moves the base. It is ignored unless the server still has the tip Was.
@@ -83,6 +95,10 @@ type BranchReport struct {
 	BuiltOn       []Side         `json:"built_on,omitempty" doc:"Heads of branches on which others stand."`
 	Notes         []BranchNote   `json:"notes,omitempty"`
 	Verifications []Verification `json:"verifications,omitempty"`
+
+	Record  Record   `json:"record,omitzero" doc:"Additions to the record of changes."`
+	Dropped []Commit `json:"dropped,omitempty" doc:"Commits that a base has lost. What landed in them is open again."`
+	NoList  bool     `json:"no_list,omitempty" doc:"Leave the reply empty."`
 }
 
 // CloseRequest gives up on the finished or expired work of a branch.
@@ -93,7 +109,9 @@ type CloseRequest struct {
 // Stack says what a branch stands on.
 type Stack struct {
 	Parents []string `json:"parents,omitempty" doc:"The open branches that it stands on directly."`
+	With    []string `json:"with,omitempty" doc:"The branches that it took turns with, and that land together with it."`
 	StaleAt Commit   `json:"stale_at,omitempty" doc:"A head that holds commits which their own branch has left behind."`
+	EmptyAt Commit   `json:"empty_at,omitempty" doc:"A head that has no commits of its own to land."`
 }
 
 // BranchNote is what only a checkout can find out about a branch.

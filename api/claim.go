@@ -130,6 +130,7 @@ type Handoff struct {
 	Unfinished  bool    `json:"unfinished,omitempty" doc:"Its lease expired, so sync leaves it alone unless it is named."`
 	Uncommitted string  `json:"uncommitted,omitempty" doc:"Where that holder left uncommitted edits."`
 	Unpushed    bool    `json:"unpushed,omitempty" doc:"Its commits are only in its holder's clone, so no sync can bring them."`
+	Alongside   bool    `json:"alongside,omitempty" doc:"It was finished while this claim shared the scope with it."`
 	Unknown     string  `json:"unknown,omitempty" doc:"Why git could not tell whether the branch has this work."`
 }
 

@@ -21,10 +21,11 @@ type Verification struct {
 // LandMethod says what a landed branch becomes in the base.
 type LandMethod string
 
-// A merge commit for each branch, or one ordinary commit.
+// A merge commit for each branch, one ordinary commit, or each of its own commits with no merge.
 const (
 	LandByMerge  LandMethod = "merge"
 	LandBySquash LandMethod = "squash"
+	LandByRebase LandMethod = "rebase"
 )
 
 // Move is a branch before and after a command.

@@ -158,6 +158,9 @@ components:
         head:
           description: The tip in its holder's checkout.
           type: string
+        landed_at:
+          format: date-time
+          type: string
         landed_head:
           description: A tip that has nothing which the base lacks.
           type: string
@@ -166,6 +169,9 @@ components:
           type: string
         name:
           type: string
+        open:
+          description: A claim keeps it open. Only from a look-up.
+          type: boolean
         opened_at:
           description: When it was first claimed or opened.
           format: date-time
@@ -191,6 +197,9 @@ components:
         verification:
           $ref: "#/components/schemas/Verification"
           description: The last run of the verify command that it was part of.
+        withdrawn:
+          description: Its landing was reset away, so it lands only when it is named or resumed.
+          type: boolean
       required:
         - name
         - head
@@ -279,6 +288,11 @@ components:
           items:
             $ref: "#/components/schemas/Side"
           type: array
+        dropped:
+          description: Commits that a base has lost. What landed in them is open again.
+          items:
+            type: string
+          type: array
         gone:
           description: Branches whose pushed commits the remote no longer has.
           items:
@@ -292,10 +306,16 @@ components:
           items:
             $ref: "#/components/schemas/Landing"
           type: array
+        no_list:
+          description: Leave the reply empty.
+          type: boolean
         notes:
           items:
             $ref: "#/components/schemas/BranchNote"
           type: array
+        record:
+          $ref: "#/components/schemas/Record"
+          description: Additions to the record of changes.
         remote:
           description: The repository from which the bases were read.
           type: string
@@ -332,6 +352,9 @@ components:
         can_report:
           description: The caller's role may report heads and record checks.
           type: boolean
+        keeps_record:
+          description: This server keeps the record of changes.
+          type: boolean
         last_event:
           format: int64
           type: integer
@@ -352,6 +375,11 @@ components:
         principal:
           description: The caller.
           type: string
+        readings:
+          description: The last readings of these branches and bases.
+          items:
+            $ref: "#/components/schemas/Reading"
+          type: array
         remote:
           description: The repository from which the base was last reported.
           type: string
@@ -400,6 +428,32 @@ components:
       required:
         - code
         - message
+      type: object
+    Change:
+      additionalProperties: true
+      properties:
+        branch:
+          description: Whose work it is.
+          type: string
+        depth:
+          description: One more than that of the deepest change that it was first made on.
+          format: int64
+          type: integer
+        finished:
+          description: Its branch has called it done, so others may build on it.
+          type: boolean
+        folded:
+          description: It was squashed by hand into another change of its branch.
+          type: boolean
+        id:
+          type: string
+        taken_from:
+          description: "In a report: the branch that had it, and no longer stands by it."
+          type: string
+      required:
+        - id
+        - branch
+        - depth
       type: object
     Check:
       additionalProperties: true
@@ -814,6 +868,9 @@ components:
     Handoff:
       additionalProperties: true
       properties:
+        alongside:
+          description: It was finished while this claim shared the scope with it.
+          type: boolean
         branch:
           type: string
         claim:
@@ -923,6 +980,29 @@ components:
         - id
         - state
       type: object
+    LandedRevision:
+      additionalProperties: true
+      properties:
+        base:
+          description: Empty for the project's base.
+          type: string
+        change:
+          type: string
+        depth:
+          description: One more than that of the deepest change that it was made on.
+          format: int64
+          type: integer
+        in:
+          type: string
+        key:
+          description: A digest of the commit's author, date and message, a dash, and one of its changed lines.
+          type: string
+      required:
+        - in
+        - change
+        - key
+        - depth
+      type: object
     Landing:
       additionalProperties: true
       properties:
@@ -972,6 +1052,22 @@ components:
       required:
         - from
         - to
+      type: object
+    Mark:
+      additionalProperties: true
+      properties:
+        commit:
+          type: string
+        revisions:
+          description: Several for a squash, and none for a merge that git made alone.
+          items:
+            $ref: "#/components/schemas/Revision"
+          type: array
+        was_base:
+          description: The base once had this commit.
+          type: boolean
+      required:
+        - commit
       type: object
     Module:
       additionalProperties: true
@@ -1290,6 +1386,39 @@ components:
         - warnings
         - next
       type: object
+    Reading:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        commits:
+          description: What it has beyond the base, the oldest first. Lists of branches leave this out.
+          items:
+            type: string
+          type: array
+        examined:
+          description: The base has been searched for its work up to this commit.
+          type: string
+        forks:
+          description: The commits of the base on which it rests.
+          items:
+            type: string
+          type: array
+        head:
+          type: string
+        pushed:
+          description: The head is the remote's, and not that of the holder's checkout.
+          type: boolean
+        stopped:
+          description: A sync stopped at a conflict here, and is replaying commits.
+          type: boolean
+        unread:
+          description: Why its commits cannot be told from the base's.
+          type: string
+      required:
+        - branch
+        - head
+      type: object
     Reason:
       additionalProperties: true
       properties:
@@ -1320,6 +1449,70 @@ components:
       required:
         - code
         - message
+      type: object
+    Record:
+      additionalProperties: true
+      properties:
+        changes:
+          items:
+            $ref: "#/components/schemas/Change"
+          type: array
+        landed:
+          items:
+            $ref: "#/components/schemas/LandedRevision"
+          type: array
+        marks:
+          items:
+            $ref: "#/components/schemas/Mark"
+          type: array
+        readings:
+          items:
+            $ref: "#/components/schemas/Reading"
+          type: array
+      type: object
+    RecordExcerpt:
+      additionalProperties: true
+      properties:
+        branches:
+          description: The branches that were asked for, own the changes, or had an unmarked commit as a head.
+          items:
+            $ref: "#/components/schemas/Branch"
+          type: array
+        changes:
+          items:
+            $ref: "#/components/schemas/Change"
+          type: array
+        landed:
+          items:
+            $ref: "#/components/schemas/LandedRevision"
+          type: array
+        marks:
+          items:
+            $ref: "#/components/schemas/Mark"
+          type: array
+        readings:
+          items:
+            $ref: "#/components/schemas/Reading"
+          type: array
+      type: object
+    RecordLookup:
+      additionalProperties: true
+      properties:
+        as_of:
+          description: That of the caller's list of branches. Later landings are left out.
+          format: date-time
+          type: string
+        branches:
+          description: Those whose last readings are wanted whole.
+          items:
+            type: string
+          type: array
+        commits:
+          items:
+            type: string
+          type: array
+      required:
+        - commits
       type: object
     ReleaseRequest:
       additionalProperties: true
@@ -1391,6 +1584,23 @@ components:
           type: string
       required:
         - secret
+      type: object
+    Revision:
+      additionalProperties: true
+      properties:
+        change:
+          type: string
+        depth:
+          description: One more than that of the deepest change that it was made on.
+          format: int64
+          type: integer
+        key:
+          description: A digest of the commit's author, date and message, a dash, and one of its changed lines.
+          type: string
+      required:
+        - change
+        - key
+        - depth
       type: object
     Rule:
       additionalProperties: true
@@ -1559,6 +1769,9 @@ components:
     Stack:
       additionalProperties: true
       properties:
+        empty_at:
+          description: A head that has no commits of its own to land.
+          type: string
         parents:
           description: The open branches that it stands on directly.
           items:
@@ -1567,6 +1780,11 @@ components:
         stale_at:
           description: A head that holds commits which their own branch has left behind.
           type: string
+        with:
+          description: The branches that it took turns with, and that land together with it.
+          items:
+            type: string
+          type: array
       type: object
     Token:
       additionalProperties: true
@@ -1941,6 +2159,22 @@ paths:
           schema:
             description: The project's name, with / written as %2F.
             type: string
+        - description: Leave out those whose claims have all landed.
+          explode: false
+          in: query
+          name: open
+          schema:
+            description: Leave out those whose claims have all landed.
+            type: boolean
+        - description: Branches to list all the same.
+          explode: true
+          in: query
+          name: also
+          schema:
+            description: Branches to list all the same.
+            items:
+              type: string
+            type: array
       responses:
         "200":
           content:
@@ -2856,6 +3090,37 @@ paths:
                 $ref: "#/components/schemas/Failure"
           description: Error
       summary: Judge an open branch at the heads last reported
+  /v1/projects/{project}/record/lookup:
+    post:
+      operationId: look-up-record
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RecordLookup"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RecordExcerpt"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Find whose work some commits hold, and what has landed
   /v1/projects/{project}/rules:
     delete:
       operationId: remove-rule

@@ -9,7 +9,7 @@ import (
 	"github.com/overlane/overlane/internal/claim"
 )
 
-// mostBuiltOn bounds the earlier heads that a record keeps.
+// mostBuiltOn bounds the earlier heads that a record keeps. Only clients that record no changes report them.
 const mostBuiltOn = 64
 
 // Record is what checkouts and the forge have reported about a branch, apart from what its claims record.
@@ -30,6 +30,8 @@ type Record struct {
 
 	LandedHead, LandedIn api.Commit
 	Closed               bool
+	// WithdrawnAt is when its landing was reset away.
+	LandedAt, WithdrawnAt time.Time
 
 	// The base by a flag, by the pull request, and by a clone's configuration. The first that is set counts.
 	NamedBase, Target, ConfiguredBase string
@@ -57,6 +59,15 @@ func (r *Record) Open(now time.Time) {
 	}
 }
 
+// Land notes that all the branch's work up to a head is in a commit of its base.
+func (r *Record) Land(head, in api.Commit, now time.Time) {
+	if r.LandedIn != in {
+		r.LandedAt = now
+	}
+	r.Closed = r.Closed && r.LandedHead == head
+	r.LandedHead, r.LandedIn, r.WithdrawnAt = head, in, time.Time{}
+}
+
 // BuildOn notes a head on which another branch stands.
 func (r *Record) BuildOn(head api.Commit) {
 	if !slices.Contains(r.BuiltOn, head) {
@@ -78,13 +89,14 @@ func (r Record) With(claims []*claim.Claim) api.Branch {
 	} else if len(claims) > 0 && claims[0].RequestedAt.Before(opened) {
 		opened = claims[0].RequestedAt
 	}
-	listed := []api.BranchClaim{}
+	listed, withdrawn := []api.BranchClaim{}, !r.WithdrawnAt.IsZero()
 	for _, c := range claims {
 		r.Move(c.Position, c.MovedAt)
 		listed = append(listed, api.BranchClaim{
 			ID: c.ID, State: c.State, Holder: c.Holder.Actor, Start: c.Start, Head: c.Position.Head,
 			Midway: c.Automatic && c.Position.Uncommitted != "",
 		})
+		withdrawn = withdrawn && !(c.State == api.StateDone && c.EndedAt.After(r.WithdrawnAt))
 		if c.LandedIn != "" {
 			r.LandedHead, r.LandedIn = c.Position.Head, c.LandedIn
 		}
@@ -96,6 +108,7 @@ func (r Record) With(claims []*claim.Claim) api.Branch {
 		LandedHead: r.LandedHead, LandedIn: r.LandedIn, Closed: r.Closed,
 		Base: cmp.Or(r.NamedBase, r.Target, r.ConfiguredBase), BaseFixed: r.NamedBase != "" || r.Target != "",
 		BuiltOn: r.BuiltOn, Stack: r.Stack, Verification: r.Verification,
+		LandedAt: r.LandedAt, Withdrawn: withdrawn,
 	}
 }
 
@@ -151,15 +164,18 @@ func List(board []*claim.Claim, records map[string]Record, base string) (claimed
 	return claimed, others
 }
 
-// Former shows a branch that is no longer listed, given the claims of it that have left the board. Work that
-// only ran out of its seven days was not given up.
+// Former shows a branch that was not listed, given its last claims. Work that only ran out of its seven days was not
+// given up, and has not landed.
 func (r Record) Former(claims []*claim.Claim, now time.Time) api.Branch {
 	b := r.With(claims)
-	if len(claims) > 0 {
+	b.Open = slices.ContainsFunc(claims, func(c *claim.Claim) bool { return c.OnBoard() && c.LandedIn == "" })
+	if len(claims) > 0 && !b.Open {
 		last := claims[len(claims)-1]
 		lapsed := (last.State == api.StateDone || last.State == api.StateExpired) &&
 			!now.Before(last.EndedAt.Add(claim.LingerFor))
-		b.GivenUp = last.LandedIn == "" && !lapsed
+		if b.GivenUp = last.LandedIn == "" && !lapsed; last.LandedIn == "" && lapsed {
+			b.LandedIn = ""
+		}
 	}
 	return b
 }

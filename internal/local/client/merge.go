@@ -4,18 +4,30 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
+	"strconv"
 
 	"github.com/overlane/overlane/api"
 )
 
 // Branches returns the base and the branches that claims may keep open.
-func (c Client) Branches(ctx context.Context) (api.Branches, error) {
-	return call[api.Branches](ctx, c, request{method: http.MethodGet, path: c.inProject("/branches")})
+func (c Client) Branches(ctx context.Context, f api.BranchFilter) (api.Branches, error) {
+	values := url.Values{"open": {strconv.FormatBool(f.Open)}, "also": f.Also}
+	return call[api.Branches](ctx, c, request{method: http.MethodGet, path: c.inProject("/branches"), query: values})
 }
 
 // Report tells the server what a checkout shows.
 func (c Client) Report(ctx context.Context, r api.BranchReport) (api.Branches, error) {
-	return call[api.Branches](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/report"), body: r})
+	return call[api.Branches](ctx, c, request{
+		method: http.MethodPost, path: c.inProject("/branches/report"), body: r,
+		limit: api.MaxCodeMapBytes,
+	})
+}
+
+// Record looks up a part of the record of changes.
+func (c Client) Record(ctx context.Context, lookup api.RecordLookup) (api.RecordExcerpt, error) {
+	return call[api.RecordExcerpt](ctx, c,
+		request{method: http.MethodPost, path: c.inProject("/record/lookup"), body: lookup})
 }
 
 // CloseBranch stops ended claims from keeping a branch open.

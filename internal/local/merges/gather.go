@@ -94,7 +94,7 @@ func readFacts(ctx context.Context, w *checkout.Workspace, q question) (f branch
 	if f.Asked.Base, err = baseNamed(w.Repo, q.base); err != nil {
 		return f, err
 	}
-	if f.Known, err = w.Client.Branches(ctx); err != nil {
+	if f.Known, err = w.Client.Branches(ctx, api.BranchFilter{}); err != nil {
 		return f, err
 	}
 	if err := readRefs(ctx, w, &f); err != nil {

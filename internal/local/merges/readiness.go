@@ -109,7 +109,7 @@ func claimAsked(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) 
 func recordedReadiness(
 	ctx context.Context, w *checkout.Workspace, name string, asked *api.Claim, peers api.Peers,
 ) (api.Readiness, int64, error) {
-	known, err := w.Client.Branches(ctx)
+	known, err := w.Client.Branches(ctx, api.BranchFilter{})
 	if err != nil {
 		return api.Readiness{}, 0, err
 	}

@@ -16,6 +16,11 @@ type voidInput struct {
 	Check int64 `path:"check"`
 }
 
+type branchesInput struct {
+	InProject
+	api.BranchFilter
+}
+
 type readinessInput struct {
 	InProject
 	Branch string `query:"branch" required:"true"`
@@ -29,10 +34,14 @@ type webhookInput struct {
 }
 
 func (s *Server) addMergeRoutes() {
-	plain(s, "GET", "/branches", "list-branches", "List the base and the branches that claims keep open",
-		s.Service.Merges.Branches)
+	route(s, "GET "+projectPath+"/branches", "list-branches", "List the base and the branches that claims keep open",
+		func(ctx context.Context, in *branchesInput) (api.Branches, error) {
+			return s.Service.Merges.Branches(ctx, in.access(ctx), in.BranchFilter)
+		})
 	withBody(s, "POST", "/branches/report", "report-branches", "Report the base's tip, moved heads and landings",
-		s.Service.Merges.Report)
+		s.Service.Merges.Report, holdsCodeMap)
+	withBody(s, "POST", "/record/lookup", "look-up-record", "Find whose work some commits hold, and what has landed",
+		s.Service.Merges.Record)
 	withBody(s, "POST", "/branches/open", "open-branch", "Open a branch that need not have a claim",
 		s.Service.Merges.OpenBranch)
 	withBody(s, "POST", "/branches/lookup", "look-up-branches", "Find the former branches that had some heads",

@@ -147,7 +147,7 @@ func TestPushesMoveHeadsInGitHubsOrder(t *testing.T) {
 	h.expectOpenAt("2")
 
 	h.deliver("push", h.push("refs/heads/main", "a", "b", 3), "main pushed")
-	if base := must(h.admin.Branches(t.Context()))(t).Base; base != (api.Side{Ref: "main", Commit: commit("b")}) {
+	if base := must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t).Base; base != (api.Side{Ref: "main", Commit: commit("b")}) {
 		t.Errorf("the base is %v", base)
 	}
 	h.deliver("push", h.push("refs/heads/feat", "2", "0", 4), "feat deleted")
@@ -195,7 +195,7 @@ func TestAPullRequestOpensItsBranchOnItsTarget(t *testing.T) {
 	unclaimed := func(action, into string, second int) string {
 		return strings.Replace(h.pull(action, h.repository, "5", false, into, second), `"feat"`, `"theirs"`, 1)
 	}
-	find := func() *branch.Branch { return branch.Recorded(must(h.admin.Branches(t.Context()))(t)).Find("theirs") }
+	find := func() *branch.Branch { return branch.Recorded(must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t)).Find("theirs") }
 	// The push comes in the same second, and first.
 	h.deliver("push", h.push("refs/heads/theirs", "0", "5", 1), "theirs pushed")
 	h.deliver("pull_request", unclaimed("opened", "release", 1), "theirs pushed")
@@ -239,7 +239,7 @@ func TestWebhooksFollowRenames(t *testing.T) {
 
 func TestOfTwoReportsTheOneThatLookedLaterWins(t *testing.T) {
 	h := newHooked(t)
-	earlier, later := must(h.admin.Branches(t.Context()))(t).AsOf, must(h.admin.Branches(t.Context()))(t).AsOf
+	earlier, later := must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t).AsOf, must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t).AsOf
 	for _, r := range []api.BranchReport{
 		{AsOf: later, Heads: []api.Position{{Branch: "feat", Pushed: commit("3")}}},
 		{AsOf: earlier, Heads: []api.Position{{Branch: "feat", Pushed: commit("2")}}, Gone: []string{"feat"}},

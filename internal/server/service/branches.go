@@ -12,11 +12,15 @@ import (
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/server/store"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // Branches returns the bases and the branches that are open, or have landed lately.
-func (s Merges) Branches(ctx context.Context, a Access) (api.Branches, error) {
-	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Branches, error) { return s.branches(t, a) })
+func (s Merges) Branches(ctx context.Context, a Access, f api.BranchFilter) (api.Branches, error) {
+	if err := checkNames("also", f.Also); err != nil {
+		return api.Branches{}, err
+	}
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Branches, error) { return s.branches(t, a, f) })
 }
 
 // repository gives the base that the policy names, if it names one.
@@ -26,18 +30,20 @@ func (t *transaction) repository() (store.Repository, error) {
 	return r, err
 }
 
-func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
+func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Branches, error) {
 	repository, err := t.repository()
 	if err != nil {
 		return api.Branches{}, err
 	}
-	names, err := t.tx.OpenedBranches(t.ctx, t.now.Add(-claim.LingerFor))
+	names, err := t.tx.OpenedBranches(t.ctx, t.now.Add(-claim.LingerFor), f)
 	if err != nil {
 		return api.Branches{}, err
 	}
 	claims, base, settings := t.board.OnBranches(), repository.BaseName, t.board.Settings().Policy
 	for _, c := range claims {
-		names = append(names, c.Position.Branch)
+		if !f.Open || c.LandedIn == "" || slices.Contains(f.Also, c.Position.Branch) {
+			names = append(names, c.Position.Branch)
+		}
 	}
 	records, err := t.tx.BranchRecords(t.ctx, distinct(append(names, base)))
 	if err != nil {
@@ -54,6 +60,8 @@ func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
 		Local:     s.options.Local,
 		Principal: a.Principal,
 		CanReport: a.Can(ToWrite),
+
+		KeepsRecord: true,
 	}
 	known.Branches, known.Others = branch.List(claims, records, base)
 	var bases []string
@@ -63,46 +71,22 @@ func (s Merges) branches(t *transaction, a Access) (api.Branches, error) {
 		}
 	}
 	if bases = distinct(bases); len(bases) > 0 {
-		records, err = t.tx.BranchRecords(t.ctx, bases)
+		if records, err = t.tx.BranchRecords(t.ctx, bases); err != nil {
+			return known, err
+		}
 	}
 	for _, name := range bases {
 		known.Bases = append(known.Bases, api.Side{Ref: name, Commit: records[name].Pushed})
 	}
+	if f.Open {
+		known.Readings, err = t.tx.Readings(t.ctx, distinct(slices.Concat(names, bases, f.Also, []string{base})), false)
+	}
 	return known, err
 }
 
-func distinct(names []string) []string {
+func distinct[S ~string](names []S) []S {
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// FormerBranches finds the branches that had one of some commits as a head, and what became of them.
-func (s Merges) FormerBranches(ctx context.Context, a Access, lookup api.BranchLookup) (api.BranchList, error) {
-	list := api.BranchList{Branches: []api.Branch{}}
-	if len(lookup.Commits) > api.MaxLookupCommits {
-		return list, api.Invalid("commits", "a look-up may name at most %d commits", api.MaxLookupCommits)
-	}
-	for _, id := range lookup.Commits {
-		if err := checkCommit("commits", id); err != nil {
-			return list, err
-		}
-	}
-	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.BranchList, error) {
-		names, err := t.tx.BranchesAt(t.ctx, lookup.Commits)
-		if err != nil || len(names) == 0 {
-			return list, err
-		}
-		records, recordsErr := t.tx.BranchRecords(t.ctx, names)
-		claims, err := t.tx.LastClaimsOn(t.ctx, names)
-		byBranch := map[string][]*claim.Claim{}
-		for _, c := range claims {
-			byBranch[c.Position.Branch] = append(byBranch[c.Position.Branch], c)
-		}
-		for _, name := range distinct(names) {
-			list.Branches = append(list.Branches, records[name].Former(byBranch[name], t.now))
-		}
-		return list, cmp.Or(recordsErr, err)
-	})
 }
 
 // branchEdits changes branch records within a transaction, and saves those that changed.
@@ -151,7 +135,7 @@ func (t *transaction) claimsOn(name string) []*claim.Claim {
 
 // OpenBranch opens a branch that need not have a claim, and records its base.
 func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (opened api.Opened, err error) {
-	if err := cmp.Or(
+	if err := text.FirstInvalid(
 		required("branch", r.Branch),
 		checkPosition(r.Position),
 		checkBranch("target", r.Target),
@@ -194,7 +178,7 @@ func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (op
 
 // CloseBranch gives up the work of a branch that nobody has an active claim on.
 func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (list api.ClaimList, err error) {
-	if err := cmp.Or(required("branch", r.Branch), checkBranch("branch", r.Branch)); err != nil {
+	if err := text.FirstInvalid(required("branch", r.Branch), checkBranch("branch", r.Branch)); err != nil {
 		return list, err
 	}
 	return locked(ctx, s.core, a, needs{permission: ToBreak, alone: true}, func(t *transaction) (api.ClaimList, error) {

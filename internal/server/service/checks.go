@@ -116,7 +116,7 @@ func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, e
 // Readiness judges an open branch at the heads last reported. Only a caller with a
 // checkout can tell that one has moved since.
 func (s Merges) Readiness(ctx context.Context, a Access, name string) (api.Readiness, error) {
-	known, err := s.Branches(ctx, a)
+	known, err := s.Branches(ctx, a, api.BranchFilter{Open: true})
 	if err != nil {
 		return api.Readiness{}, err
 	}

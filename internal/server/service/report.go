@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
-)
-
-const (
-	mostNamesNoted = 100
 )
 
 // Report takes in what a checkout shows: the bases' tips, moved heads, stacks, landings and verify runs.
@@ -32,7 +28,20 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 		if err != nil {
 			return api.Branches{}, err
 		}
-		err = t.editBranches(a.Actor(), names, func(e *branchEdits) {
+		var undone []string
+		for _, landing := range r.Undone {
+			r.Dropped = append(r.Dropped, landing.In)
+		}
+		if len(r.Dropped) > 0 {
+			if undone, err = t.tx.DropFromBase(t.ctx, r.Dropped); err != nil {
+				return api.Branches{}, err
+			}
+		}
+		if err := t.tx.AddToRecord(t.ctx, r.Record, r.AsOf); err != nil {
+			return api.Branches{}, err
+		}
+		err = t.editBranches(a.Actor(), append(names, undone...), func(e *branchEdits) {
+			e.withdraw(undone, r.Dropped)
 			if r.Base != nil {
 				e.moveBase(*r.Base, renamed)
 			}
@@ -47,7 +56,10 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 		if err != nil {
 			return api.Branches{}, err
 		}
-		return s.branches(t, a)
+		if r.NoList {
+			return api.Branches{}, nil
+		}
+		return s.branches(t, a, api.BranchFilter{})
 	})
 }
 
@@ -103,22 +115,21 @@ func (e *branchEdits) noteStacks(report api.BranchReport) {
 	}
 }
 
-func (e *branchEdits) recordLandings(report api.BranchReport) {
-	for _, undone := range report.Undone {
-		for _, c := range e.claimsOn(undone.Branch) {
-			e.board.Unland(c, undone.In, e.by, e.now)
+// withdraw opens again the branches whose landings were in commits that the base has lost.
+func (e *branchEdits) withdraw(names []string, dropped []api.Commit) {
+	for _, name := range names {
+		for _, c := range e.claimsOn(name) {
+			if c.LandedIn != "" && slices.Contains(dropped, c.LandedIn) {
+				e.board.Unland(c, c.LandedIn, e.by, e.now)
+			}
 		}
-		e.logged(
-			undone.Branch,
-			api.EventUnlanded,
-			undone.Branch+" is not in the base after all",
-			func(r *branch.Record) {
-				if r.LandedHead == undone.Head {
-					r.LandedHead, r.LandedIn, r.Closed = "", "", false
-				}
-			},
-		)
+		e.logged(name, api.EventUnlanded, name+" is not in the base after all", func(r *branch.Record) {
+			r.LandedHead, r.LandedIn, r.Closed, r.WithdrawnAt, r.Stack.EmptyAt = "", "", false, e.now, ""
+		})
 	}
+}
+
+func (e *branchEdits) recordLandings(report api.BranchReport) {
 	for _, landing := range report.Landings {
 		for _, id := range landing.Claims {
 			if c := e.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
@@ -129,10 +140,7 @@ func (e *branchEdits) recordLandings(report api.BranchReport) {
 			}
 		}
 		detail := fmt.Sprintf("%s at %s has nothing that the base lacks", landing.Branch, landing.Head.Short())
-		changed := e.edit(landing.Branch, func(r *branch.Record) {
-			r.Closed = r.Closed && r.LandedHead == landing.Head
-			r.LandedHead, r.LandedIn = landing.Head, landing.In
-		})
+		changed := e.edit(landing.Branch, func(r *branch.Record) { r.Land(landing.Head, landing.In, e.now) })
 		// A claim's own event says it already.
 		if changed && len(landing.Claims) == 0 {
 			e.board.Log(api.EventLanded, e.by, detail, e.now)
@@ -158,79 +166,4 @@ func (e *branchEdits) recordVerifications(runs []api.Verification) {
 	if len(passed) > 0 {
 		e.board.Log(api.EventVerified, e.by, "verify passed with "+text.List(passed, 5), e.now)
 	}
-}
-
-func checkSide(branchField, name, commitField string, commit api.Commit) error {
-	return cmp.Or(required(branchField, name), checkBranch(branchField, name),
-		required(commitField, commit), checkCommit(commitField, commit))
-}
-
-func checkNames(field string, names []string) (err error) {
-	if len(names) > mostNamesNoted {
-		return api.Invalid(field, "may name at most %d branches", mostNamesNoted)
-	}
-	for _, name := range names {
-		err = cmp.Or(err, required(field, name), checkBranch(field, name))
-	}
-	return err
-}
-
-// reportCheck gathers the first fault in a report, and the branches that it names.
-type reportCheck struct {
-	names []string
-	err   error
-}
-
-func checkEach[T any](c *reportCheck, field string, items []T, check func(T) (name string, err error)) {
-	if len(items) > api.MaxPageSize {
-		c.err = api.Invalid("body", "a list of a report may name at most %d branches", api.MaxPageSize)
-	}
-	for i := 0; i < len(items) && c.err == nil; i++ {
-		name, err := check(items[i])
-		c.names, c.err = append(c.names, name), within(err, "%s[%d]", field, i)
-	}
-}
-
-func checkReport(r api.BranchReport) (names []string, err error) {
-	checkBase := func(b api.BaseReport) (string, error) {
-		return b.Ref, cmp.Or(checkSide("ref", b.Ref, "commit", b.Commit), checkCommit("was", b.Was))
-	}
-	checkLanding := func(l api.Landing) (string, error) {
-		return l.Branch, cmp.Or(
-			checkSide("branch", l.Branch, "head", l.Head),
-			required("in", l.In),
-			checkCommit("in", l.In),
-		)
-	}
-	c := &reportCheck{err: text.Line("remote", r.Remote, longestRef)}
-	if r.Base != nil {
-		name, err := checkBase(*r.Base)
-		c.names, c.err = []string{name}, cmp.Or(c.err, within(err, "base"))
-	}
-	checkEach(c, "bases", r.Bases, checkBase)
-	checkEach(c, "landings", r.Landings, checkLanding)
-	checkEach(c, "undone", r.Undone, checkLanding)
-	checkEach(c, "heads", r.Heads, func(p api.Position) (string, error) {
-		return p.Branch, cmp.Or(required("branch", p.Branch), checkPosition(p))
-	})
-	checkEach(c, "gone", r.Gone, func(name string) (string, error) { return name, checkNames("", []string{name}) })
-	checkEach(c, "built_on", r.BuiltOn, func(s api.Side) (string, error) {
-		return s.Ref, checkSide("ref", s.Ref, "commit", s.Commit)
-	})
-	checkEach(c, "notes", r.Notes, func(n api.BranchNote) (string, error) {
-		return n.Branch, cmp.Or(checkNames("branch", []string{n.Branch}), checkBranch("base", n.Base),
-			checkNames("stack.parents", n.Stack.Parents), checkCommit("stack.stale_at", n.Stack.StaleAt))
-	})
-	checkEach(c, "verifications", r.Verifications, func(v api.Verification) (string, error) {
-		if len(v.Output) > api.MaxOutputBytes || len(v.Command) > api.MaxOutputBytes ||
-			strings.ContainsRune(v.Output+v.Command, 0) {
-			return "", api.Invalid("output", "it and the command may have %d bytes each, and no NUL",
-				api.MaxOutputBytes)
-		}
-		c.names = append(c.names, v.Base.Ref)
-		return v.Branch.Ref, cmp.Or(checkSide("branch.ref", v.Branch.Ref, "branch.commit", v.Branch.Commit),
-			checkSide("base.ref", v.Base.Ref, "base.commit", v.Base.Commit),
-			checkCommit("commit", v.Commit), checkNames("with", v.With))
-	})
-	return c.names, c.err
 }

@@ -155,7 +155,8 @@ func applyChange(r *branch.Record, u forge.Update, now time.Time) {
 	case u.Change == forge.Declined:
 		r.OpenedAt, r.Target = time.Time{}, ""
 	case u.Change == forge.Merged:
-		r.LandedHead, r.LandedIn, r.Closed = u.Head, cmp.Or(u.MergedAs, u.Head), true
+		r.Land(u.Head, cmp.Or(u.MergedAs, u.Head), now)
+		r.Closed = true
 	case u.Change == forge.Deleted && r.LandedHead != u.Head:
 		r.LandedHead, r.LandedIn, r.Closed = u.Head, "", true
 	case u.Change == forge.Deleted:

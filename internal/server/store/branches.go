@@ -30,7 +30,7 @@ func (tx *Tx) SaveRepository(ctx context.Context, r Repository) error {
 }
 
 const branchColumns = `name, head, head_at, pushed, pushed_at, remote, gone, pull, provider_at, opened_at,
-	landed_head, landed_in, closed, named_base, target, configured_base, built_on, stack, verification`
+	landed_head, landed_in, closed, named_base, target, configured_base, built_on, stack, verification, landed_at, withdrawn_at`
 
 // BranchRecords returns a record for each name; one never reported has only its name.
 func (tx *Tx) BranchRecords(ctx context.Context, names []string) (map[string]branch.Record, error) {
@@ -48,10 +48,12 @@ func (tx *Tx) BranchRecords(ctx context.Context, names []string) (map[string]bra
 }
 
 // OpenedBranches names the branches that were opened, and of which there has been news since a time.
-func (tx *Tx) OpenedBranches(ctx context.Context, since time.Time) ([]string, error) {
+func (tx *Tx) OpenedBranches(ctx context.Context, since time.Time, f api.BranchFilter) ([]string, error) {
 	return collect(ctx, tx.Queries, pgx.RowTo[string],
-		`SELECT name FROM branches WHERE project_id = $1 AND opened_at > '0001-01-01Z' AND updated_at > $2`,
-		tx.Version.Project, since)
+		`SELECT name FROM branches WHERE project_id = $1 AND opened_at > '0001-01-01Z' AND updated_at > $2
+			AND (NOT $3 OR name = ANY($4) OR landed_in = ''
+				OR landed_head <> CASE WHEN head_at > pushed_at THEN head ELSE pushed END)`,
+		tx.Version.Project, since, f.Open, f.Also)
 }
 
 // BranchesAt names the branches that had one of the commits as a head, for an archived claim or under another branch.
@@ -59,7 +61,7 @@ func (tx *Tx) BranchesAt(ctx context.Context, commits []api.Commit) ([]string, e
 	return collect(ctx, tx.Queries, pgx.RowTo[string], `SELECT h.branch FROM unnest($2::text[]) wanted,
 			LATERAL (SELECT branch FROM claim_history WHERE head = wanted AND project_id + 0 = $1 LIMIT 100) h
 			WHERE h.branch IS NOT NULL
-		UNION SELECT name FROM branches WHERE project_id = $1 AND built_on && $2::text[]`,
+		UNION SELECT name FROM branches WHERE project_id = $1 AND (built_on && $2::text[] OR landed_head = ANY($2))`,
 		tx.Version.Project, plain(commits))
 }
 
@@ -76,12 +78,12 @@ func (tx *Tx) SaveBranches(ctx context.Context, records []branch.Record) error {
 	batch := &pgx.Batch{}
 	for _, r := range records {
 		batch.Queue(`INSERT INTO branches (project_id, `+branchColumns+`)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
 			ON CONFLICT (project_id, name) DO UPDATE SET updated_at = DEFAULT, (`+branchColumns+`) =
-				($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`,
+				($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
 			tx.Version.Project, r.Name, r.Head, r.HeadAt, r.Pushed, r.PushedAt, r.Remote, r.Gone, r.Pull, r.ProviderAt,
 			r.OpenedAt, r.LandedHead, r.LandedIn, r.Closed, r.NamedBase, r.Target, r.ConfiguredBase,
-			plain(r.BuiltOn), r.Stack, r.Verification)
+			plain(r.BuiltOn), r.Stack, r.Verification, r.LandedAt, r.WithdrawnAt)
 	}
 	return tx.conn.SendBatch(ctx, batch).Close()
 }

@@ -33,6 +33,17 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 				AND name NOT IN (SELECT unnest(ARRAY[base_name, policy->>'base']) FROM projects WHERE id = $1)
 				AND name NOT IN (SELECT base FROM claims WHERE project_id = $1 AND base IS NOT NULL)
 				AND name NOT IN (SELECT branch FROM claims WHERE project_id = $1 AND branch IS NOT NULL) LIMIT $3))`,
+			// The record of changes keeps whatever a branch that was read lately still holds.
+			`DELETE FROM readings WHERE ctid = ANY(ARRAY(SELECT ctid FROM readings WHERE project_id = $1 AND read_at < $2
+				AND branch NOT IN (SELECT name FROM branches WHERE project_id = $1) LIMIT $3))`,
+			`DELETE FROM marks WHERE ctid = ANY(ARRAY(SELECT ctid FROM marks m WHERE project_id = $1 AND made_at < $2
+				AND NOT EXISTS (SELECT FROM readings r, jsonb_array_elements_text(r.commits) held
+					WHERE r.project_id = $1 AND held = m.commit) LIMIT $3))`,
+			`WITH gone AS (DELETE FROM changes WHERE ctid = ANY(ARRAY(SELECT ctid FROM changes c WHERE project_id = $1 AND made_at < $2
+					AND NOT EXISTS (SELECT FROM marks m, jsonb_array_elements(m.revisions) held
+						WHERE m.project_id = $1 AND held->>'change' = c.id) LIMIT $3)) RETURNING id),
+				unlisted AS (DELETE FROM landed WHERE project_id = $1 AND change IN (SELECT id FROM gone))
+			SELECT FROM gone`,
 		} {
 			for more := true; more; {
 				if more, err = s.exec(ctx, sql, p.ID, now.Add(-retention), pruneBatch); err != nil {

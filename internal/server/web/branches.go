@@ -22,7 +22,7 @@ func (v *visit) readBranches(named ...string) (b branches, err error) {
 	if b.at, err = v.snapshot(); err != nil {
 		return b, err
 	}
-	known, err := v.Service.Merges.Branches(v.r.Context(), v.Access)
+	known, err := v.Service.Merges.Branches(v.r.Context(), v.Access, api.BranchFilter{})
 	if err != nil {
 		return b, err
 	}
