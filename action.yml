@@ -40,10 +40,11 @@ runs:
       run: |
         cd "$GITHUB_ACTION_PATH"
         echo "hash=$(find go.mod go.sum api cmd internal migrations -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
+    # A cache is found only by the path as it was written, so that cannot be the runner's temporary directory.
     - uses: actions/cache/restore@v6
       id: cache
       with:
-        path: ${{ runner.temp }}/overlane
+        path: ~/.cache/overlane-action/${{ steps.source.outputs.hash }}
         key: overlane-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
     - uses: actions/setup-go@v7
       if: steps.cache.outputs.cache-hit != 'true'
@@ -53,12 +54,14 @@ runs:
     - name: Build overlane
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: CGO_ENABLED=0 go -C "$GITHUB_ACTION_PATH" build -o "$RUNNER_TEMP/overlane" ./cmd/overlane
+      env:
+        BUILD: ${{ steps.source.outputs.hash }}
+      run: CGO_ENABLED=0 go -C "$GITHUB_ACTION_PATH" build -o ~/.cache/overlane-action/"$BUILD"/overlane ./cmd/overlane
     # It is saved now, since a cache's own last step does not run in a job that fails.
     - uses: actions/cache/save@v6
       if: steps.cache.outputs.cache-hit != 'true'
       with:
-        path: ${{ runner.temp }}/overlane
+        path: ~/.cache/overlane-action/${{ steps.source.outputs.hash }}
         key: ${{ steps.cache.outputs.cache-primary-key }}
     - name: Check the branch
       id: check
@@ -70,8 +73,9 @@ runs:
         OVERLANE_PROJECT: ${{ inputs.project }}
         OVERLANE_TARGET: ${{ inputs.base }}
         BRANCH: ${{ inputs.branch }}
+        BUILD: ${{ steps.source.outputs.hash }}
         PEERS: ${{ inputs.peers }}
         PULL: ${{ github.event.pull_request.number }}
         PULL_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
         FETCH_TOKEN: ${{ inputs.github-token }}
-      run: '"$GITHUB_ACTION_PATH/scripts/github-gate.sh" "$RUNNER_TEMP/overlane"'
+      run: '"$GITHUB_ACTION_PATH/scripts/github-gate.sh" ~/.cache/overlane-action/"$BUILD"/overlane'
