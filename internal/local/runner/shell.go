@@ -14,7 +14,7 @@ import (
 
 // shell runs a command line so that nothing it starts outlasts it. The context's end counts as a timeout.
 func shell(ctx context.Context, line, dir string, job Job, out io.Writer) Result {
-	cmd, endAll, err := processGroup(ctx, line)
+	cmd, endAll, err := Group(ctx, "sh", "-c", line)
 	if err != nil {
 		return ended(Fault, "starting the command: %v", err)
 	}

@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-// processGroup uses the sh that comes with git. Only the command itself can be ended here, and not its children.
-func processGroup(ctx context.Context, line string) (cmd *exec.Cmd, endAll func(), err error) {
-	return exec.CommandContext(ctx, "sh", "-c", line), func() {}, nil
+// Group makes a command. Only the command itself can be ended here, and not its children.
+func Group(ctx context.Context, argv ...string) (cmd *exec.Cmd, endAll func(), err error) {
+	return exec.CommandContext(ctx, argv[0], argv[1:]...), func() {}, nil
 }
