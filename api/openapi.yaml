@@ -753,9 +753,10 @@ components:
           enum:
             - overlane
             - github
+            - gitea
           type: string
         webhook_secret:
-          description: "Default for github: a new random one."
+          description: "Default for a forge: a new random one."
           type: string
       type: object
     EraseRequest:
@@ -1308,6 +1309,7 @@ components:
           enum:
             - overlane
             - github
+            - gitea
           type: string
         webhook_path:
           type: string
@@ -1338,9 +1340,10 @@ components:
           enum:
             - overlane
             - github
+            - gitea
           type: string
         webhook_secret:
-          description: "Default for github: a new random one."
+          description: "Default for a forge: a new random one."
           type: string
       required:
         - name
@@ -3348,10 +3351,18 @@ paths:
                 $ref: "#/components/schemas/Failure"
           description: Error
       summary: Create a token
-  /v1/projects/{project}/webhooks/github:
+  /v1/projects/{project}/webhooks/gitea:
     post:
-      operationId: deliver-github-webhook
+      operationId: deliver-gitea-webhook
       parameters:
+        - in: header
+          name: X-Gitea-Event
+          schema:
+            type: string
+        - in: header
+          name: X-Gitea-Signature
+          schema:
+            type: string
         - description: The project's name, with / written as %2F.
           in: path
           name: project
@@ -3359,6 +3370,34 @@ paths:
           schema:
             description: The project's name, with / written as %2F.
             type: string
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              contentMediaType: application/octet-stream
+              format: binary
+              type: string
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WebhookResult"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      security:
+        - {}
+      summary: Take a signed push or pull_request webhook
+  /v1/projects/{project}/webhooks/github:
+    post:
+      operationId: deliver-github-webhook
+      parameters:
         - in: header
           name: X-GitHub-Event
           schema:
@@ -3366,6 +3405,13 @@ paths:
         - in: header
           name: X-Hub-Signature-256
           schema:
+            type: string
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
             type: string
       requestBody:
         content:

@@ -12,10 +12,13 @@ const (
 	ProviderGitea    Provider = "gitea"
 )
 
+// Providers lists them.
+func Providers() []Provider { return []Provider{ProviderOverlane, ProviderGitHub, ProviderGitea} }
+
 // Project is one repository's claims, rules and evidence.
 type Project struct {
 	Name          string    `json:"name"`
-	Provider      Provider  `json:"provider" enum:"overlane,github"`
+	Provider      Provider  `json:"provider" enum:"overlane,github,gitea"`
 	CreatedAt     time.Time `json:"created_at"`
 	WebhookSecret string    `json:"webhook_secret,omitempty" doc:"Only when it is made."`
 	WebhookPath   string    `json:"webhook_path,omitempty"`
@@ -34,8 +37,8 @@ type ProjectRequest struct {
 
 // Connection sets a project's provider.
 type Connection struct {
-	Provider      Provider `json:"provider,omitempty" enum:"overlane,github"`
-	WebhookSecret string   `json:"webhook_secret,omitempty" doc:"Default for github: a new random one."`
+	Provider      Provider `json:"provider,omitempty" enum:"overlane,github,gitea"`
+	WebhookSecret string   `json:"webhook_secret,omitempty" doc:"Default for a forge: a new random one."`
 }
 
 // ExportFormat is the version of Export that this build writes.

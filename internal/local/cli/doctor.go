@@ -41,7 +41,7 @@ func (d *diagnosis) add(name string, status health, message, remedy string) {
 func (a serverCommands) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check git, the server, the disk, the token, the project, the clone and the hooks",
+		Short:   "Check git, the server, the disk, the token, the project, the clone, the forge and the hooks",
 		Long:    "Check the set-up and give a remedy for each problem. Exits 1 if a check failed.",
 		Example: `  overlane doctor`,
 		Args:    cobra.NoArgs,
@@ -75,6 +75,7 @@ func (a serverCommands) diagnose(ctx context.Context) *diagnosis {
 	a.diagnoseServer(ctx, w, d)
 	diagnoseDisk(ctx, w, d)
 	diagnoseClone(w, d)
+	diagnoseForge(ctx, w.Repo, "", d)
 	diagnoseHooks(ctx, w.Repo, d)
 	return d
 }

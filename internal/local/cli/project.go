@@ -56,8 +56,8 @@ func (a settingsCommands) projectCommand() *cobra.Command {
 
 func providerFlag(cmd *cobra.Command, c *api.Connection) {
 	choiceFlag(cmd, &c.Provider, "provider",
-		"github also takes webhooks, signed with OVERLANE_WEBHOOK_SECRET or a new secret",
-		api.ProviderOverlane, api.ProviderGitHub)
+		"a forge also takes webhooks, signed with OVERLANE_WEBHOOK_SECRET or a new secret",
+		api.Providers()...)
 	c.WebhookSecret = strings.TrimSpace(os.Getenv("OVERLANE_WEBHOOK_SECRET"))
 }
 
@@ -118,7 +118,11 @@ func (a settingsCommands) projectConnectCommand() *cobra.Command {
 func (a settingsCommands) printProject(w *checkout.Workspace, verb string, p api.Project) {
 	a.out.line("%s %s", green(verb), bold(p.Name))
 	if p.WebhookPath != "" {
-		a.out.fields("webhook URL", w.Client.URL+p.WebhookPath, "events", "push, pull_request",
+		events := "push, pull_request"
+		if p.Provider == api.ProviderGitea {
+			events += ", delete"
+		}
+		a.out.fields("webhook URL", w.Client.URL+p.WebhookPath, "events", events,
 			"secret", p.WebhookSecret+" (shown only now)")
 	}
 }

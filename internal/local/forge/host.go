@@ -34,6 +34,8 @@ type Host interface {
 	// RequestMerge asks once, for a pull request as it was just seen. Use Forge.Merge.
 	RequestMerge(ctx context.Context, p Pull, m Merge) (MergeResult, error)
 	Retarget(ctx context.Context, number int, target string) error
+	// Close closes a pull request without merging it. Gitea neither merges nor closes one whose head is in its target.
+	Close(ctx context.Context, number int) error
 	CreatePull(ctx context.Context, p NewPull) (Pull, error)
 	PostCheck(ctx context.Context, commit api.Commit, c Check) error
 	// PutComment edits a comment, or adds it if it has no ID.

@@ -3,10 +3,27 @@
 package forge
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
 
 	"github.com/overlane/overlane/api"
 )
+
+// Webhook is how one forge delivers.
+type Webhook struct {
+	Forge                        api.Provider
+	EventHeader, SignatureHeader string
+	Read                         func(event, signature string, body []byte) Delivery
+}
+
+// IsHMAC reports whether a signature is the hex HMAC-SHA256 of some bytes under a secret.
+func IsHMAC(signature, secret string, signed []byte) bool {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(signed)
+	return secret != "" && hmac.Equal([]byte(signature), []byte(hex.EncodeToString(mac.Sum(nil))))
+}
 
 // Delivery is one webhook request.
 type Delivery interface {
@@ -45,8 +62,13 @@ type Update struct {
 	Repository Repository
 	Change     Change
 	Branch     string
-	// Before is the tip that a push replaced, and Head the tip that it left, or that was deleted or merged.
+	// Before is the tip that a push replaced, and Head the tip that it left, or that was deleted or merged. A
+	// deletion may lack it.
 	Before, Head api.Commit
+	// Created marks a push that made the branch, where At cannot tell that from the deletion before it.
+	Created bool
+	// InTurn marks a push of which the forge does not say what it replaced. Within a second, the last to arrive counts.
+	InTurn bool
 	// At is the forge's time for the change, in whole seconds.
 	At time.Time
 

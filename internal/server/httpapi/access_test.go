@@ -82,6 +82,7 @@ func routeCases() map[string]routeCase {
 		"revoke-tokens":       {owners, "principal=pat", ""},
 		// It takes a signature, and no token stands in for that.
 		"deliver-github-webhook": {noMember, "", `{}`},
+		"deliver-gitea-webhook":  {noMember, "", `{}`},
 	}
 }
 

@@ -3,13 +3,8 @@ package httpapi
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/server/forge/github"
 )
-
-const webhookPath = projectPath + "/webhooks/github"
 
 type voidInput struct {
 	InProject
@@ -24,13 +19,6 @@ type branchesInput struct {
 type readinessInput struct {
 	InProject
 	Branch string `query:"branch" required:"true"`
-}
-
-type webhookInput struct {
-	InProject
-	Event     string `header:"X-GitHub-Event"`
-	Signature string `header:"X-Hub-Signature-256"`
-	RawBody   []byte
 }
 
 func (s *Server) addMergeRoutes() {
@@ -67,22 +55,6 @@ func (s *Server) addMergeRoutes() {
 		"Judge an open branch at the heads last reported",
 		func(ctx context.Context, in *readinessInput) (api.Readiness, error) {
 			return s.Service.Merges.Readiness(ctx, in.access(ctx), in.Branch)
-		},
-	)
-}
-
-func (s *Server) addWebhookRoute() {
-	route(
-		s,
-		"POST "+webhookPath,
-		"deliver-github-webhook",
-		"Take a signed push or pull_request webhook",
-		func(ctx context.Context, in *webhookInput) (api.WebhookResult, error) {
-			delivery := github.Delivery{Event: in.Event, Signature: in.Signature, Body: in.RawBody}
-			return s.Service.Merges.Deliver(ctx, in.Project, delivery)
-		},
-		func(op *huma.Operation) {
-			op.MaxBodyBytes, op.Security = github.MaxPayloadBytes, []map[string][]string{{}}
 		},
 	)
 }

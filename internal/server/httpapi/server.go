@@ -49,13 +49,12 @@ func New(options Options) *Server {
 	s.addMergeRoutes()
 	s.addSettingsRoutes()
 	s.addAccountRoutes()
-	s.addWebhookRoute()
+	s.addWebhookRoutes(routes)
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, api.Fail(api.CodeNotFound, "this server has no route %s %s", r.Method, r.URL.EscapedPath()))
 	})
 
 	s.mux.Handle("/v1/", s.Authenticated(routes))
-	s.mux.Handle("POST "+webhookPath, routes)
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	if s.Metrics != nil {

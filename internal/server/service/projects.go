@@ -96,7 +96,7 @@ func readConnection(c api.Connection) (api.Connection, error) {
 	} else {
 		c.WebhookSecret = ""
 	}
-	return c, text.FirstInvalid(text.OneOf("provider", c.Provider, api.ProviderOverlane, api.ProviderGitHub),
+	return c, text.FirstInvalid(text.OneOf("provider", c.Provider, api.Providers()...),
 		text.Line("webhook_secret", c.WebhookSecret, api.MaxLabelLength))
 }
 

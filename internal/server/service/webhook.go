@@ -32,7 +32,7 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 		return api.WebhookResult{}, err
 	}
 	// One answer for all three causes, so that a stranger learns nothing about projects.
-	if !d.SignedBy(p.WebhookSecret) {
+	if !d.SignedBy(p.WebhookSecret) || p.Provider != d.Forge() {
 		return api.WebhookResult{}, d.Refusal()
 	}
 	u, err := d.Update()
@@ -64,6 +64,8 @@ func checkUpdate(u forge.Update) error {
 		return err
 	case u.Pull < 0 || u.Pull > math.MaxInt32:
 		return api.Invalid("number", "is out of range")
+	case u.Change == forge.Deleted && u.Head == "":
+		return checkBranch("ref", u.Branch)
 	}
 	return text.FirstInvalid(checkSide("ref", u.Branch, "sha", u.Head), checkCommit("merge_commit_sha", u.MergedAs),
 		checkBranch("base", u.Target))
@@ -72,6 +74,10 @@ func checkUpdate(u forge.Update) error {
 // isAbout tells a project's own repository from the others that an organisation's webhook delivers for.
 func isAbout(project string, known store.Repository, r forge.Repository) bool {
 	host, name, _ := strings.Cut(project, "/")
+	// A forge can be served below a path.
+	for strings.Count(name, "/") > 1 {
+		_, name, _ = strings.Cut(name, "/")
+	}
 	return !strings.Contains(host, ".") || name == "" || known.ForgeID != "" && known.ForgeID == r.ID ||
 		strings.EqualFold(name, r.Name) || strings.EqualFold(name, r.FormerName)
 }
@@ -104,6 +110,9 @@ func (t *transaction) deliver(project string, hash []byte, u forge.Update, by ap
 }
 
 func (e *branchEdits) apply(u forge.Update, projectBase string) (outcome string) {
+	if u.Head = cmp.Or(u.Head, e.records[u.Branch].Pushed); u.Head == "" {
+		return changesNoBranch
+	}
 	claims := e.claimsOn(u.Branch)
 	applied := fmt.Sprintf("%s %s at %s", u.Branch, u.Change, u.Head.Short())
 	// Anybody can name a fork's branch after one of ours; only its commit ties it to a claim.
@@ -174,5 +183,5 @@ func supersedes(u forge.Update, r branch.Record) bool {
 	if !u.At.Equal(r.ProviderAt) {
 		return u.At.After(r.ProviderAt)
 	}
-	return u.Before == r.Pushed || u.Head == r.Pushed && !r.Closed
+	return u.Before == r.Pushed || (u.Head == r.Pushed || u.InTurn) && !r.Closed || u.Created && r.Closed
 }

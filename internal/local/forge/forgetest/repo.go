@@ -133,7 +133,7 @@ func (r *Repo) ProposeFromFork(branch, target string, files gittest.Files) forge
 		)
 	}
 	r.Work.Branch("fork-"+branch, string(r.Tip(target)), files)
-	r.Work.Git("push", "-q", "fork", "HEAD:refs/heads/"+branch)
+	r.Work.Git("push", "-q", "fork", "+HEAD:refs/heads/"+branch)
 	return r.Open(Outsider, string(Outsider)+":"+branch, target, false)
 }
 
@@ -162,7 +162,7 @@ func (r *Repo) Pull(number int) forge.Pull {
 // Close closes a pull request without merging it.
 func (r *Repo) Close(number int) {
 	r.t.Helper()
-	r.Do(Owner, http.MethodPatch, fmt.Sprintf("/pulls/%d", number), object{"state": "closed"}, nil)
+	must(r.t, r.asOwner.Close(r.t.Context(), number))
 }
 
 // Merge presses a pull request's button as Owner, and returns the target's new tip.

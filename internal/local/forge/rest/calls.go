@@ -116,6 +116,11 @@ func (c *Client) Retarget(ctx context.Context, number int, target string) error 
 	return c.Do(ctx, http.MethodPatch, c.PullPath(number), map[string]string{"base": target}, nil)
 }
 
+// Close implements forge.Host.
+func (c *Client) Close(ctx context.Context, number int) error {
+	return c.Do(ctx, http.MethodPatch, c.PullPath(number), map[string]string{"state": "closed"}, nil)
+}
+
 // Checks returns a commit's statuses.
 func (c *Client) Checks(ctx context.Context, commit api.Commit) ([]forge.Check, error) {
 	type status struct {

@@ -3,9 +3,6 @@ package github
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"net/url"
 	"path"
@@ -20,6 +17,14 @@ import (
 // MaxPayloadBytes is the size past which GitHub does not deliver.
 const MaxPayloadBytes = 25 << 20
 
+// Webhook is how GitHub delivers.
+func Webhook() forge.Webhook {
+	return forge.Webhook{
+		Forge: api.ProviderGitHub, EventHeader: "X-GitHub-Event", SignatureHeader: "X-Hub-Signature-256",
+		Read: func(event, signature string, body []byte) forge.Delivery { return Delivery{event, signature, body} },
+	}
+}
+
 // Delivery is one request from GitHub.
 type Delivery struct {
 	Event     string // X-GitHub-Event
@@ -29,9 +34,8 @@ type Delivery struct {
 
 // SignedBy reports whether the body's HMAC-SHA256 under the secret is the signature.
 func (d Delivery) SignedBy(secret string) bool {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(d.Body)
-	return secret != "" && hmac.Equal([]byte(d.Signature), []byte("sha256="+hex.EncodeToString(mac.Sum(nil))))
+	signature, isSHA256 := strings.CutPrefix(d.Signature, "sha256=")
+	return isSHA256 && forge.IsHMAC(signature, secret, d.Body)
 }
 
 // Forge implements forge.Delivery.
