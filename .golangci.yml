@@ -40,6 +40,7 @@ linters:
             - "**/internal/claim/*.go"
             - "**/internal/mergecheck/*.go"
             - "**/internal/branch/*.go"
+            - "**/internal/queue/*.go"
             - "!$test"
           list-mode: strict
           allow:

@@ -30,6 +30,14 @@ const (
 	EventModule   EventKind = "module"
 	EventToken    EventKind = "token"
 	EventProject  EventKind = "project"
+
+	// These come from the merge queue. EventRejected is a branch that a lander turned away without a run.
+	EventHeld     EventKind = "held"
+	EventResumed  EventKind = "resumed"
+	EventApproved EventKind = "approved"
+	EventBumped   EventKind = "bumped"
+	EventRejected EventKind = "rejected"
+	EventLander   EventKind = "lander"
 )
 
 // EventKinds lists every kind of event.
@@ -39,6 +47,7 @@ func EventKinds() []EventKind {
 		EventExpired, EventBroken, EventMoved, EventLanded, EventClosed, EventChecked,
 		EventVoided, EventPolicy, EventRule, EventModule, EventToken, EventProject,
 		EventNarrowed, EventRefused, EventOpened, EventUnlanded, EventVerified,
+		EventHeld, EventResumed, EventApproved, EventBumped, EventRejected, EventLander,
 	}
 }
 
@@ -61,7 +70,7 @@ type ActivityFilter struct {
 	Claim     ClaimID   `query:"claim"`
 	Task      string    `query:"task"`
 	Principal string    `query:"principal"`
-	Brief     bool      `query:"brief" doc:"Leave out the events of the kinds checked and moved."`
+	Brief     bool      `query:"brief" doc:"Leave out the events of the kinds checked, moved and lander."`
 	PathFilter
 	// Since selects only events this recent.
 	Since  Duration

@@ -55,7 +55,8 @@ type ReleaseRequest struct {
 	Resumed bool `json:"resumed,omitempty" doc:"With done: a claim that has expired is done too, unless its work was given up."`
 	// Unfinished also takes back the finish of a done claim that has not landed.
 	Unfinished bool   `json:"unfinished,omitempty" doc:"End the claim as expired: its work is kept, and lands only by name."`
-	Reason     string `json:"reason,omitempty" doc:"With unfinished: why."`
+	Reason     string `json:"reason,omitempty" doc:"With unfinished or hold: why."`
+	Hold       bool   `json:"hold,omitempty" doc:"With done or unfinished: hold the branch in the same step, so that no lander takes it."`
 }
 
 // WidenRequest adds to an active claim's scope. It is refused rather than queued.

@@ -26,6 +26,8 @@ const (
 	CodeCap             Code = "cap"
 	CodeDeadlock        Code = "deadlock"
 	CodeUntranslated    Code = "untranslated"
+	CodeTooLate         Code = "too_late"
+	CodeNotLeading      Code = "not_leading"
 	CodeThrottled       Code = "throttled"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
@@ -50,7 +52,7 @@ func (c Code) Status() int {
 		return http.StatusUnauthorized
 	case CodeForbidden, CodeNotHolder, CodeStaleFence:
 		return http.StatusForbidden
-	case CodeAlreadyExists, CodeOverlap, CodeCap, CodeDeadlock, CodeUntranslated:
+	case CodeAlreadyExists, CodeOverlap, CodeCap, CodeDeadlock, CodeUntranslated, CodeTooLate, CodeNotLeading:
 		return http.StatusConflict
 	case CodeThrottled:
 		return http.StatusTooManyRequests

@@ -74,6 +74,10 @@ const (
 	// ReasonParent is a branch that waits for the branch that it is stacked on.
 	ReasonParent       ReasonCode = "parent"
 	ReasonVerifyFailed ReasonCode = "verify_failed"
+	// Only a landing gives these: for a hold or a pause, for a missing approval, and for whatever else ends an offer.
+	ReasonHeld      ReasonCode = "held"
+	ReasonReview    ReasonCode = "review"
+	ReasonWithdrawn ReasonCode = "withdrawn"
 )
 
 // Reason is one thing in the way of a merge.

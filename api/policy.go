@@ -20,20 +20,31 @@ const (
 	PeersNone  Peers = "none"
 )
 
+// ApprovalPolicy says whose consent work needs before it lands.
+type ApprovalPolicy string
+
+// The approval policies.
+const (
+	ApprovalNone   ApprovalPolicy = "none"
+	ApprovalPerson ApprovalPolicy = "person"
+)
+
 // Policy is a project's settings.
 type Policy struct {
-	Overlap      OverlapPolicy `json:"overlap" enum:"serialise,refuse,allow"`
-	QueueTimeout Duration      `json:"queue_timeout"`
-	Base         string        `json:"base" doc:"Empty: origin/HEAD's branch, else main, else master."`
-	Peers        Peers         `json:"peers,omitempty" enum:"all,ahead,none" doc:"Which open branches can make a branch not ready; all by default."`
+	Overlap      OverlapPolicy  `json:"overlap" enum:"serialise,refuse,allow"`
+	QueueTimeout Duration       `json:"queue_timeout"`
+	Base         string         `json:"base" doc:"Empty: origin/HEAD's branch, else main, else master."`
+	Peers        Peers          `json:"peers,omitempty" enum:"all,ahead,none" doc:"Which open branches can make a branch not ready; all by default."`
+	Approval     ApprovalPolicy `json:"approval,omitempty" enum:"none,person" doc:"Whose consent a branch needs to land; none by default."`
 }
 
 // PolicyChange sets the parts of a policy that it names.
 type PolicyChange struct {
-	Overlap      OverlapPolicy `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow"`
-	QueueTimeout Duration      `json:"queue_timeout,omitempty"`
-	Base         *string       `json:"base,omitempty"`
-	Peers        Peers         `json:"peers,omitempty" enum:"all,ahead,none"`
+	Overlap      OverlapPolicy  `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow"`
+	QueueTimeout Duration       `json:"queue_timeout,omitempty"`
+	Base         *string        `json:"base,omitempty"`
+	Peers        Peers          `json:"peers,omitempty" enum:"all,ahead,none"`
+	Approval     ApprovalPolicy `json:"approval,omitempty" enum:"none,person"`
 }
 
 // Preset names a ready-made set of limits.
@@ -64,20 +75,22 @@ const (
 	LimitPerAgent  LimitName = "per_agent"
 	LimitPerPerson LimitName = "per_person"
 	LimitOverlap   LimitName = "overlap"
+	LimitApproval  LimitName = "approval"
 )
 
-// Rule sets limits and an overlap policy for a path and all below it.
+// Rule sets limits and policies for a path and all below it.
 type Rule struct {
 	Path string `json:"path" required:"false" doc:"Empty for the whole project."`
 	Limits
-	Overlap OverlapPolicy `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow" doc:"Settles the overlaps that lie on this path, in place of the project's policy."`
+	Overlap  OverlapPolicy  `json:"overlap,omitempty" enum:"serialise,serialize,refuse,allow" doc:"Settles the overlaps that lie on this path, in place of the project's policy."`
+	Approval ApprovalPolicy `json:"approval,omitempty" enum:"none,person" doc:"Whose consent work that touches this path needs, in place of the project's policy."`
 }
 
 // RuleChange sets a rule: the preset first, then the limits that it names.
 type RuleChange struct {
 	Rule
 	Preset  Preset      `json:"preset,omitempty" enum:"hackathon,team,org"`
-	Inherit []LimitName `json:"inherit,omitempty" enum:"lease,hold_limit,per_agent,per_person,overlap" doc:"Limits to take from the next wider rule again. A rule left with none is removed."`
+	Inherit []LimitName `json:"inherit,omitempty" enum:"lease,hold_limit,per_agent,per_person,overlap,approval" doc:"Limits to take from the next wider rule again. A rule left with none is removed."`
 }
 
 // RuleList is a project's rules, the widest first.

@@ -27,11 +27,20 @@ func (b *Board) OnBranches() []*Claim {
 // Land records that a lingering claim's work is in the base. The claim stays, because a new holder's
 // branch may still lack that commit, and because the base may yet lose it.
 func (b *Board) Land(c *Claim, head, in api.Commit, by api.Actor, now time.Time) {
+	b.land(c, api.EventLanded, head, in, by, now)
+}
+
+// LandAlong is Land for a further claim of a branch whose landing is in the log already.
+func (b *Board) LandAlong(c *Claim, head, in api.Commit, by api.Actor, now time.Time) {
+	b.land(c, api.EventMoved, head, in, by, now)
+}
+
+func (b *Board) land(c *Claim, kind api.EventKind, head, in api.Commit, by api.Actor, now time.Time) {
 	if !c.Lingers || c.LandedIn == in {
 		return
 	}
 	c.Position.Head, c.LandedIn = head, in
-	b.record(c, api.EventLanded, by, c.Position.Branch+" in "+in.Short(), now)
+	b.record(c, kind, by, c.Position.Branch+" in "+in.Short(), now)
 }
 
 // Finish ends as done an active claim whose branch its own principal has landed.

@@ -43,6 +43,14 @@ func (b *Board) FinishResumed(c *Claim, proof Proof, position api.Position, now 
 	return b.Release(c, proof, true, position, now)
 }
 
+// Offer makes the work that an ended claim left count as finished, as it is.
+func (b *Board) Offer(c *Claim, by api.Actor, now time.Time) {
+	if c.awaitsLanding() && (c.State != api.StateDone || c.Position.Uncommitted != "") {
+		c.State, c.EndReason, c.Position.Uncommitted = api.StateDone, by.String()+" offered the work as it is", ""
+		b.record(c, api.EventDone, by, c.EndReason, now)
+	}
+}
+
 func (c *Claim) awaitsLanding() bool { return c.Lingers && c.LandedIn == "" }
 
 // amendEnd changes what a lingering claim says of its work. Its scope stays free, and the time of its end stands.

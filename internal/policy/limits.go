@@ -24,7 +24,10 @@ func DefaultLimits() api.Limits {
 
 // LimitNames lists the limits that a rule can set.
 func LimitNames() []api.LimitName {
-	return []api.LimitName{api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson, api.LimitOverlap}
+	return []api.LimitName{
+		api.LimitLease, api.LimitHoldLimit, api.LimitPerAgent, api.LimitPerPerson, api.LimitOverlap,
+		api.LimitApproval,
+	}
 }
 
 // MeansInherit reports whether what was typed for a limit asks for the next wider rule's.
@@ -81,6 +84,9 @@ func DescribeChange(change api.RuleChange) string {
 	if change.Overlap != "" {
 		parts = append(parts, "overlap "+string(change.Overlap))
 	}
+	if change.Approval != "" {
+		parts = append(parts, "approval "+string(change.Approval))
+	}
 	for _, name := range change.Inherit {
 		parts = append(parts, strings.ReplaceAll(string(name), "_", " ")+" inherited")
 	}
@@ -109,7 +115,7 @@ func without(l api.Limits, names []api.LimitName) (api.Limits, error) {
 			l.PerAgent = 0
 		case api.LimitPerPerson:
 			l.PerPerson = 0
-		case api.LimitOverlap: // A rule keeps it beside its limits.
+		case api.LimitOverlap, api.LimitApproval: // A rule keeps them beside its limits.
 		default:
 			return l, text.OneOf("inherit", name, LimitNames()...)
 		}

@@ -44,6 +44,10 @@ func Change(p api.Policy, change api.PolicyChange) (api.Policy, error) {
 		}
 		p.Peers = change.Peers
 	}
+	if err := checkApproval(change.Approval); err != nil {
+		return p, err
+	}
+	p.Approval = cmp.Or(change.Approval, p.Approval)
 	if change.Base != nil {
 		p.Base = *change.Base
 	}

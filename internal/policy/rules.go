@@ -16,8 +16,9 @@ const mostRules = 1000
 // Rules is an immutable set of rules, by path. The project's own rule has the path "".
 type Rules struct {
 	byPath map[string]rule
-	// overlaps has the few of those paths that set an overlap policy.
-	overlaps map[string]api.OverlapPolicy
+	// overlaps has the few of those paths that set an overlap policy, and approvals those that set an approval.
+	overlaps  map[string]api.OverlapPolicy
+	approvals map[string]api.ApprovalPolicy
 }
 
 type rule struct {
@@ -60,6 +61,9 @@ func (r Rules) Move(from string, change api.RuleChange) (Rules, error) {
 	if !slices.Contains(change.Inherit, api.LimitOverlap) {
 		change.Overlap = cmp.Or(change.Overlap, r.overlaps[from])
 	}
+	if !slices.Contains(change.Inherit, api.LimitApproval) {
+		change.Approval = cmp.Or(change.Approval, r.approvals[from])
+	}
 	if setsNothing(change) {
 		return moved, nil
 	}
@@ -67,11 +71,15 @@ func (r Rules) Move(from string, change api.RuleChange) (Rules, error) {
 }
 
 func setsNothing(change api.RuleChange) bool {
-	return change.Limits == (api.Limits{}) && change.Preset == "" && change.Overlap == "" && len(change.Inherit) == 0
+	return change.Limits == (api.Limits{}) && change.Preset == "" && change.Overlap == "" && change.Approval == "" &&
+		len(change.Inherit) == 0
 }
 
 func (r Rules) clone() Rules {
-	clone := Rules{byPath: map[string]rule{}, overlaps: map[string]api.OverlapPolicy{}}
+	clone := Rules{
+		byPath: map[string]rule{}, overlaps: map[string]api.OverlapPolicy{}, approvals: map[string]api.ApprovalPolicy{},
+	}
+	maps.Copy(clone.approvals, r.approvals)
 	maps.Copy(clone.byPath, r.byPath)
 	maps.Copy(clone.overlaps, r.overlaps)
 	return clone
@@ -89,7 +97,10 @@ func (r Rules) put(change api.RuleChange) error {
 	if err := r.putOverlap(path, change); err != nil {
 		return err
 	}
-	if limits == (api.Limits{}) && r.overlaps[path] == "" {
+	if err := r.putApproval(path, change); err != nil {
+		return err
+	}
+	if limits == (api.Limits{}) && r.overlaps[path] == "" && r.approvals[path] == "" {
 		if _, exists := r.byPath[path]; !exists {
 			return api.Invalid("path", "there is no rule for %s, so it inherits every limit already",
 				DescribePath(path))
@@ -129,7 +140,7 @@ func errGivenAndInherited() error {
 func changeLimits(old api.Limits, change api.RuleChange) (api.Limits, error) {
 	if setsNothing(change) {
 		return old, api.Invalid("rule",
-			"sets nothing: give a preset, a lease, a hold limit, a cap or an overlap policy")
+			"sets nothing: give a preset, a lease, a hold limit, a cap, an overlap policy or an approval")
 	}
 	given, err := without(change.Limits, change.Inherit)
 	if err = text.FirstInvalid(err, checkLimits(change.Limits)); err != nil {
@@ -159,6 +170,7 @@ func (r Rules) Remove(input string) (Rules, error) {
 	}
 	rest := r.clone()
 	delete(rest.overlaps, path)
+	delete(rest.approvals, path)
 	delete(rest.byPath, path)
 	return rest, nil
 }
@@ -192,7 +204,9 @@ func (r Rules) at(paths []string) []api.Rule {
 	list := []api.Rule{}
 	for _, path := range slices.Compact(paths) {
 		if found, ok := r.byPath[path]; ok {
-			list = append(list, api.Rule{Path: path, Limits: found.limits, Overlap: r.overlaps[path]})
+			list = append(list, api.Rule{
+				Path: path, Limits: found.limits, Overlap: r.overlaps[path], Approval: r.approvals[path],
+			})
 		}
 	}
 	return list

@@ -149,7 +149,7 @@ func Release(
 	r.Secret = cmp.Or(r.Secret, conversationSecret(w, c))
 	r.Proof = prove(w, c.ID, r.Proof)
 	if w.Task != "" && r.Done {
-		r = api.ReleaseRequest{Proof: r.Proof, Unfinished: true, Reason: offeredBySupervisor}
+		r = api.ReleaseRequest{Proof: r.Proof, Unfinished: true, Reason: offeredBySupervisor, Hold: r.Hold}
 	}
 	var warnings []string
 	if r.Done || r.Unfinished {

@@ -205,11 +205,14 @@ nothing lands it or builds on it unless it is named. With neither, the work is g
 Run by a person in the main checkout, it also frees the claims of that checkout's
 conversations, by their ids or with --all.`,
 		Example: `  overlane claim release --done
+  overlane claim release --done --hold
   overlane claim release --claim clm_abc123
   overlane claim release --all`,
 	}, s)
 	cmd.Flags().BoolVar(&asked.Done, "done", false, "the work is finished, and has yet to land")
 	cmd.Flags().BoolVar(&asked.Unfinished, "unfinished", false, "the work is half done; the claim ends as expired")
+	cmd.Flags().BoolVar(&asked.Hold, "hold", false, "with --done: keep the branch from landing until overlane queue resume")
+	cmd.Flags().StringVar(&asked.Reason, "reason", "", "with --hold or --unfinished: why")
 	cmd.MarkFlagsMutuallyExclusive("done", "unfinished")
 	countFlag(cmd, &asked.Fence, "fence", "fail unless this is the claim's fence")
 	return cmd

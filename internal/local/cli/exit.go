@@ -56,7 +56,7 @@ func exitFor(code api.Code) exitCode {
 		return exitEnded
 	case api.CodeUnauthenticated, api.CodeForbidden, api.CodeNotHolder, api.CodeStaleFence:
 		return exitDenied
-	case api.CodeOverlap, api.CodeCap, api.CodeDeadlock:
+	case api.CodeOverlap, api.CodeCap, api.CodeDeadlock, api.CodeTooLate:
 		return exitRefused
 	case api.CodeInterrupted:
 		return exitInterrupted

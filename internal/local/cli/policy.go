@@ -22,7 +22,7 @@ func (a settingsCommands) policyCommand() *cobra.Command {
 			return show(a.app, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
 		}),
 	}
-	return group("policy", "What happens when claims overlap", "  overlane policy set --overlap refuse", showPolicy,
+	return group("policy", "What happens when claims overlap, and what may land", "  overlane policy set --overlap refuse", showPolicy,
 		a.policySetCommand())
 }
 
@@ -35,7 +35,8 @@ func (a settingsCommands) policySetCommand() *cobra.Command {
 		Use:   "set",
 		Short: "Change the project's policy",
 		Example: `  overlane policy set --overlap refuse
-  overlane policy set --queue-timeout 1h --base develop`,
+  overlane policy set --queue-timeout 1h --base develop
+  overlane policy set --approval person`,
 		Args: cobra.NoArgs,
 	}
 	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
@@ -49,7 +50,8 @@ func (a settingsCommands) policySetCommand() *cobra.Command {
 	durationFlag(cmd, &change.QueueTimeout, "queue-timeout", "how long a new claim may wait in the queue")
 	cmd.Flags().StringVar(&base, "base", "", "the `branch` that work lands on; '' goes back to finding it")
 	peersFlag(cmd, &change.Peers)
-	cmd.MarkFlagsOneRequired("overlap", "queue-timeout", "base", "peers")
+	approvalFlag(cmd, &change.Approval)
+	cmd.MarkFlagsOneRequired("overlap", "queue-timeout", "base", "peers", "approval")
 	return cmd
 }
 
@@ -63,10 +65,16 @@ func (a settingsCommands) printPolicy(w *checkout.Workspace, p api.Policy) {
 		"queue timeout", p.QueueTimeout.String(),
 		"base", cmp.Or(p.Base, "origin/HEAD's branch, else main, else master"),
 		"peers", string(cmp.Or(p.Peers, api.PeersAll)),
+		"approval", string(cmp.Or(p.Approval, api.ApprovalNone)),
 	)
 }
 
 func overlapFlag(cmd *cobra.Command, target *api.OverlapPolicy) {
 	choiceFlag(cmd, target, "overlap", "queue, refuse or grant the later of two overlapping claims",
 		api.OverlapSerialise, "serialize", api.OverlapRefuse, api.OverlapAllow)
+}
+
+func approvalFlag(cmd *cobra.Command, target *api.ApprovalPolicy) {
+	choiceFlag(cmd, target, "approval", "whether work lands only after a person's overlane queue approve",
+		api.ApprovalNone, api.ApprovalPerson)
 }

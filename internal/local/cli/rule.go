@@ -14,7 +14,7 @@ import (
 )
 
 func (a settingsCommands) ruleCommand() *cobra.Command {
-	return group("rule", "Leases, hold limits, caps and overlap policies, for the project or a path",
+	return group("rule", "Leases, hold limits, caps, overlaps and approvals, for the project or a path",
 		"  overlane rule set --preset team",
 		a.ruleListCommand(), a.ruleSetCommand(), a.ruleRemoveCommand())
 }
@@ -48,7 +48,7 @@ func (a settingsCommands) ruleSetCommand() *cobra.Command {
 		Long: `Make or change a rule. What a rule leaves unset comes from the next wider one; "inherit"
 in place of a value unsets it again. Granted claims keep their hold limit, and get the new
 lease at their next renewal. With --overlap, the overlaps that lie on the path are settled
-by the rule and not by the project's policy.
+by the rule and not by the project's policy; --approval does the same for work that touches it.
 
   preset     lease  hold limit  per agent  per person
   hackathon  30m    2h          1          5
@@ -57,7 +57,8 @@ by the rule and not by the project's policy.
 		Example: `  overlane rule set --preset org
   overlane rule set --path db/migrations/ --lease 10m --hold-limit 1h
   overlane rule set --path db/migrations/ --lease inherit
-  overlane rule set --path CHANGES.md --overlap allow`,
+  overlane rule set --path CHANGES.md --overlap allow
+  overlane rule set --path .ci/ --approval person`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
 			if change.Path, err = w.ReadLiteralPath(ctx, change.Path); err != nil {
@@ -74,11 +75,12 @@ by the rule and not by the project's policy.
 	countFlag(cmd, &change.PerAgent, "per-agent", "most live claims of one agent")
 	countFlag(cmd, &change.PerPerson, "per-person", "most live claims of one principal")
 	overlapFlag(cmd, &change.Overlap)
+	approvalFlag(cmd, &change.Approval)
 	for _, name := range policy.LimitNames() {
 		flag := cmd.Flags().Lookup(strings.ReplaceAll(string(name), "_", "-"))
 		flag.Value = inheritableValue{flag.Value, name, &change}
 	}
-	cmd.MarkFlagsOneRequired("preset", "lease", "hold-limit", "per-agent", "per-person", "overlap")
+	cmd.MarkFlagsOneRequired("preset", "lease", "hold-limit", "per-agent", "per-person", "overlap", "approval")
 	return cmd
 }
 
@@ -130,10 +132,10 @@ func (a settingsCommands) printRules(list api.RuleList, askedAbout string) {
 			plain(policy.DescribePath(r.Path)), cell(r.Lease.String(), r.Lease != 0),
 			cell(r.HoldLimit.String(), r.HoldLimit != 0),
 			cell(strconv.Itoa(r.PerAgent), r.PerAgent != 0), cell(strconv.Itoa(r.PerPerson), r.PerPerson != 0),
-			cell(string(r.Overlap), r.Overlap != ""),
+			cell(string(r.Overlap), r.Overlap != ""), cell(string(r.Approval), r.Approval != ""),
 		})
 	}
-	a.out.table([]string{"PATH", "LEASE", "HOLD LIMIT", "PER AGENT", "PER PERSON", "OVERLAP"}, rows)
+	a.out.table([]string{"PATH", "LEASE", "HOLD LIMIT", "PER AGENT", "PER PERSON", "OVERLAP", "APPROVAL"}, rows)
 	where := "where no rule for a path applies"
 	if askedAbout != "" {
 		where = "for " + askedAbout

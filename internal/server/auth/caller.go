@@ -11,13 +11,18 @@ import (
 type Caller struct {
 	api.Identity
 	hash tokenHash
-	// trusted marks a webhook whose signature has been checked, which has no token.
+	// trusted marks a caller with no token: a webhook whose signature has been checked, or the server itself.
 	trusted bool
 }
 
 // Forge is the caller of a webhook whose signature has been checked.
 func Forge(name string) Caller {
 	return Caller{Identity: api.Identity{Token: api.Token{Principal: name, Role: api.RoleEditor}}, trusted: true}
+}
+
+// Itself is the server as a caller, which only reads.
+func Itself() Caller {
+	return Caller{Identity: api.Identity{Token: api.Token{Role: api.RoleViewer}}, trusted: true}
 }
 
 // Actor is the caller as claims and events name it.

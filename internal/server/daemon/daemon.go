@@ -83,7 +83,9 @@ func (d *daemon) startService(ctx context.Context, databaseURL string) (err erro
 		return err
 	}
 	d.metrics = httpapi.NewMetrics()
-	d.service = service.New(d.store, service.Options{Local: d.options.Local, Observe: d.metrics.Observe, Log: d.log})
+	d.service = service.New(d.store, service.Options{
+		Local: d.options.Local, Observe: d.metrics.Observe, Queue: d.metrics, Log: d.log,
+	})
 	d.onExit(func() error {
 		d.service.Close()
 		d.store.Close()

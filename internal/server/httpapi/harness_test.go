@@ -68,7 +68,7 @@ func newCluster(t *testing.T, size int) *cluster {
 	for _, db := range c.stores {
 		metrics := httpapi.NewMetrics()
 		log := slog.New(slog.NewTextHandler(&c.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-		s := service.New(db, service.Options{Observe: metrics.Observe, Log: log})
+		s := service.New(db, service.Options{Observe: metrics.Observe, Queue: metrics, Log: log})
 		must(s.Accounts.InstallAdministrator(t.Context(), "admin", adminToken, false))(t)
 		routes := httpapi.New(httpapi.Options{Service: s, Metrics: metrics})
 		listening := httptest.NewServer(routes)

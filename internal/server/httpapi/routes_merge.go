@@ -24,7 +24,12 @@ type readinessInput struct {
 func (s *Server) addMergeRoutes() {
 	route(s, "GET "+projectPath+"/branches", "list-branches", "List the base and the branches that claims keep open",
 		func(ctx context.Context, in *branchesInput) (api.Branches, error) {
-			return s.Service.Merges.Branches(ctx, in.access(ctx), in.BranchFilter)
+			known, err := s.Service.Merges.Branches(ctx, in.access(ctx), in.BranchFilter)
+			// Every client that knows the queue asks for the open branches alone.
+			if err != nil || in.Open {
+				return known, err
+			}
+			return s.Service.Queue.ForOlderClients(ctx, in.access(ctx), known)
 		})
 	withBody(s, "POST", "/branches/report", "report-branches", "Report the base's tip, moved heads and landings",
 		s.Service.Merges.Report, holdsCodeMap)

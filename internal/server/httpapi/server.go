@@ -47,6 +47,7 @@ func New(options Options) *Server {
 	s.api = newAPI(routes)
 	s.addClaimRoutes()
 	s.addMergeRoutes()
+	s.addQueueRoutes()
 	s.addSettingsRoutes()
 	s.addAccountRoutes()
 	s.addWebhookRoutes(routes)

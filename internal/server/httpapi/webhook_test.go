@@ -195,7 +195,9 @@ func TestAPullRequestOpensItsBranchOnItsTarget(t *testing.T) {
 	unclaimed := func(action, into string, second int) string {
 		return strings.Replace(h.pull(action, h.repository, "5", false, into, second), `"feat"`, `"theirs"`, 1)
 	}
-	find := func() *branch.Branch { return branch.Recorded(must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t)).Find("theirs") }
+	find := func() *branch.Branch {
+		return branch.Recorded(must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t)).Find("theirs")
+	}
 	// The push comes in the same second, and first.
 	h.deliver("push", h.push("refs/heads/theirs", "0", "5", 1), "theirs pushed")
 	h.deliver("pull_request", unclaimed("opened", "release", 1), "theirs pushed")

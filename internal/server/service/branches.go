@@ -31,13 +31,23 @@ func (t *transaction) repository() (store.Repository, error) {
 }
 
 func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Branches, error) {
+	known, names, err := t.listBranches(f, nil)
+	known.Principal, known.CanReport = a.Principal, a.Can(ToWrite)
+	if err == nil && f.Open {
+		known.Readings, err = t.tx.Readings(t.ctx, names, false)
+	}
+	return known, err
+}
+
+// listBranches gives the tips of some further bases too, and the names of all that it read.
+func (t *transaction) listBranches(f api.BranchFilter, bases []string) (api.Branches, []string, error) {
 	repository, err := t.repository()
 	if err != nil {
-		return api.Branches{}, err
+		return api.Branches{}, nil, err
 	}
 	names, err := t.tx.OpenedBranches(t.ctx, t.now.Add(-claim.LingerFor), f)
 	if err != nil {
-		return api.Branches{}, err
+		return api.Branches{}, nil, err
 	}
 	claims, base, settings := t.board.OnBranches(), repository.BaseName, t.board.Settings().Policy
 	for _, c := range claims {
@@ -47,7 +57,7 @@ func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Bran
 	}
 	records, err := t.tx.BranchRecords(t.ctx, distinct(append(names, base)))
 	if err != nil {
-		return api.Branches{}, err
+		return api.Branches{}, nil, err
 	}
 	known := api.Branches{
 		Base:      api.Side{Ref: base, Commit: records[base].Pushed},
@@ -57,14 +67,12 @@ func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Bran
 		Peers:     settings.Peers,
 		AsOf:      t.now,
 		LastEvent: t.tx.Version.LastEvent,
-		Local:     s.options.Local,
-		Principal: a.Principal,
-		CanReport: a.Can(ToWrite),
+		Local:     t.lane.service.options.Local,
 
 		KeepsRecord: true,
 	}
 	known.Branches, known.Others = branch.List(claims, records, base)
-	var bases []string
+	bases = slices.DeleteFunc(bases, func(name string) bool { return name == "" || name == base })
 	for _, b := range slices.Concat(known.Branches, known.Others) {
 		if b.Base != "" && b.Base != base {
 			bases = append(bases, b.Base)
@@ -72,16 +80,13 @@ func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Bran
 	}
 	if bases = distinct(bases); len(bases) > 0 {
 		if records, err = t.tx.BranchRecords(t.ctx, bases); err != nil {
-			return known, err
+			return known, nil, err
 		}
 	}
 	for _, name := range bases {
 		known.Bases = append(known.Bases, api.Side{Ref: name, Commit: records[name].Pushed})
 	}
-	if f.Open {
-		known.Readings, err = t.tx.Readings(t.ctx, distinct(slices.Concat(names, bases, f.Also, []string{base})), false)
-	}
-	return known, err
+	return known, distinct(slices.Concat(names, bases, f.Also, []string{base})), nil
 }
 
 func distinct[S ~string](names []S) []S {
@@ -188,6 +193,9 @@ func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (
 					c.ID).
 					Run("overlane claim break", "--claim", string(c.ID))
 			}
+		}
+		if err := t.leaveQueue(r.Branch); err != nil {
+			return list, err
 		}
 		why, wasOpened := fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), false
 		list.Claims = t.board.Views(t.board.CloseBranch(r.Branch, a.Actor(), why, t.now))

@@ -52,7 +52,7 @@ func readExport(e api.Export) (settings policy.Settings, modules []api.Module, e
 	}
 	change := api.PolicyChange{
 		Overlap: e.Policy.Overlap, QueueTimeout: e.Policy.QueueTimeout, Base: &e.Policy.Base,
-		Peers: e.Policy.Peers,
+		Peers: e.Policy.Peers, Approval: e.Policy.Approval,
 	}
 	if settings.Policy, err = changePolicy(policy.Default(), change); err != nil {
 		return settings, nil, within(err, "policy")

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -45,7 +46,7 @@ func (s Claims) Renew(ctx context.Context, a Access, id api.ClaimID, r api.Renew
 
 // Release ends a claim for its holder.
 func (s Claims) Release(ctx context.Context, a Access, id api.ClaimID, r api.ReleaseRequest) (api.ClaimResult, error) {
-	return s.change(ctx, a, ToWrite, id, checkRelease(r), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
+	release := func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
 		switch proof := proofOf(a, r.Proof); {
 		case r.Unfinished:
 			return t.board.LeaveUnfinished(c, proof, r.Reason, r.Position, t.now)
@@ -54,6 +55,21 @@ func (s Claims) Release(ctx context.Context, a Access, id api.ClaimID, r api.Rel
 		default:
 			return t.board.Release(c, proof, r.Done, r.Position, t.now)
 		}
+	}
+	return s.change(ctx, a, ToWrite, id, checkRelease(r), func(t *transaction, c *claim.Claim) (claim.Outcome, error) {
+		outcome, err := release(t, c)
+		if err != nil || !r.Hold || !c.Lingers || c.Position.Branch == "" {
+			return outcome, err
+		}
+		held, err := t.steer(a, c.Position.Branch, func(s *steering) error {
+			s.hold(r.Reason)
+			return nil
+		})
+		if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeNotFound {
+			held.Warnings, err = []string{c.Position.Branch + " is not in the queue, so there is nothing to hold"}, nil
+		}
+		outcome.Warnings = append(outcome.Warnings, held.Warnings...)
+		return outcome, err
 	})
 }
 
@@ -65,8 +81,10 @@ func checkRelease(r api.ReleaseRequest) error {
 		return api.Invalid("unfinished", "cannot go with done")
 	case r.Resumed && !r.Done:
 		return api.Invalid("resumed", "goes only with done")
-	case r.Reason != "" && !r.Unfinished:
-		return api.Invalid("reason", "goes only with unfinished")
+	case r.Hold && !r.Done && !r.Unfinished:
+		return api.Invalid("hold", "goes only with done or unfinished")
+	case r.Reason != "" && !r.Unfinished && !r.Hold:
+		return api.Invalid("reason", "goes only with unfinished or hold")
 	}
 	return checkPosition(r.Position)
 }

@@ -3,12 +3,12 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -40,6 +40,10 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 		if err := t.tx.AddToRecord(t.ctx, r.Record, r.AsOf); err != nil {
 			return api.Branches{}, err
 		}
+		bases, err := t.tx.QueueBases(t.ctx, t.tx.Version.Project)
+		if err != nil {
+			return api.Branches{}, err
+		}
 		err = t.editBranches(a.Actor(), append(names, undone...), func(e *branchEdits) {
 			e.withdraw(undone, r.Dropped)
 			if r.Base != nil {
@@ -50,7 +54,7 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 			}
 			e.moveHeads(r)
 			e.noteStacks(r)
-			e.recordLandings(r)
+			e.recordLandings(r, bases)
 			e.recordVerifications(r.Verifications)
 		})
 		if err != nil {
@@ -129,21 +133,31 @@ func (e *branchEdits) withdraw(names []string, dropped []api.Commit) {
 	}
 }
 
-func (e *branchEdits) recordLandings(report api.BranchReport) {
+// recordLandings logs one landing for each branch, in the name of its lander, whoever is the first to report it.
+func (e *branchEdits) recordLandings(report api.BranchReport, bases map[string]queue.Base) {
 	for _, landing := range report.Landings {
-		for _, id := range landing.Claims {
+		by, was := e.by, e.records[landing.Branch]
+		for _, base := range bases {
+			if base.Permit.Covers(landing.Branch) {
+				by = base.Permit.By
+			}
+		}
+		news := was.LandedIn != landing.In
+		for _, id := range slices.Backward(landing.Claims) {
 			if c := e.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
 				if landing.Finish {
 					e.board.Finish(c, e.by, e.now)
 				}
-				e.board.Land(c, landing.Head, landing.In, e.by, e.now)
+				if news && c.Lingers && c.LandedIn != landing.In {
+					e.board.Land(c, landing.Head, landing.In, by, e.now)
+					news = false
+				}
+				e.board.LandAlong(c, landing.Head, landing.In, by, e.now)
 			}
 		}
-		detail := fmt.Sprintf("%s at %s has nothing that the base lacks", landing.Branch, landing.Head.Short())
-		changed := e.edit(landing.Branch, func(r *branch.Record) { r.Land(landing.Head, landing.In, e.now) })
-		// A claim's own event says it already.
-		if changed && len(landing.Claims) == 0 {
-			e.board.Log(api.EventLanded, e.by, detail, e.now)
+		e.edit(landing.Branch, func(r *branch.Record) { r.Land(landing.Head, landing.In, e.now) })
+		if news {
+			e.board.Log(api.EventLanded, by, landing.Branch+" in "+landing.In.Short(), e.now)
 		}
 	}
 }

@@ -79,7 +79,8 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 		c.names = append(c.names, v.Base.Ref)
 		return v.Branch.Ref, text.FirstInvalid(checkSide("branch.ref", v.Branch.Ref, "branch.commit", v.Branch.Commit),
 			checkSide("base.ref", v.Base.Ref, "base.commit", v.Base.Commit),
-			checkCommit("commit", v.Commit), checkNames("with", v.With))
+			checkCommit("commit", v.Commit), checkNames("with", v.With), checkHeads(v.Parents),
+			text.Line("outcome", string(v.Outcome), api.MaxNameLength))
 	})
 	return c.names, text.FirstInvalid(c.err, checkCommits("dropped", r.Dropped), within(checkRecord(r.Record), "record"))
 }

@@ -24,6 +24,7 @@ type Options struct {
 	Local bool
 	// Observe, if set, is told what each transaction changed. It must not keep the claims.
 	Observe func(claim.Changes)
+	Queue   QueueObserver
 	Log     *slog.Logger
 }
 
@@ -32,6 +33,7 @@ type Service struct {
 	*core
 	Claims   Claims
 	Merges   Merges
+	Queue    Queue
 	Settings Settings
 	Projects Projects
 	Accounts Accounts
@@ -43,6 +45,8 @@ type (
 	Claims struct{ *core }
 	// Merges keeps the branches and the evidence on them.
 	Merges struct{ *core }
+	// Queue keeps the merge queue: holds and approvals, the landers' leases, and the runs.
+	Queue struct{ *core }
 	// Settings keeps a project's policy, rules and modules.
 	Settings struct{ *core }
 	// Projects creates and deletes projects.
@@ -88,7 +92,7 @@ func New(db *store.Store, options Options) *Service {
 	s.drain = sync.OnceFunc(func() { close(s.draining) })
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.running.Go(s.listen)
-	return &Service{s, Claims{s}, Merges{s}, Settings{s}, Projects{s}, Accounts{s}, Log{s}}
+	return &Service{s, Claims{s}, Merges{s}, Queue{s}, Settings{s}, Projects{s}, Accounts{s}, Log{s}}
 }
 
 // Drain sends waiters away to reconnect. Other requests are still served.

@@ -46,8 +46,9 @@ func (s Settings) SetPolicy(ctx context.Context, a Access, change api.PolicyChan
 	edit := func(_ *transaction, settings *policy.Settings) (string, error) {
 		p, err := changePolicy(settings.Policy, change)
 		settings.Policy = p
-		return fmt.Sprintf("overlap %s, queue timeout %s, base %s, peers %s",
-			p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic"), cmp.Or(p.Peers, api.PeersAll)), err
+		return fmt.Sprintf("overlap %s, queue timeout %s, base %s, peers %s, approval %s",
+			p.Overlap, p.QueueTimeout, cmp.Or(p.Base, "automatic"), cmp.Or(p.Peers, api.PeersAll),
+			cmp.Or(p.Approval, api.ApprovalNone)), err
 	}
 	settings, err := s.configure(ctx, a, api.EventPolicy, edit)
 	return settings.Policy, err

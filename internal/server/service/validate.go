@@ -99,3 +99,11 @@ func within(err error, format string, args ...any) error {
 	return api.Invalid(strings.TrimSuffix(parent+"."+failure.Cause.Field, "."), "%s",
 		strings.TrimPrefix(failure.Cause.Message, failure.Cause.Field+": "))
 }
+
+// checkText allows any number of lines.
+func checkText(field, value string, mostBytes int) error {
+	if len(value) > mostBytes || strings.ContainsRune(value, 0) {
+		return api.Invalid(field, "may have %d bytes, and no NUL", mostBytes)
+	}
+	return nil
+}

@@ -47,7 +47,7 @@ func (q Queries) Events(
 	}
 	leftOut := []string{}
 	if f.Brief {
-		leftOut = []string{string(api.EventChecked), string(api.EventMoved)}
+		leftOut = []string{string(api.EventChecked), string(api.EventMoved), string(api.EventLander)}
 	}
 	scopes := map[int64][]api.Scope{}
 	return collect(ctx, q, func(row pgx.CollectableRow) (e api.Event, err error) {

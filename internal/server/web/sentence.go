@@ -57,7 +57,12 @@ func sentenceOf(e api.Event) sentence {
 		return say(e.Actor, "changed the modules", ": ")
 	case api.EventProject:
 		return say(e.Actor, "changed the project", ": ")
-	case api.EventChecked, api.EventVoided, api.EventOpened:
+	case api.EventLander:
+		return say(e.Actor, e.Detail, "")
+	case api.EventRejected:
+		return say(e.Actor, "turned a branch away", ": ")
+	case api.EventChecked, api.EventVoided, api.EventOpened, api.EventHeld, api.EventResumed, api.EventApproved,
+		api.EventBumped:
 		return say(e.Actor, string(e.Kind), " ")
 	case api.EventToken:
 		return say(e.Actor, e.Detail, "")

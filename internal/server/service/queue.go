@@ -1,0 +1,152 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/queue"
+	"github.com/overlane/overlane/internal/server/auth"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// Show returns the merge queue, or the part of it that the filter selects.
+func (s Queue) Show(ctx context.Context, a Access, f api.QueueFilter) (api.Queue, error) {
+	err := text.FirstInvalid(checkBranch("base", f.Base), text.Line("branch", f.Branch, longestRef))
+	if err == nil && f.After > 0 && f.Wait > 0 {
+		err = Log(s).AwaitChange(ctx, a, f.After, time.Duration(f.Wait))
+	}
+	if err != nil {
+		return api.Queue{}, err
+	}
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (q api.Queue, err error) {
+		var also []string
+		if f.Branch != "" {
+			also = []string{f.Branch}
+		} else if !f.Open {
+			if also, err = t.tx.LandedLately(t.ctx); err != nil {
+				return q, err
+			}
+		}
+		facts, err := t.queueFacts(also, f.Base)
+		if err != nil {
+			return q, err
+		}
+		return narrow(facts, f), nil
+	})
+}
+
+func narrow(facts queue.Facts, f api.QueueFilter) api.Queue {
+	q := queue.Derive(facts)
+	if e, found := q.Find(f.Branch); found {
+		f.Base = cmp.Or(f.Base, e.Base)
+	}
+	if f.Base != "" {
+		q.BaseQueue, q.Others = facts.View(f.Base), nil
+	}
+	q.Entries = slices.DeleteFunc(q.Entries, func(e api.Entry) bool {
+		return f.Base != "" && e.Base != f.Base || f.Branch != "" && e.Branch != f.Branch ||
+			f.Open && e.State == api.EntryLanded
+	})
+	q.Runs = slices.DeleteFunc(q.Runs, func(r api.VerifyRun) bool { return f.Base != "" && r.Base.Ref != f.Base })
+	return q
+}
+
+// queueFacts reads what bears on the open branches and some others, and on their bases and one more.
+func (t *transaction) queueFacts(also []string, base string) (f queue.Facts, err error) {
+	if f.Bases, err = t.tx.QueueBases(t.ctx, t.tx.Version.Project); err != nil {
+		return f, err
+	}
+	bases := []string{base}
+	for name, b := range f.Bases {
+		if bases = append(bases, name); b.Lease != nil && b.Lease.Named.Ref != "" {
+			also = append(also, b.Lease.Named.Ref)
+		}
+	}
+	if f.Known, _, err = t.listBranches(api.BranchFilter{Open: true, Also: also}, bases); err != nil {
+		return f, err
+	}
+	f.Settings, f.Claims = t.board.Settings(), map[string][]*claim.Claim{}
+	for _, c := range t.board.OnBranches() {
+		f.Claims[c.Position.Branch] = append(f.Claims[c.Position.Branch], c)
+	}
+	names := slices.Clone(also)
+	for _, b := range slices.Concat(f.Known.Branches, f.Known.Others) {
+		names = append(names, b.Name)
+	}
+	if f.Records, err = t.tx.QueueRecords(t.ctx, distinct(names)); err != nil {
+		return f, err
+	}
+	runs, err := t.tx.UnendedRuns(t.ctx)
+	if err != nil {
+		return f, err
+	}
+	for _, r := range runs {
+		if f.Bases[r.Base.Ref].LedBy(r.Lander, t.now) {
+			f.Runs = append(f.Runs, r.VerifyRun)
+		}
+	}
+	checks, err := t.tx.Checks(t.ctx, t.tx.Version.Project, f.Lookup())
+	f.Evidence = mergecheck.NewEvidence(checks)
+	return f, err
+}
+
+// ForOlderClients shows as unfinished each branch that the queue holds back, since a client that knows no queue lands
+// whatever is done.
+func (s Queue) ForOlderClients(ctx context.Context, a Access, known api.Branches) (api.Branches, error) {
+	q, err := s.Show(ctx, a, api.QueueFilter{Open: true})
+	heldBack := map[string]bool{}
+	for _, e := range q.Entries {
+		heldBack[e.Branch] = e.Hold != nil || e.State == api.EntryReview || e.Unexamined && e.Approval == nil ||
+			e.State == api.EntryUnfinished || q.On(e.Base).Base.Paused
+	}
+	for _, b := range known.Branches {
+		if last := len(b.Claims) - 1; heldBack[b.Name] && last >= 0 && b.Claims[last].State == api.StateDone {
+			b.Claims[last].State = api.StateExpired
+		}
+	}
+	return known, err
+}
+
+// QueueLoad sums up the merge queues of all projects that have had a lander.
+type QueueLoad struct {
+	Entries map[api.EntryState]int
+	Runs    int
+	// LanderAge is the longest that any base's lander has been silent.
+	LanderAge time.Duration
+}
+
+// Load measures the queues, for the server's own metrics.
+func (s Queue) Load(ctx context.Context) (QueueLoad, error) {
+	load := QueueLoad{Entries: map[api.EntryState]int{}}
+	projects, err := s.store.ProjectsWithQueues(ctx)
+	if err != nil {
+		return load, err
+	}
+	for _, project := range projects {
+		q, err := s.Show(ctx, Access{Caller: auth.Itself(), Project: project}, api.QueueFilter{Open: true})
+		if err != nil {
+			return load, err
+		}
+		for _, e := range q.Entries {
+			load.Entries[e.State]++
+		}
+		for _, b := range append(q.Others, q.BaseQueue) {
+			if lander := cmp.Or(b.Lander, b.LostLander); lander != nil {
+				load.LanderAge = max(load.LanderAge, q.AsOf.Sub(lander.SeenAt))
+			}
+		}
+		load.Runs += len(q.Runs)
+	}
+	return load, nil
+}
+
+// QueueObserver is told what the queue's counters count.
+type QueueObserver interface {
+	RunEnded(outcome api.RunOutcome, took time.Duration)
+	Landed(waited time.Duration)
+}
