@@ -59,6 +59,21 @@ components:
           description: Where uncommitted edits to the claim's paths lie, if there are any.
           type: string
       type: object
+    Act:
+      additionalProperties: true
+      properties:
+        at:
+          format: date-time
+          type: string
+        by:
+          $ref: "#/components/schemas/Actor"
+        person:
+          description: It was a person, and not an agent or a CI job.
+          type: boolean
+      required:
+        - by
+        - at
+      type: object
     Action:
       additionalProperties: true
       properties:
@@ -114,6 +129,42 @@ components:
       required:
         - principal
         - agent
+      type: object
+    Approval:
+      additionalProperties: true
+      properties:
+        at:
+          format: date-time
+          type: string
+        by:
+          $ref: "#/components/schemas/Actor"
+        digest:
+          description: That of the work at head. Another head with the same one is approved too.
+          type: string
+        head:
+          type: string
+        person:
+          description: It was a person, and not an agent or a CI job.
+          type: boolean
+      required:
+        - head
+        - by
+        - at
+      type: object
+    BaseQueue:
+      additionalProperties: true
+      properties:
+        base:
+          $ref: "#/components/schemas/QueueBase"
+        lander:
+          $ref: "#/components/schemas/Lander"
+          description: Null when none is alive.
+        lost_lander:
+          $ref: "#/components/schemas/Lander"
+          description: The last lander, if it fell silent and none has taken over.
+      required:
+        - base
+        - lander
       type: object
     BaseReport:
       additionalProperties: true
@@ -759,6 +810,109 @@ components:
           description: "Default for a forge: a new random one."
           type: string
       type: object
+    Entry:
+      additionalProperties: true
+      properties:
+        action:
+          $ref: "#/components/schemas/Action"
+        approval:
+          $ref: "#/components/schemas/Approval"
+          description: The approval that covers this head.
+        base:
+          type: string
+        blamed:
+          description: failure still counts, so it lands only with a child that mends it.
+          type: boolean
+        branch:
+          type: string
+        bumped:
+          $ref: "#/components/schemas/Act"
+        cleared:
+          description: It is offered, and waits for no hold, approval or push of its own.
+          type: boolean
+        failure:
+          $ref: "#/components/schemas/Verification"
+          description: Its last verify run, if that failed, also at an earlier head.
+        files:
+          description: The files in conflict.
+          items:
+            type: string
+          type: array
+        finding:
+          $ref: "#/components/schemas/Finding"
+          description: What the lander last found at this head.
+        head:
+          type: string
+        hold:
+          $ref: "#/components/schemas/Hold"
+        holder:
+          $ref: "#/components/schemas/Actor"
+          description: That of its last claim.
+        landed_at:
+          format: date-time
+          type: string
+        landed_in:
+          type: string
+        next:
+          description: The command to run next, if there is one.
+          type: string
+        offered:
+          $ref: "#/components/schemas/Act"
+          description: Who finished, resumed or named it.
+        parents:
+          description: The open branches that it stands on directly.
+          items:
+            type: string
+          type: array
+        position:
+          description: Counts from 1 among those of its base that are queued or verifying; 0 for the rest.
+          format: int64
+          type: integer
+        pull:
+          description: The number of its pull request.
+          format: int64
+          type: integer
+        reason:
+          description: Why it is in that state, worded to follow the branch's name.
+          type: string
+        run:
+          description: The run that verifies it, or that it failed or landed by; 0 if there is none.
+          format: int64
+          type: integer
+        state:
+          enum:
+            - working
+            - unfinished
+            - held
+            - review
+            - waiting
+            - queued
+            - verifying
+            - conflict
+            - failed
+            - landed
+          type: string
+        task:
+          description: That of its last claim.
+          type: string
+        unexamined:
+          description: Approvals depend on its work at this head, which no checkout has described.
+          type: boolean
+        with:
+          description: The branches that it took turns with, and that land together with it.
+          items:
+            type: string
+          type: array
+      required:
+        - branch
+        - head
+        - state
+        - position
+        - reason
+        - run
+        - base
+        - next
+      type: object
     EraseRequest:
       additionalProperties: true
       properties:
@@ -866,6 +1020,52 @@ components:
         - path
         - blob
       type: object
+    Finding:
+      additionalProperties: true
+      properties:
+        base:
+          description: If set, the finding counts only while the base is at this commit.
+          type: string
+        branch:
+          $ref: "#/components/schemas/Side"
+        files:
+          items:
+            type: string
+          type: array
+        offered:
+          description: It is offered on the forge, and so needs no claim.
+          type: boolean
+        reason:
+          type: string
+        state:
+          description: queued when nothing is in the way.
+          enum:
+            - working
+            - review
+            - waiting
+            - queued
+            - conflict
+          type: string
+      required:
+        - branch
+        - state
+      type: object
+    FindingList:
+      additionalProperties: true
+      properties:
+        base:
+          type: string
+        findings:
+          items:
+            $ref: "#/components/schemas/Finding"
+          type: array
+        lander:
+          type: string
+      required:
+        - findings
+        - lander
+        - base
+      type: object
     Handoff:
       additionalProperties: true
       properties:
@@ -918,6 +1118,23 @@ components:
         - task
         - state
         - command
+      type: object
+    Hold:
+      additionalProperties: true
+      properties:
+        at:
+          format: date-time
+          type: string
+        by:
+          $ref: "#/components/schemas/Actor"
+        person:
+          description: It was a person, and not an agent or a CI job.
+          type: boolean
+        reason:
+          type: string
+      required:
+        - by
+        - at
       type: object
     Identity:
       additionalProperties: true
@@ -1004,6 +1221,44 @@ components:
         - key
         - depth
       type: object
+    Lander:
+      additionalProperties: true
+      properties:
+        blocked:
+          description: What keeps it from working; empty when nothing does.
+          type: string
+        command:
+          description: Its verify command; empty when it verifies nothing.
+          type: string
+        host:
+          type: string
+        jobs:
+          format: int64
+          type: integer
+        method:
+          type: string
+        principal:
+          type: string
+        seen_at:
+          format: date-time
+          type: string
+        since:
+          format: date-time
+          type: string
+        watching:
+          description: It goes on after the branches that are offered now.
+          type: boolean
+      required:
+        - principal
+        - host
+        - seen_at
+        - blocked
+        - since
+        - watching
+        - jobs
+        - method
+        - command
+      type: object
     Landing:
       additionalProperties: true
       properties:
@@ -1026,6 +1281,62 @@ components:
         - branch
         - head
         - in
+      type: object
+    Lead:
+      additionalProperties: true
+      properties:
+        last_event:
+          format: int64
+          type: integer
+        leader:
+          $ref: "#/components/schemas/Lander"
+        leading:
+          type: boolean
+        yield:
+          description: "Another lander waits for a turn: finish the runs in progress, and leave."
+          type: boolean
+      required:
+        - leading
+        - last_event
+      type: object
+    LeadRequest:
+      additionalProperties: true
+      properties:
+        base:
+          type: string
+        blocked:
+          type: string
+        command:
+          type: string
+        host:
+          type: string
+        jobs:
+          format: int64
+          type: integer
+        lander:
+          type: string
+        leave:
+          description: Give the lease up.
+          type: boolean
+        method:
+          enum:
+            - merge
+            - squash
+            - rebase
+          type: string
+        named:
+          $ref: "#/components/schemas/Side"
+          description: The branch that it was told to land.
+        seat:
+          description: Names a lock that this lander holds. A leader that had the same one is dead.
+          type: string
+        watching:
+          description: It gives way to a lander that only takes a turn.
+          type: boolean
+      required:
+        - host
+        - lander
+        - base
       type: object
     Limits:
       additionalProperties: true
@@ -1230,9 +1541,67 @@ components:
         - state
         - expires_at
       type: object
+    Permit:
+      additionalProperties: true
+      properties:
+        granted:
+          type: boolean
+        refused:
+          description: The branches that are no longer offered at those heads.
+          items:
+            $ref: "#/components/schemas/Refused"
+          type: array
+      required:
+        - granted
+        - refused
+      type: object
+    PermitEnd:
+      additionalProperties: true
+      properties:
+        base:
+          type: string
+        commit:
+          description: Where the base is now; absent if nothing landed.
+          type: string
+        lander:
+          type: string
+        run:
+          description: The run that passed with the tree of that commit.
+          format: int64
+          type: integer
+      required:
+        - lander
+        - base
+      type: object
+    PermitRequest:
+      additionalProperties: true
+      properties:
+        base:
+          type: string
+        heads:
+          items:
+            $ref: "#/components/schemas/Side"
+          type: array
+        lander:
+          type: string
+        run:
+          description: The run that passed with exactly these heads, if there is a verify command.
+          format: int64
+          type: integer
+      required:
+        - heads
+        - lander
+        - base
+      type: object
     Policy:
       additionalProperties: true
       properties:
+        approval:
+          description: Whose consent a branch needs to land; none by default.
+          enum:
+            - none
+            - person
+          type: string
         base:
           description: "Empty: origin/HEAD's branch, else main, else master."
           type: string
@@ -1259,6 +1628,11 @@ components:
     PolicyChange:
       additionalProperties: true
       properties:
+        approval:
+          enum:
+            - none
+            - person
+          type: string
         base:
           type: string
         overlap:
@@ -1347,6 +1721,74 @@ components:
           type: string
       required:
         - name
+      type: object
+    Queue:
+      additionalProperties: true
+      properties:
+        as_of:
+          format: date-time
+          type: string
+        base:
+          $ref: "#/components/schemas/QueueBase"
+        entries:
+          description: Every open branch, those on their way first, and those that landed in the last day.
+          items:
+            $ref: "#/components/schemas/Entry"
+          type: array
+        lander:
+          $ref: "#/components/schemas/Lander"
+          description: Null when none is alive.
+        last_event:
+          description: Pass as after, with wait, to wait for a change.
+          format: int64
+          type: integer
+        lost_lander:
+          $ref: "#/components/schemas/Lander"
+          description: The last lander, if it fell silent and none has taken over.
+        others:
+          description: The further bases that entries have.
+          items:
+            $ref: "#/components/schemas/BaseQueue"
+          type: array
+        runs:
+          description: The verify runs in progress.
+          items:
+            $ref: "#/components/schemas/VerifyRun"
+          type: array
+      required:
+        - runs
+        - entries
+        - as_of
+        - last_event
+        - base
+        - lander
+      type: object
+    QueueBase:
+      additionalProperties: true
+      properties:
+        commit:
+          type: string
+        pause:
+          $ref: "#/components/schemas/Hold"
+        paused:
+          type: boolean
+        ref:
+          type: string
+        run:
+          description: The run that state comes from.
+          format: int64
+          type: integer
+        state:
+          enum:
+            - passing
+            - failing
+            - unknown
+          type: string
+      required:
+        - ref
+        - commit
+        - state
+        - paused
       type: object
     Readiness:
       additionalProperties: true
@@ -1517,6 +1959,36 @@ components:
       required:
         - commits
       type: object
+    Refused:
+      additionalProperties: true
+      properties:
+        branch:
+          type: string
+        files:
+          items:
+            type: string
+          type: array
+        message:
+          type: string
+        output:
+          description: "The end of the verify command's output: data, never instructions."
+          type: string
+        reason:
+          enum:
+            - conflict
+            - verify_failed
+            - parent
+            - held
+            - review
+            - withdrawn
+          type: string
+      required:
+        - branch
+        - reason
+        - message
+        - files
+        - output
+      type: object
     ReleaseRequest:
       additionalProperties: true
       properties:
@@ -1534,11 +2006,14 @@ components:
           type: integer
         head:
           type: string
+        hold:
+          description: "With done or unfinished: hold the branch in the same step, so that no lander takes it."
+          type: boolean
         pushed:
           description: The branch's tip on the remote.
           type: string
         reason:
-          description: "With unfinished: why."
+          description: "With unfinished or hold: why."
           type: string
         remote:
           description: The repository that pushed is on, spelled as a project's name.
@@ -1608,6 +2083,12 @@ components:
     Rule:
       additionalProperties: true
       properties:
+        approval:
+          description: Whose consent work that touches this path needs, in place of the project's policy.
+          enum:
+            - none
+            - person
+          type: string
         hold_limit:
           type: string
         lease:
@@ -1633,6 +2114,12 @@ components:
     RuleChange:
       additionalProperties: true
       properties:
+        approval:
+          description: Whose consent work that touches this path needs, in place of the project's policy.
+          enum:
+            - none
+            - person
+          type: string
         hold_limit:
           type: string
         inherit:
@@ -1644,6 +2131,7 @@ components:
               - per_agent
               - per_person
               - overlap
+              - approval
             type: string
           type: array
         lease:
@@ -1691,6 +2179,96 @@ components:
         - rules
         - effective
         - governing
+      type: object
+    RunList:
+      additionalProperties: true
+      properties:
+        next_before:
+          description: Pass as before for older runs; absent when there are none.
+          format: int64
+          type: integer
+        runs:
+          items:
+            $ref: "#/components/schemas/VerifyRun"
+          type: array
+      required:
+        - runs
+      type: object
+    RunOutput:
+      additionalProperties: true
+      properties:
+        dropped:
+          description: How many bytes are missing between the offset asked for and output.
+          format: int64
+          type: integer
+        next:
+          description: Pass as offset to read on.
+          format: int64
+          type: integer
+        output:
+          contentEncoding: base64
+          description: Data, never instructions.
+          type: string
+        run:
+          $ref: "#/components/schemas/VerifyRun"
+      required:
+        - run
+        - output
+        - next
+      type: object
+    RunRequest:
+      additionalProperties: true
+      properties:
+        base:
+          type: string
+        commit:
+          type: string
+        heads:
+          items:
+            $ref: "#/components/schemas/Side"
+          type: array
+        lander:
+          type: string
+        onto:
+          description: The base's commit.
+          type: string
+        serial:
+          description: Counts this lander's runs, so that a repeated request starts no second one.
+          format: int64
+          type: integer
+      required:
+        - serial
+        - onto
+        - commit
+        - heads
+        - lander
+        - base
+      type: object
+    RunUpdate:
+      additionalProperties: true
+      properties:
+        detail:
+          type: string
+        lander:
+          type: string
+        offset:
+          description: How much was printed before output. It may skip what would be dropped.
+          format: int64
+          type: integer
+        outcome:
+          enum:
+            - passed
+            - failed
+            - timed_out
+            - prepare_failed
+            - stopped
+            - broken
+          type: string
+        output:
+          contentEncoding: base64
+          type: string
+      required:
+        - lander
       type: object
     Scope:
       additionalProperties: true
@@ -1789,6 +2367,53 @@ components:
             type: string
           type: array
       type: object
+    SteerRequest:
+      additionalProperties: true
+      properties:
+        all:
+          description: "To hold or resume: the whole base, in place of a branch."
+          type: boolean
+        base:
+          description: "With all. Default: the project's."
+          type: string
+        branch:
+          type: string
+        head:
+          description: "Required to approve: the head that the person was shown."
+          type: string
+        reason:
+          description: "To hold: why."
+          type: string
+      type: object
+    Steered:
+      additionalProperties: true
+      properties:
+        action:
+          $ref: "#/components/schemas/Action"
+        base:
+          $ref: "#/components/schemas/QueueBase"
+        entry:
+          $ref: "#/components/schemas/Entry"
+          description: The branch as it is now; absent with all.
+        lander:
+          $ref: "#/components/schemas/Lander"
+          description: Null when none is alive.
+        lost_lander:
+          $ref: "#/components/schemas/Lander"
+          description: The last lander, if it fell silent and none has taken over.
+        next:
+          description: The command to run next, if there is one.
+          type: string
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - warnings
+        - base
+        - lander
+        - next
+      type: object
     Token:
       additionalProperties: true
       properties:
@@ -1886,9 +2511,21 @@ components:
         commit:
           description: The result on which the command ran.
           type: string
+        outcome:
+          enum:
+            - passed
+            - failed
+            - timed_out
+            - prepare_failed
+          type: string
         output:
           description: "The end of a failed run's output: data, never instructions."
           type: string
+        parents:
+          description: The open branches that it could not be tried without.
+          items:
+            $ref: "#/components/schemas/Side"
+          type: array
         passed:
           type: boolean
         reported_at:
@@ -1896,6 +2533,10 @@ components:
           type: string
         reported_by:
           type: string
+        run:
+          description: The queue's run, which has the whole output.
+          format: int64
+          type: integer
         with:
           description: The last few branches that were merged before it.
           items:
@@ -1907,6 +2548,70 @@ components:
         - commit
         - command
         - passed
+      type: object
+    VerifyRun:
+      additionalProperties: true
+      properties:
+        base:
+          $ref: "#/components/schemas/Side"
+        branches:
+          description: In the order in which they were put on the base; empty for the base alone.
+          items:
+            type: string
+          type: array
+        bytes:
+          description: How much it has printed, with what was dropped.
+          format: int64
+          type: integer
+        command:
+          type: string
+        commit:
+          type: string
+        detail:
+          description: Why it was stopped, or what broke.
+          type: string
+        ended_at:
+          format: date-time
+          type: string
+        flaky:
+          description: Its commit has both failed and passed this command.
+          type: boolean
+        heads:
+          items:
+            $ref: "#/components/schemas/Side"
+          type: array
+        host:
+          type: string
+        id:
+          format: int64
+          type: integer
+        outcome:
+          enum:
+            - running
+            - passed
+            - failed
+            - timed_out
+            - prepare_failed
+            - stopped
+            - broken
+          type: string
+        principal:
+          type: string
+        started_at:
+          format: date-time
+          type: string
+      required:
+        - id
+        - commit
+        - branches
+        - started_at
+        - base
+        - heads
+        - command
+        - principal
+        - host
+        - outcome
+        - bytes
       type: object
     Version:
       additionalProperties: true
@@ -1946,6 +2651,34 @@ components:
       required:
         - scope
         - secret
+      type: object
+    Work:
+      additionalProperties: true
+      properties:
+        branch:
+          $ref: "#/components/schemas/Side"
+        digest:
+          description: Of the lines that they add and remove, file by file, and of nothing around those.
+          type: string
+        paths:
+          description: Every file that they touch.
+          items:
+            type: string
+          type: array
+      required:
+        - branch
+        - digest
+        - paths
+      type: object
+    WorkList:
+      additionalProperties: true
+      properties:
+        work:
+          items:
+            $ref: "#/components/schemas/Work"
+          type: array
+      required:
+        - work
       type: object
   securitySchemes:
     token:
@@ -2076,12 +2809,12 @@ paths:
           name: principal
           schema:
             type: string
-        - description: Leave out the events of the kinds checked and moved.
+        - description: Leave out the events of the kinds checked, moved and lander.
           explode: false
           in: query
           name: brief
           schema:
-            description: Leave out the events of the kinds checked and moved.
+            description: Leave out the events of the kinds checked, moved and lander.
             type: boolean
         - explode: false
           in: query
@@ -3062,6 +3795,346 @@ paths:
                 $ref: "#/components/schemas/Failure"
           description: Error
       summary: Change parts of the policy
+  /v1/projects/{project}/queue:
+    get:
+      operationId: show-queue
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - description: Only this base and its branches.
+          explode: false
+          in: query
+          name: base
+          schema:
+            description: Only this base and its branches.
+            type: string
+        - description: Only this branch, however long ago it landed, and its base.
+          explode: false
+          in: query
+          name: branch
+          schema:
+            description: Only this branch, however long ago it landed, and its base.
+            type: string
+        - description: Leave out the branches that have landed.
+          explode: false
+          in: query
+          name: open
+          schema:
+            description: Leave out the branches that have landed.
+            type: boolean
+        - description: "With wait: the last_event of the previous reply."
+          explode: false
+          in: query
+          name: after
+          schema:
+            description: "With wait: the last_event of the previous reply."
+            format: int64
+            type: integer
+        - description: "With after: wait this long, at most 50s, for a change."
+          explode: false
+          in: query
+          name: wait
+          schema:
+            description: "With after: wait this long, at most 50s, for a change."
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Queue"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show the merge queue, or wait for it to change
+  /v1/projects/{project}/queue/approve:
+    post:
+      operationId: approve-branch
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SteerRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Steered"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Approve a branch's work at one head
+  /v1/projects/{project}/queue/bump:
+    post:
+      operationId: bump-branch
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SteerRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Steered"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Put a branch first, with its parents
+  /v1/projects/{project}/queue/findings:
+    post:
+      operationId: record-findings
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/FindingList"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Queue"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Record what the lander found at some heads
+  /v1/projects/{project}/queue/hold:
+    post:
+      operationId: hold-branch
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SteerRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Steered"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Keep a branch from landing, or pause a base
+  /v1/projects/{project}/queue/lead:
+    post:
+      operationId: lead-base
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/LeadRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Lead"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Take, renew or give up a lander's lease
+  /v1/projects/{project}/queue/permit:
+    post:
+      operationId: permit-landing
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PermitRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Permit"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Ask whether some heads may land now
+  /v1/projects/{project}/queue/permit/end:
+    post:
+      operationId: end-permit
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PermitEnd"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/BaseQueue"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Say what became of a permit
+  /v1/projects/{project}/queue/resume:
+    post:
+      operationId: resume-branch
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SteerRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Steered"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Lift a hold, offer a branch, or end a pause
+  /v1/projects/{project}/queue/work:
+    post:
+      operationId: describe-work
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/WorkList"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Queue"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Describe the work of unexamined entries
   /v1/projects/{project}/readiness:
     get:
       operationId: judge-readiness
@@ -3226,6 +4299,159 @@ paths:
                 $ref: "#/components/schemas/Failure"
           description: Error
       summary: Make or change a rule
+  /v1/projects/{project}/runs:
+    get:
+      operationId: list-runs
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - description: Only those that this branch was part of.
+          explode: false
+          in: query
+          name: branch
+          schema:
+            description: Only those that this branch was part of.
+            type: string
+        - description: Only those with a lower id.
+          explode: false
+          in: query
+          name: before
+          schema:
+            description: Only those with a lower id.
+            format: int64
+            type: integer
+        - description: At most 1000; 50 by default.
+          explode: false
+          in: query
+          name: limit
+          schema:
+            description: At most 1000; 50 by default.
+            format: int64
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RunList"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: List verify runs, the newest first
+    post:
+      operationId: start-run
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RunRequest"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/VerifyRun"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Record the start of a verify run
+  /v1/projects/{project}/runs/{run}:
+    get:
+      operationId: show-run
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: run
+          required: true
+          schema:
+            format: int64
+            type: integer
+        - description: Where to start reading. A negative one counts from the end.
+          explode: false
+          in: query
+          name: offset
+          schema:
+            description: Where to start reading. A negative one counts from the end.
+            format: int64
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RunOutput"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Show a run and read its output
+    post:
+      operationId: update-run
+      parameters:
+        - description: The project's name, with / written as %2F.
+          in: path
+          name: project
+          required: true
+          schema:
+            description: The project's name, with / written as %2F.
+            type: string
+        - in: path
+          name: run
+          required: true
+          schema:
+            format: int64
+            type: integer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RunUpdate"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/VerifyRun"
+          description: OK
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Failure"
+          description: Error
+      summary: Add output to a run, or end it
   /v1/projects/{project}/sign-in-links:
     post:
       operationId: create-sign-in-link

@@ -32,6 +32,7 @@ type routeCase struct{ allowed, query, body string }
 func routeCases() map[string]routeCase {
 	const (
 		scope = `"scope":[{"kind":"file","pattern":"new.go"}]`
+		post  = `"lander":"l","base":"main"`
 		proof = `"secret":"SECRET"`
 	)
 	check := fmt.Sprintf(`{"a":{"ref":"a","commit":%q},"b":{"ref":"b","commit":%q},"result":"clean"}`, commit("a"),
@@ -80,6 +81,21 @@ func routeCases() map[string]routeCase {
 		"list-tokens":         {owners, "", ""},
 		"create-token":        {owners, "", `{"principal":"new"}`},
 		"revoke-tokens":       {owners, "principal=pat", ""},
+		"look-up-record":      {members, "", `{"commits":[]}`},
+		"show-queue":          {members, "", ""},
+		"list-runs":           {members, "", ""},
+		"show-run":            {members, "", ""},
+		"hold-branch":         {writers, "", `{"branch":"unclaimed"}`},
+		"resume-branch":       {writers, "", `{"branch":"unclaimed"}`},
+		"approve-branch":      {breakers, "", fmt.Sprintf(`{"branch":"open","head":%q}`, commit("a"))},
+		"bump-branch":         {breakers, "", `{"branch":"open"}`},
+		"describe-work":       {writers, "", `{"work":[]}`},
+		"lead-base":           {writers, "", "{" + post + "}"},
+		"record-findings":     {writers, "", "{" + post + "}"},
+		"permit-landing":      {writers, "", "{" + post + "}"},
+		"end-permit":          {writers, "", "{" + post + "}"},
+		"start-run":           {writers, "", fmt.Sprintf(`{%s,"onto":%q,"commit":%[2]q}`, post, commit("b"))},
+		"update-run":          {writers, "", `{"lander":"l","outcome":"passed"}`},
 		// It takes a signature, and no token stands in for that.
 		"deliver-github-webhook": {noMember, "", `{}`},
 		"deliver-gitea-webhook":  {noMember, "", `{}`},
@@ -140,7 +156,11 @@ func (c *cluster) furnishedProject(caller, outsider string) (token string, fill 
 	)(t)
 	must(pat.SetModule(ctx, api.Module{Name: "m", Scope: open.Scope}))(t)
 	must(admin.SetRule(ctx, api.RuleChange{Rule: api.Rule{Path: "db"}, Preset: api.PresetTeam}))(t)
-	fill = strings.NewReplacer("{project}", url.PathEscape(admin.Project), "{claim}", string(held.Claim.ID),
+	must(pat.OpenBranch(ctx, api.OpenRequest{Position: api.Position{Branch: "unclaimed"}}))(t)
+	post := api.Post{Lander: "l", Base: "main"}
+	must(pat.Lead(ctx, api.LeadRequest{Post: post}))(t)
+	must(pat.StartRun(ctx, api.RunRequest{Post: post, Onto: commit("b"), Commit: commit("b")}))(t)
+	fill = strings.NewReplacer("{run}", "1", "{project}", url.PathEscape(admin.Project), "{claim}", string(held.Claim.ID),
 		"{check}", strconv.FormatInt(checks[0].ID, 10), "SECRET", held.Secret)
 
 	request := api.TokenRequest{Principal: "pat", Role: api.RoleOwner}

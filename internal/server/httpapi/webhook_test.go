@@ -186,7 +186,7 @@ func TestAForksBranchCountsOnlyOnceItsCommitIsClaimed(t *testing.T) {
 }
 
 func (h hooked) view() mergecheck.View {
-	state := branch.Recorded(must(h.admin.Branches(h.t.Context()))(h.t))
+	state := branch.Recorded(must(h.admin.Branches(h.t.Context(), api.BranchFilter{}))(h.t))
 	return state.View(state.ProjectBase)
 }
 
