@@ -70,6 +70,7 @@ linters:
             - github.com/overlane/overlane/internal/claim
             - github.com/overlane/overlane/internal/mergecheck
             - github.com/overlane/overlane/internal/policy
+            - github.com/overlane/overlane/internal/refname
             - github.com/overlane/overlane/internal/scope
             - github.com/overlane/overlane/internal/text
         the-checkout-side-never-imports-the-server:

@@ -57,8 +57,10 @@ bench:
 	cd bench && go run .
 
 soak:
-	@scripts/ensure.sh go postgres
+	@scripts/ensure.sh go git postgres
 	go test ./acceptance/faults -count=1 -timeout 30m -v -run TestHistoryUnderFaults -faults 135 -seed $$(date +%s)
+	go test ./acceptance/loop -count=1 -timeout 2h -run TestTheLawHolds -seeds 250 -seed $$(date +%s)
+	go test ./acceptance/loop -count=1 -timeout 1h -skip TestTheLawHolds -seeds 20 -scripts 50 -seed $$(date +%s)
 
 dist:
 	@scripts/ensure.sh go

@@ -25,7 +25,7 @@ func newLander(w *workload) *lander {
 
 func (l *lander) checkAndRecord(n int) {
 	c := l.servers[n%len(l.servers)].client(evidenceProject)
-	b := must(c.Branches(l.t.Context()))(l.t).Others[0]
+	b := must(c.Branches(l.t.Context(), api.BranchFilter{}))(l.t).Others[0]
 	if l.acknowledged != "" &&
 		(b.Verification == nil || b.Verification.Commit != l.acknowledged || b.LandedIn != l.acknowledged) {
 		l.t.Fatalf("the evidence on %s is lost: %+v", l.acknowledged, b)

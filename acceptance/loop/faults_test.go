@@ -4,24 +4,27 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
-// fault runs at each point where a landing can be disturbed, and does what the next line of the plan says.
+// fault runs at each point where a landing can be disturbed, and does what the next line of that point's plan says.
 const fault = `#!/bin/sh
 n=0
-while ! mkdir "$WORLD/turn.$n" 2>/dev/null; do n=$((n + 1)); done
-case $(sed -n "$((n + 1))p" "$WORLD/plan") in
+while ! mkdir "$WORLD/turn.$1.$n" 2>/dev/null; do n=$((n + 1)); done
+what=$(sed -n "$((n + 1))p" "$WORLD/plan.$1")
+echo "$what" >"$WORLD/turn.$1.$n/fired"
+case $what in
 kill) kill -9 "$LANDER" ;;
-refuse) [ "$1" != refusable ] ;;
+refuse) exit 1 ;;
 move)
-	[ "$1" != verify ] || {
-		cd "$WORLD/origin.git"
+	cd "$WORLD/origin.git"
+	for try in 1 2 3; do
 		old=$(git rev-parse main)
 		new=$(git commit-tree -m direct -p "$old" "$old^{tree}")
 		echo "$new" >>"$WORLD/passed"
-		git update-ref refs/heads/main "$new" "$old" || true
-	} ;;
+		git update-ref refs/heads/main "$new" "$old" && break
+	done ;;
 esac
 `
 
@@ -42,11 +45,16 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 		top.write("passed", w.main.must("git rev-parse HEAD")+"\n")
 		agents := finishBranches(w)
 
-		var plan []string
-		for range 14 {
-			plan = append(plan, pick(w, "kill", "refuse", "move", "nothing", "nothing"))
+		plans := map[string][]string{
+			"verify":    {"kill", "move", pick(w, "kill", "move"), "nothing", "nothing"},
+			"refusable": {"refuse", pick(w, "kill", "refuse", "nothing")},
+			"pushed":    {"kill"},
 		}
-		top.write("plan", strings.Join(plan, "\n"))
+		runs := plans["verify"]
+		w.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
+		for point, plan := range plans {
+			top.write("plan."+point, strings.Join(plan, "\n"))
+		}
 		top.write("fault", fault)
 		top.write("origin.git/hooks/pre-receive", "#!/bin/sh\nexec \"$WORLD/fault\" refusable\n")
 		top.write("origin.git/hooks/post-receive", "#!/bin/sh\nexec \"$WORLD/fault\" pushed\n")
@@ -55,12 +63,18 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 
 		land := fmt.Sprintf("export LANDER=$$; exec overlane claim land --all --push --method %s --verify %s",
 			pick(w, "merge", "squash"), quote(check))
-		var landing sync.WaitGroup
+		var (
+			landing sync.WaitGroup
+			killed  atomic.Int64
+		)
 		for _, lander := range landers {
 			landing.Go(func() {
 				for range 20 {
-					if _, code := lander.run(land); code == 5 {
+					switch _, code := lander.run(land); code {
+					case 5:
 						return
+					case -1:
+						killed.Add(1)
 					}
 				}
 				w.Errorf("%s never came to an end", lander.name)
@@ -68,7 +82,17 @@ func TestTheBaseOnlyEverPointsToWhatPassed(t *testing.T) {
 		}
 		landing.Wait()
 
+		for point, plan := range plans {
+			for n, what := range plan {
+				if top.read(fmt.Sprintf("turn.%s.%d/fired", point, n)) != what+"\n" {
+					w.Errorf("fault %d at %s, which is %s, never fired", n, point, what)
+				}
+			}
+		}
 		origin := w.at("origin.git")
+		if killed.Load() < 2 || !origin.succeeds("git log --format=%s main | grep -qx direct") {
+			w.Errorf("landers were killed %d times, or the base has lost the commits that moved it", killed.Load())
+		}
 		for commit := range strings.FieldsSeq(origin.must("git log -g --format=%H main")) {
 			if !strings.Contains(top.read("passed"), commit) {
 				w.Errorf("the base pointed to %s, which never passed", commit)
@@ -103,41 +127,4 @@ func finishBranches(w *world) (agents []*agent) {
 		agents = append(agents, a)
 	}
 	return agents
-}
-
-// git is stopped between two commits of a rebase, or between taking a commit off its list and applying it.
-func TestASyncThatIsKilledLosesNothing(t *testing.T) {
-	t.Parallel()
-	eachSeed(t, func(w *world) {
-		w.main.commit("start")
-		w.main.must("git worktree add -q -b work ../work")
-		work := w.at("work")
-		for i := range 4 {
-			work.write(fmt.Sprint("file", i), "work\n")
-			work.commit(fmt.Sprint("work ", i))
-		}
-		w.main.write("news", "")
-		w.main.commit("news")
-		hook := pick(w, "post-commit", "prepare-commit-msg", "post-checkout")
-		w.main.write(
-			".git/hooks/"+hook,
-			fmt.Sprintf("#!/bin/sh\ntest %s = post-checkout -o -e file%d && rm \"$0\" && kill -9 $PPID $SYNC\nexit 0\n",
-				hook, w.IntN(3)),
-		)
-		if work.succeeds("export SYNC=$$; exec overlane claim sync") {
-			w.Fatal("the sync was not killed")
-		}
-		for tries, next := 0, "overlane claim sync"; next != ""; tries++ {
-			if tries == 3 {
-				w.Fatal("next does not lead on")
-			} else if strings.HasPrefix(next, "git ") {
-				work.must(next)
-				next = "overlane claim sync"
-			}
-			next = ask[reply](work, next, 0, 2).Next
-		}
-		if got := work.must("git log --format=%s work"); got != "work 3\nwork 2\nwork 1\nwork 0\nnews\nstart" {
-			w.Errorf("the branch has:\n%s", got)
-		}
-	})
 }

@@ -26,7 +26,8 @@ var fleet = flag.Int("agents", 10, "how many agents the fleet has")
 const build = `for call in calls/*; do test -e "defined/${call#calls/}" || { echo "undefined: $call"; exit 1; }; done`
 
 // All agents start at once, and one lander watches. In every ten, one agent renames a name and another calls the old
-// one. The rest take turns on three hot files, or edit them unclaimed. The server restarts on the way.
+// one. The rest take turns on three hot files, or edit them unclaimed. The server restarts when half of them have
+// committed.
 func TestAFleetLandsWithNobodyWatching(t *testing.T) {
 	t.Parallel()
 	database := pgtest.Database(t)
@@ -57,15 +58,24 @@ func TestAFleetLandsWithNobodyWatching(t *testing.T) {
 		t.Fatal(err)
 	}
 	go func() { _, _ = io.Copy(io.Discard, notes) }()
-	stop()
-	serve(t, database, strings.TrimPrefix(url, "http://"))
 
-	began := time.Now()
+	began, restart := time.Now(), &outage{committed: make(chan struct{}, len(agents))}
 	var working sync.WaitGroup
 	for i, a := range agents {
-		working.Go(func() { a.workInFleet(i) })
+		working.Go(func() { a.workInFleet(i, restart) })
 	}
+	for range len(agents) / 2 {
+		<-restart.committed
+	}
+	restart.Lock()
+	live := len(ask[api.ClaimList](w.main, "overlane claim list", 0).Claims)
+	stop()
+	serve(t, database, strings.TrimPrefix(url, "http://"))
+	restart.Unlock()
 	working.Wait()
+	if live == 0 {
+		t.Error("no claim was live when the server restarted")
+	}
 	if err := errors.Join(lander.Process.Signal(syscall.SIGTERM), lander.Wait()); err != nil {
 		t.Errorf("the lander did not stop cleanly: %v", err)
 	}
@@ -114,19 +124,38 @@ func fleetAgent(w *world, i int) *agent {
 	return a
 }
 
+// outage lets the server restart between agents' commands, and during those that wait, which must outlast it.
+type outage struct {
+	sync.RWMutex
+	// committed hears once from each agent: when it has made its edit, or has failed before that.
+	committed chan struct{}
+}
+
 // workInFleet goes on until the agent's branch has landed, or it has been told of its failure.
-func (a *agent) workInFleet(i int) {
+func (a *agent) workInFleet(i int, restart *outage) {
+	tell := sync.OnceFunc(func() { restart.committed <- struct{}{} })
+	defer tell()
 	for steps := 0; !a.landed && a.failure == "" && !a.Failed(); steps++ {
 		if steps == stepsPerAgent+3**fleet {
 			a.Errorf("%s has not landed after %d steps", a.branch, steps)
 		}
-		if i%10 == 0 && a.granted && !a.edited && a.next == "" {
-			a.must(fmt.Sprint("git rm -q defined/name", i/10))
+		if a.stepInFleet(i, restart); a.edited {
+			tell()
 		}
-		if i%10 == 2 && a.edited && a.next == "" && len(a.claims("")) > 0 {
-			// Its edit lies outside its claim, so nothing tells Overlane that it has finished.
-			a.next = "overlane claim release --done"
-		}
-		a.step("1m")
 	}
+}
+
+func (a *agent) stepInFleet(i int, restart *outage) {
+	if !a.waits() {
+		restart.RLock()
+		defer restart.RUnlock()
+	}
+	if i%10 == 0 && a.granted && !a.edited && a.next == "" {
+		a.must(fmt.Sprint("git rm -q defined/name", i/10))
+	}
+	if i%10 == 2 && a.edited && a.next == "" && len(a.claims("")) > 0 {
+		// Its edit lies outside its claim, so nothing tells Overlane that it has finished.
+		a.next = "overlane claim release --done"
+	}
+	a.step("1m")
 }

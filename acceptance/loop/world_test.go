@@ -121,24 +121,38 @@ func (p place) command(line string) *exec.Cmd {
 	return cmd
 }
 
+// ran is how a program ended.
+type ran struct {
+	stdout, stderr string
+	code           int
+}
+
+var longHash = regexp.MustCompile(`\b([0-9a-f]{8})[0-9a-f]{32}\b`)
+
+func (r ran) describe(where, line string) string {
+	said := r.stdout
+	if compact := new(bytes.Buffer); json.Compact(compact, []byte(said)) == nil {
+		said = longHash.ReplaceAllString(compact.String(), "$1")
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s $ %s  [%d]\n%.1500s%s", where, line, r.code, said, r.stderr))
+}
+
+// execute runs a program with no shell, and leaves it out of the transcript.
+func (p place) execute(argv ...string) ran {
+	var out, complaint bytes.Buffer
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.path(""), p.env, &out, &complaint
+	_ = cmd.Run() // The exit code says it all, and is -1 for a command that did not start.
+	return ran{out.String(), complaint.String(), cmd.ProcessState.ExitCode()}
+}
+
 // run gives a line to the shell, as somebody would paste it.
 func (p place) run(line string) (stdout string, code int) {
-	var out, complaint bytes.Buffer
-	cmd := p.command(line)
-	cmd.Stdout, cmd.Stderr = &out, &complaint
-	_ = cmd.Run() // The exit code says it all, and is -1 for a command that did not start.
-	said := out.String()
-	if compact := new(bytes.Buffer); json.Compact(compact, out.Bytes()) == nil {
-		said = regexp.MustCompile(`\b([0-9a-f]{8})[0-9a-f]{32}\b`).ReplaceAllString(compact.String(), "$1")
-	}
+	r := p.execute("sh", "-c", line)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.transcript = append(
-		p.transcript,
-		strings.TrimSpace(fmt.Sprintf("%s $ %s  [%d]\n%.1500s%s", p.name, line, cmd.ProcessState.ExitCode(), said,
-			&complaint)),
-	)
-	return strings.TrimSuffix(out.String(), "\n"), cmd.ProcessState.ExitCode()
+	p.transcript = append(p.transcript, r.describe(p.name, line))
+	return strings.TrimSuffix(r.stdout, "\n"), r.code
 }
 
 func (p place) must(line string) string {

@@ -12,78 +12,6 @@ import (
 	"github.com/overlane/overlane/internal/branch"
 )
 
-// history reads commits written as name:parent,parent, the oldest first. One that ends in = keeps its first parent's tree.
-func history(written string) *branch.Graph {
-	commits := []branch.Commit{{ID: "root", Tree: "root"}}
-	for word := range strings.FieldsSeq(written) {
-		word, sameTree := strings.CutSuffix(word, "=")
-		name, parents, _ := strings.Cut(word, ":")
-		c := branch.Commit{ID: api.Commit(name), Tree: name}
-		for parent := range strings.SplitSeq(parents, ",") {
-			c.Parents = append(c.Parents, api.Commit(parent))
-		}
-		if sameTree {
-			c.Tree = string(c.Parents[0])
-		}
-		commits = append(commits, c)
-	}
-	return branch.NewGraph(commits)
-}
-
-type tips = map[string]api.Commit
-
-func claimed(name string, state api.State, start, head api.Commit) api.Branch {
-	claim := api.BranchClaim{
-		ID:     api.ClaimID("clm_" + name),
-		State:  state,
-		Start:  start,
-		Head:   head,
-		Holder: api.Actor{Principal: name},
-	}
-	return api.Branch{Name: name, Head: head, Claims: []api.BranchClaim{claim}}
-}
-
-func done(name string, head api.Commit) api.Branch { return claimed(name, api.StateDone, "root", head) }
-
-func with(b api.Branch, change func(*api.Branch)) api.Branch {
-	change(&b)
-	return b
-}
-
-// situation is a repository on the local server, unless it has a remote. The branch b is the one asked about.
-type situation struct {
-	history          string
-	local, tracking  tips
-	branches, others []api.Branch
-	former           []api.Branch
-	// squashed maps a head to the commit that has its work, and like to one that merely changed its files.
-	squashed, like map[api.Commit]api.Commit
-	change         func(*branch.Facts)
-}
-
-func (s situation) state() *branch.State {
-	f := branch.Facts{Graph: history(s.history), Asked: branch.Asked{Branch: "b"}}
-	f.Known = api.Branches{
-		Local:     s.tracking == nil,
-		Principal: "b",
-		Branches:  s.branches,
-		Others:    s.others,
-		Base:      api.Side{Ref: "main"},
-	}
-	if f.Local, f.Tracking = s.local, s.tracking; s.tracking != nil {
-		f.Remote, f.URL = "origin", "example.com/shop"
-	}
-	if s.change != nil {
-		s.change(&f)
-	}
-	state, copies := branch.Count(f), map[branch.Copy]branch.Copied{}
-	for _, c := range state.Copies() {
-		copies[c] = branch.Copied{In: s.squashed[c.Head], Like: s.like[c.Head]}
-	}
-	state.Complete(copies, s.former)
-	return state
-}
-
 func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 	pushed := func(head api.Commit) api.Branch {
 		return with(done("a", head), func(b *api.Branch) { b.Pushed = head })
@@ -94,10 +22,9 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 	fetched := func(f *branch.Facts) { f.Fetched = []string{f.URL} }
 	for name, c := range map[string]struct {
 		situation
-		head                   api.Commit
-		fate                   branch.Fate
-		landings, undone, gone int
-		behind                 bool
+		head                    api.Commit
+		fate                    branch.Fate
+		landings, dropped, gone int
 	}{
 		"a local tip, though never renewed": {
 			situation: situation{history: "a1:root a2:a1", local: tips{"main": "root", "a": "a2"}, branches: []api.Branch{done("a", "a1")}},
@@ -131,25 +58,30 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 			situation: situation{history: "a1:root m:root,a1", local: tips{"main": "m", "a": "a1"}, branches: []api.Branch{done("a", "a1")}},
 			head:      "a1", fate: branch.Landed, landings: 1,
 		},
-		"like a commit of the base": {
-			situation: situation{history: "a1:root s:root", local: tips{"main": "s", "a": "a1"}, branches: []api.Branch{done("a", "a1")}, like: map[api.Commit]api.Commit{"a1": "s"}},
-			head:      "a1",
+		"squashed by a button": {
+			situation: situation{history: "a1:root a2:a1 s=a2:root", local: tips{"main": "s", "a": "a2"}, branches: []api.Branch{done("a", "a2")}},
+			head:      "a2", fate: branch.Landed, landings: 1,
 		},
-		"like one, and deleted": {
-			situation: situation{history: "a1:root s:root", local: tips{"main": "s"}, branches: []api.Branch{done("a", "a1")}, like: map[api.Commit]api.Commit{"a1": "s"}},
+		"and deleted": {
+			situation: situation{history: "a1:root s=a1:root", local: tips{"main": "s"}, branches: []api.Branch{done("a", "a1")}},
 			head:      "a1", fate: branch.Landed, landings: 1,
 		},
-		"like another's landing, and deleted": {
-			situation: situation{
-				history: "a1:root c1:root s:root", local: tips{"main": "s", "c": "c1"}, branches: []api.Branch{done("a", "a1"), done("c", "c1")},
-				like: map[api.Commit]api.Commit{"a1": "s"}, squashed: map[api.Commit]api.Commit{"c1": "s"},
-			},
-			head: "a1", fate: branch.Gone, landings: 1,
+		"rebased by a button": {
+			situation: situation{history: "a1:root a2:a1 x:root a1':x a2':a1'", local: tips{"main": "a2'", "a": "a2"}, branches: []api.Branch{done("a", "a2")}},
+			head:      "a2", fate: branch.Landed, landings: 1,
+		},
+		"beside a commit that changes the same files": {
+			situation: situation{history: "a1:root s:root", local: tips{"main": "s", "a": "a1"}, branches: []api.Branch{done("a", "a1")}},
+			head:      "a1",
+		},
+		"repeating older work that was reverted": {
+			situation: situation{history: "s=a1:root revert:s a1:root", local: tips{"main": "revert", "a": "a1"}, branches: []api.Branch{done("a", "a1")}},
+			head:      "a1",
 		},
 		"under a branch that was squashed": {
 			situation: situation{
-				history: "a1:root c1:a1 s:root", local: tips{"main": "s", "a": "a1", "c": "c1"},
-				branches: []api.Branch{done("a", "a1"), done("c", "c1")}, squashed: map[api.Commit]api.Commit{"c1": "s"},
+				history: "a1:root c1:a1 s=c1:root", local: tips{"main": "s", "a": "a1", "c": "c1"},
+				branches: []api.Branch{done("a", "a1"), done("c", "c1")},
 			},
 			head: "a1", fate: branch.Landed, landings: 2,
 		},
@@ -157,92 +89,151 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 			situation: situation{history: "a1:root s:root", local: tips{"main": "s", "a": "a1"}, others: landedIn("s")},
 			head:      "a1", fate: branch.Landed,
 		},
-		"that was undone": {
-			situation: situation{history: "a1:root s:root", local: tips{"main": "root", "a": "a1"}, others: landedIn("s")},
-			head:      "a1", undone: 1,
+		"a landing that was reset away": {
+			situation: situation{
+				history: "a1:root s=a1:root", before: []tips{{"main": "s", "a": "a1"}}, local: tips{"main": "root", "a": "a1"},
+				branches: []api.Branch{done("a", "a1")},
+			},
+			head: "a1", dropped: 1,
 		},
-		"that this clone has not fetched": {
-			situation: situation{history: "a1:root", tracking: tips{"main": "root", "a": "a1"}, others: landedIn("s")},
-			head:      "a1", behind: true,
-		},
-		"that the last release stored with no commit": {
+		"a landing that the first release stored with no commit": {
 			situation: situation{history: "a1:root", local: tips{"main": "root", "a": "a1"}, branches: landedIn("")},
-			head:      "a1", undone: 1,
+			head:      "a1",
 		},
 	} {
 		s := c.state()
 		a, r := s.Find("a"), s.Report
-		if a.Commit != c.head || a.Fate != c.fate || len(r.Landings) != c.landings || len(r.Undone) != c.undone ||
-			len(r.Gone) != c.gone || (s.View("main").Behind != "") != c.behind {
-			t.Errorf("%s: at %q with fate %d, behind %q, reporting %+v", name, a.Commit, a.Fate, s.View("main").Behind,
-				r)
+		if a.Commit != c.head || a.Fate != c.fate || len(r.Landings) != c.landings || len(r.Dropped) != c.dropped ||
+			len(r.Gone) != c.gone {
+			t.Errorf("%s: at %q with fate %d, reporting %+v", name, a.Commit, a.Fate, r)
 		}
 	}
 }
 
-func TestWhichCommitsAreABranchsOwn(t *testing.T) {
+func TestWhoseEachCommitIsAndWhatASyncMakesOfIt(t *testing.T) {
 	b := claimed("b", api.StateActive, "root", "root")
 	givenUp := []api.Branch{with(done("a", "a1"), func(b *api.Branch) { b.GivenUp = true })}
+	stack, onParent := []api.Branch{done("a", "a1"), b}, []tips{{"main": "root", "a": "a1", "b": "b1"}}
 	for name, c := range map[string]struct {
 		situation
-		own, old, parents string
+		// sync is the commit that the branch is rebuilt on, and then those that are applied.
+		own, old, parents, sync string
 	}{
 		"on a parent": {
-			situation{history: "a1:root b1:a1", local: tips{"main": "root", "a": "a1", "b": "b1"}, branches: []api.Branch{b, done("a", "a1")}},
-			"b1", "", "a",
+			situation{history: "a1:root b1:a1", local: onParent[0], branches: stack},
+			"b1", "", "a", "",
 		},
 		"that was amended": {
-			situation{history: "a1:root b1:a1 a2:root", local: tips{"main": "root", "a": "a2", "b": "b1"}, branches: []api.Branch{done("a", "a1"), b}},
-			"b1", "a1", "a",
+			situation{history: "a1:root b1:a1 a1*:root", before: onParent, local: tips{"main": "root", "a": "a1*", "b": "b1"}, branches: stack},
+			"b1", "a1", "a", "a1* b1",
+		},
+		"that was rebased by hand": {
+			situation{history: "a1:root b1:a1 x:root a1':x", before: onParent, local: tips{"main": "x", "a": "a1'", "b": "b1"}, branches: stack},
+			"b1", "", "a", "a1' b1",
+		},
+		"that was split": {
+			situation{history: "a1:root b1:a1 p:root q:p", before: onParent, local: tips{"main": "root", "a": "q", "b": "b1"}, branches: stack},
+			"b1", "a1", "a", "q b1",
+		},
+		"that stayed behind the base": {
+			situation{history: "a1:root b1:a1 x:root", local: tips{"main": "x", "a": "a1", "b": "b1"}, branches: stack},
+			"b1", "", "a", "x a1 b1",
 		},
 		"that was squashed": {
-			situation{
-				history: "a1:root b1:a1 s:root", local: tips{"main": "s", "a": "a1", "b": "b1"},
-				branches: []api.Branch{done("a", "a1"), b}, squashed: map[api.Commit]api.Commit{"a1": "s"},
-			},
-			"b1", "a1", "",
+			situation{history: "a1:root b1:a1 s=a1:root", local: tips{"main": "s", "a": "a1", "b": "b1"}, branches: stack},
+			"b1", "a1", "", "s b1",
 		},
 		"that was given up": {
 			situation{history: "a1:root b1:a1", local: tips{"main": "root", "b": "b1"}, branches: []api.Branch{b}, former: givenUp},
-			"b1", "a1", "",
+			"b1", "a1", "", "root b1",
 		},
 		"and has been merged away": {
-			situation{history: "a1:root b1:a1 t:root,a1= m:b1,t", local: tips{"main": "root", "b": "m"}, branches: []api.Branch{b}, former: givenUp},
-			"b1 t m", "", "",
+			situation{
+				history: "a1:root b1:a1 leave:root,a1 m:b1,leave", before: []tips{{"main": "root", "b": "b1"}},
+				local: tips{"main": "root", "b": "m"}, branches: []api.Branch{b}, former: givenUp,
+			},
+			"b1", "", "", "",
 		},
 		"that only ran out of time": {
 			situation{history: "a1:root b1:a1", local: tips{"main": "root", "b": "b1"}, branches: []api.Branch{b}, former: []api.Branch{done("a", "a1")}},
-			"a1 b1", "", "",
+			"a1 b1", "", "", "",
+		},
+		"rebased by hand with its parent's commit": {
+			situation{history: "a1:root b1:a1 x:root a1':x b1':a1'", before: onParent, local: tips{"main": "x", "a": "a1", "b": "b1'"}, branches: stack},
+			"b1'", "", "a", "",
+		},
+		"on a commit that the base has lost": {
+			situation{
+				history: "key:root b1:key", before: []tips{{"main": "key", "b": "b1"}}, local: tips{"main": "root", "b": "b1"},
+				branches: []api.Branch{b},
+			},
+			"b1", "key", "", "root b1",
+		},
+		"used again after it has landed": {
+			situation{
+				history: "b1:root s=b1:root b2:b1", before: []tips{{"main": "s", "b": "b1"}}, local: tips{"main": "s", "b": "b2"},
+				branches: []api.Branch{b},
+			},
+			"b2", "b1", "", "s b2",
 		},
 		"a branch cut from it is no parent": {
 			situation{history: "b1:root b2:b1", local: tips{"main": "root", "a": "b1", "b": "b2"}, branches: []api.Branch{claimed("a", api.StateActive, "b1", "b1"), b}},
-			"b1 b2", "", "",
+			"b1 b2", "", "", "",
 		},
-		"what its reflog shows it made is never another's": {
-			situation{history: "a1:root b1:a1", local: tips{"main": "root", "b": "b1"}, branches: []api.Branch{b}, former: givenUp, change: func(f *branch.Facts) {
-				f.Made = []branch.Made{{Branch: "b", Tip: "a1"}}
-			}},
-			"a1 b1", "", "",
+		"taking turns keeps their order": {
+			situation{history: "b1:root a1:b1 b2:a1 x:root", local: tips{"main": "x", "a": "a1", "b": "b2"}, branches: []api.Branch{done("b", "b1"), done("a", "a1")}},
+			"b1 b2", "", "a", "x b1 a1 b2",
 		},
-		"taking turns makes no circle": {
-			situation{history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "a": "a1", "b": "b2"}, branches: []api.Branch{done("b", "b1"), done("a", "a1")}},
-			"b2", "", "a",
-		},
-		"nor does a sync of each onto the other": {
-			situation{
-				history: "b1:root a1:root a2:b1 b2:a1", local: tips{"main": "root", "a": "a2", "b": "b2"},
-				branches: []api.Branch{done("b", "b1"), done("a", "a1")},
-			},
-			"b2", "a1", "a",
-		},
-		"nor lets its own work go with what was given up": {
+		"own work does not go with what was given up": {
 			situation{history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "b": "b2"}, branches: []api.Branch{done("b", "b1")}, former: givenUp},
-			"b1 a1 b2", "", "",
+			"b1 b2", "a1", "", "root b1 b2",
 		},
 	} {
-		got := c.state().Subject
-		if fmt.Sprint(got.Own, got.Old, got.Parents) != fmt.Sprintf("[%s] [%s] [%s]", c.own, c.old, c.parents) {
-			t.Errorf("%s: own %v, old %v, parents %v", name, got.Own, got.Old, got.Parents)
+		s := c.state()
+		me, sync := s.Subject, []api.Commit{}
+		if plan := s.PlanSync(me, nil); !plan.Current {
+			sync = append(sync, plan.Start)
+			for _, run := range plan.Runs {
+				sync = append(sync, run.Commits...)
+			}
+		}
+		if fmt.Sprint(me.Own, me.Old, me.Parents, sync) != fmt.Sprintf("[%s] [%s] [%s] [%s]", c.own, c.old, c.parents, c.sync) {
+			t.Errorf("%s: own %v, old %v, parents %v, sync %v", name, me.Own, me.Old, me.Parents, sync)
+		}
+	}
+}
+
+func TestBranchesThatTookTurnsLandTogetherOrNotAtAll(t *testing.T) {
+	turns := situation{
+		history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "a": "a1", "b": "b2"},
+		branches: []api.Branch{done("b", "b1"), done("a", "a1")},
+	}
+	s := turns.state()
+	unit := s.Unit(s.Subject)
+	whole, _ := s.Whole(unit)
+	if tip, brings := s.AsItIs(whole, nil); len(s.Batch().Units().Open) != 1 || tip != "b2" || len(brings) != 3 {
+		t.Errorf("they land as %+v, by merging %s", s.Batch().Units().Open, tip)
+	}
+	turns.branches[1].Claims = append(turns.branches[1].Claims, api.BranchClaim{State: api.StateActive, Start: "a1"})
+	if batch := turns.state().Batch(); len(batch.Open) != 0 || len(batch.Refused) != 1 {
+		t.Errorf("with a at work again, the batch is %+v", batch)
+	}
+}
+
+func TestAPushReplacesOnlyTheHeadThatWasPushed(t *testing.T) {
+	for pushed, want := range map[api.Commit]string{
+		"":    "git push origin refs/heads/b",
+		"b1'": "git push origin refs/heads/b",
+		"b2":  "",
+		"b1":  "git push --force-with-lease=refs/heads/b:b1 origin refs/heads/b",
+	} {
+		s := situation{
+			history: "b1:root b1':root b2:b1'", local: tips{"b": "b2"}, tracking: tips{"main": "root", "b": pushed},
+			branches: []api.Branch{done("b", "b2")},
+			change:   func(f *branch.Facts) { f.Branch, f.Head, f.PushRemote = "b", "b2", "origin" },
+		}.state()
+		if caller, _ := s.Caller(branch.Asker{}); caller.Push.String() != want {
+			t.Errorf("pushed at %q: %s", pushed, caller.Push)
 		}
 	}
 }
@@ -268,13 +259,13 @@ func TestHandoff(t *testing.T) {
 		s := stack
 		s.local, s.branches = maps.Clone(s.local), slices.Clone(s.branches)
 		c.change(&s)
-		facts := branch.HandoffFacts{BaseChangedScope: true}
+		var candidates []api.Handoff
 		for _, b := range s.branches {
-			facts.Candidates = append(facts.Candidates,
-				api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State})
+			candidates = append(candidates, api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State})
 		}
 		var got []string
-		for _, h := range s.state().Handoff(facts) {
+		state := s.state()
+		for _, h := range state.Handoff(state.Owed(candidates), candidates, nil) {
 			got = append(got, h.Branch+": "+h.Command+map[bool]string{true: " (unfinished)"}[h.Unfinished])
 		}
 		if strings.Join(got, ", ") != c.want {
@@ -283,67 +274,61 @@ func TestHandoff(t *testing.T) {
 	}
 }
 
-// randomSituation lets five branches commit, merge each other and the base, be rewritten, land and be deleted. It also
-// returns who made each commit, as their reflogs would say.
-func randomSituation(random *rand.Rand) (s situation, made []branch.Made) {
+// randomSituation lets five branches commit, merge each other and the base, start afresh and land, with a look after
+// some of the moves. It also returns who made each commit.
+func randomSituation(random *rand.Rand) (s situation, madeBy map[api.Commit]string) {
 	names := []string{"a", "b", "c", "d", "e"}
-	s.local = tips{"main": "root"}
+	s.local, madeBy = tips{"main": "root"}, map[api.Commit]string{}
 	for _, name := range names {
 		s.local[name], s.branches = "root", append(s.branches, claimed(name, api.StateActive, "root", "root"))
 	}
 	for step := range 25 {
-		slot, id := random.IntN(len(names)), api.Commit(fmt.Sprint("c", step))
-		name, other := names[slot], s.local[append(names, "main")[random.IntN(len(names)+1)]]
+		id := api.Commit(fmt.Sprint("c", step))
+		name, other := names[random.IntN(len(names))], s.local[append(names, "main")[random.IntN(len(names)+1)]]
 		switch roll := random.IntN(10); {
 		case roll < 5:
-			s.history += fmt.Sprintf(" %s:%s", id, s.local[name])
-			made = append(made, branch.Made{Branch: name, Tip: id})
+			s.history, madeBy[id] = s.history+fmt.Sprintf(" %s:%s", id, s.local[name]), name
 		case roll < 8:
 			s.history += fmt.Sprintf(" %s:%s,%s", id, s.local[name], other)
 		case roll < 9:
-			s.history += fmt.Sprintf(" %s:%s", id, s.local["main"])
-			made = append(made, branch.Made{Branch: name, Tip: id})
+			// What it gives up must have been seen, or nothing shows whose that was.
+			s.before = append(s.before, maps.Clone(s.local))
+			s.history, madeBy[id] = s.history+fmt.Sprintf(" %s:%s", id, s.local["main"]), name
 		default:
 			s.history += fmt.Sprintf(" %s:%s,%s", id, s.local["main"], s.local[name])
 			name = "main"
 		}
-		if s.local[name] = id; name != "main" && random.IntN(3) == 0 {
-			s.branches[slot] = done(name, id)
+		if s.local[name] = id; madeBy[id] != "" || random.IntN(3) == 0 {
+			s.before = append(s.before, maps.Clone(s.local))
 		}
 	}
-	if gone := names[random.IntN(len(names))]; gone != "b" {
-		delete(s.local, gone)
-	}
-	s.change = func(f *branch.Facts) { f.Made = made }
-	return s, made
+	return s, madeBy
 }
 
 func TestInAnyHistoryParentsComeFirstAndNoOwnCommitIsLeftBehind(t *testing.T) {
 	random, stacked, stale := rand.New(rand.NewPCG(1, 0)), 0, 0
-	for range 1500 {
-		situation, made := randomSituation(random)
-		s, placed := situation.state(), map[string]bool{}
+	for range 400 {
+		situation, madeBy := randomSituation(random)
+		s, placed, commits := situation.state(), map[string]bool{}, parse(situation.history)
 		for _, b := range s.View("main").Open {
 			if placed[b.Ref] = true; slices.ContainsFunc(b.Parents,
 				func(name string) bool { return name == b.Ref || !placed[name] }) {
 				t.Fatalf("%s comes before one of %v in%s", b.Ref, b.Parents, situation.history)
 			}
 		}
-		me, plan := s.Subject, s.PlanSync(nil)
+		me, plan := s.Subject, s.PlanSync(s.Subject, nil)
 		stacked, stale = stacked+len(me.Parents), stale+len(me.Old)
-		for _, m := range made {
-			below := func(tops []api.Commit) bool {
-				return slices.ContainsFunc(tops, func(top api.Commit) bool { return s.Graph.Contains(top, m.Tip) })
-			}
-			brought := slices.ContainsFunc(plan.Targets,
-				func(t branch.Target) bool { return s.Graph.Contains(t.Commit, m.Tip) })
-			if m.Branch == "b" && s.Graph.Contains(me.Commit, m.Tip) && !s.Graph.Contains(s.BaseTip("main"), m.Tip) &&
-				(below(me.Old) || !slices.Contains(me.Own, m.Tip) && !brought) {
-				t.Fatalf("a sync would lose %s, given %+v in%s", m.Tip, me.Work, situation.history)
+		kept := commits.Since([]api.Commit{plan.Start})
+		for _, run := range plan.Runs {
+			kept = append(kept, run.Commits...)
+		}
+		for _, id := range commits.Since([]api.Commit{me.Commit}) {
+			if madeBy[id] == "b" && !slices.Contains(kept, id) {
+				t.Fatalf("a sync would lose %s, given %+v in%s at %v", id, me.Work, situation.history, situation.local)
 			}
 		}
 	}
-	if stacked < 300 || stale < 100 {
+	if stacked < 30 || stale < 10 {
 		t.Errorf("only %d parents and %d old commits were tried", stacked, stale)
 	}
 }

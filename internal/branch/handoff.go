@@ -7,18 +7,13 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-// HandoffFacts is what a hand-off needs beside the State, whose subject is the new holder's branch.
-type HandoffFacts struct {
-	// Claim is the new holder's.
-	Claim api.ClaimID
-	// Candidates is the server's list, the oldest first.
-	Candidates []api.Handoff
-	// Copies answers HandoffCopies.
-	Copies map[Copy]Copied
-	// BaseChangedScope says that the base has changes to the claimed paths which the branch lacks, or may have.
-	BaseChangedScope bool
-	// Tags names the tags that git would take for a branch of the same name.
-	Tags map[string]bool
+// Owed is an earlier holder's work that the subject lacks.
+type Owed struct {
+	api.Handoff
+	// From is the open branch that has it, if one does.
+	From *Branch
+	// Steps are the ways, each from one commit to another, in which it changes files. None means that this is unknown.
+	Steps [][2]api.Commit
 }
 
 // HolderHead is where the subject stands, also when it is a base.
@@ -29,102 +24,101 @@ func (s *State) HolderHead() api.Commit {
 	return cmp.Or(s.Asked.Commit, s.Local[s.Asked.Branch])
 }
 
-// workOf returns the commit that has a candidate's work, and the base's commit for it if it has landed.
-// Both are "" when there is nothing to hand off.
-func (s *State) workOf(h api.Handoff) (head, landedIn api.Commit) {
-	b := s.Find(h.Branch)
-	switch {
-	case b == nil && s.Graph.Contains(s.BaseTip(s.BaseName()), h.Head):
-		// The work was done on the base itself, or on a detached HEAD.
-		if h.Head == h.Start {
-			return "", ""
-		}
-		return h.Head, h.Head
-	case b == nil && s.bases[h.Branch] != nil && h.Branch != s.BaseName():
-		return "", ""
-	case b == nil || b.Fate == Elsewhere:
-		return h.Head, ""
-	case b.Base != s.BaseName() || b.Fate == Gone || b == s.Subject && b.Fate != Landed:
-		return "", ""
-	case b.Fate == Landed && b.Commit == h.Start && b.LandedIn == b.Commit && h.State != api.StateDone:
-		return "", ""
-	case b.Fate == Landed || b.Empty && b.LandedIn != "":
-		return b.LandedHead, b.LandedIn
-	case b.Empty:
-		return "", ""
-	}
-	return b.Commit, ""
-}
-
-// lacking returns the candidates whose commits the holder's branch lacks. Of a stack it keeps the top, and of
-// the landed ones the newest, since merging that brings the rest.
-func (s *State) lacking(f HandoffFacts) (lacking []api.Handoff) {
-	mine := s.HolderHead()
-	var finished, all []api.Commit
-	worked := s.Subject != nil && s.WorkedUnder(f.Claim)
-	for _, h := range f.Candidates {
-		h.Head, h.LandedIn = s.workOf(h)
-		if b := s.Find(h.Branch); b != nil && b.Fate == Open && s.Subject != nil &&
-			slices.Contains(b.Parents, s.Subject.Ref) &&
-			(worked || len(b.Held[s.Subject.Ref]) == 0) {
-			// A child's work comes back to its parent only when they take turns, and it is then the parent's turn.
+// Owed picks from the server's candidates, the oldest first, the work that the subject lacks. All that has landed
+// comes with the base, so the newest of it stands for the rest.
+func (s *State) Owed(candidates []api.Handoff) (owed []Owed) {
+	me, tip := cmp.Or(s.Subject, &Branch{}), s.BaseTip(s.BaseName())
+	var landed *Owed
+	listed := map[[2]string]bool{}
+	for _, h := range slices.Backward(candidates) {
+		o, b := Owed{Handoff: h}, s.Find(h.Branch)
+		switch {
+		case b != nil && b.Base != s.BaseName() || b == nil && s.bases[h.Branch] != nil && h.Branch != s.BaseName():
 			continue
-		} else if b != nil {
-			h.Unfinished = h.LandedIn == "" && b.Fate != Landed && h.State == api.StateExpired
-		}
-		if h.Head == "" || s.Graph.Contains(mine, h.Head) || s.Graph.Contains(mine, h.LandedIn) {
+		case h.LandedIn != "":
+		case b == nil && !s.Repo.Contains(tip, h.Head):
+			// The work was done on a detached HEAD, or on a base that has not been pushed.
+			if !s.Repo.Contains(s.HolderHead(), h.Head) {
+				owed = append(owed, o)
+			}
+			continue
+		case b == nil || b.Empty || b.Fate == Landed:
+			if h.Head == h.Start && (b == nil || b.LandedIn == "") {
+				continue
+			}
+			o.LandedIn = cmp.Or(cmp.Or(b, &Branch{}).LandedIn, tip)
+		case b == me || b.Fate == Gone || h.Alongside && slices.Contains(b.standsOn, me):
+			continue
+		default:
+			if o.From = b; s.fillOwed(&o, me) && !listed[[2]string{b.Ref, string(h.State)}] {
+				listed[[2]string{b.Ref, string(h.State)}], owed = true, append(owed, o)
+			}
 			continue
 		}
-		if lacking, all = append(lacking, h), append(all, cmp.Or(h.LandedIn, h.Head)); !h.Unfinished {
-			finished = append(finished, cmp.Or(h.LandedIn, h.Head))
+		if landed == nil {
+			o.Unfinished, landed = false, &o
 		}
 	}
-	finished, all = s.Graph.Tops(finished), s.Graph.Tops(all)
-	var tops []api.Handoff
-	for _, h := range slices.Backward(lacking) {
-		at := cmp.Or(h.LandedIn, h.Head)
-		covered := s.Graph.Has(at) && !slices.Contains(all, at) && (h.Unfinished || !slices.Contains(finished, at))
-		repeated := slices.ContainsFunc(tops, func(top api.Handoff) bool {
-			return top.Head == h.Head && (!top.Unfinished || h.Unfinished) || top.LandedIn != "" && h.LandedIn != ""
-		})
-		if !covered && !repeated {
-			tops = append(tops, h)
+	if mine := s.HolderHead(); landed != nil && !me.Has(tip) && !(s.Subject == nil && s.Repo.Contains(mine, tip)) {
+		// What it holds of landed work may have been undone since, which no comparison with the fork would show.
+		if len(me.Forks) == 1 && len(me.Old) == 0 && s.has(tip) {
+			landed.Steps = [][2]api.Commit{{me.Forks[0], tip}}
 		}
+		owed = append(owed, *landed)
 	}
-	slices.Reverse(tops)
-	return tops
+	slices.Reverse(owed)
+	return owed
 }
 
-// HandoffCopies asks which of the unlanded work the holder's branch has in another form.
-// It also says whether any landed work is lacking, so that BaseChangedScope matters.
-func (s *State) HandoffCopies(f HandoffFacts) (copies []Copy, landed bool) {
-	for _, h := range s.lacking(f) {
-		if landed = landed || h.LandedIn != ""; h.LandedIn == "" && s.Graph.Has(h.Head) {
-			copies = append(copies, Copy{Head: h.Head, Into: s.HolderHead()})
+// fillOwed completes the entry for an open branch's work, and reports whether the subject lacks any of it.
+func (s *State) fillOwed(o *Owed, me *Branch) bool {
+	b := o.From
+	if b.Fate == Elsewhere && o.State == api.StateExpired && me.Has(o.Head) {
+		// Nobody reports what a holder commits just before its lease runs out.
+		o.Unknown = "its branch is not in this clone"
+		return true
+	}
+	if b.Fate == Elsewhere || b.Partial && !b.Has(o.Head) && o.Head == b.Record.Head {
+		o.Unpushed, o.Unknown = true, "its holder has not pushed it"
+		return !me.Has(o.Head)
+	}
+	if b.Unread != "" {
+		o.Head, o.Unknown = b.Commit, "this clone lacks its commits"
+		return !me.Has(b.Commit)
+	}
+	commits := s.finished(b)
+	if o.Unfinished = len(commits) < len(b.Own) && (o.State == api.StateExpired || b.Unfinished() && len(commits) == 0); o.Unfinished {
+		commits = b.Own
+	}
+	for _, id := range commits {
+		if s.Lacks(me, id) {
+			o.Head, o.Steps = id, append(o.Steps, [2]api.Commit{s.Repo.Commit(id).Parents[0], id})
 		}
 	}
-	return copies, landed
+	if len(commits) == len(b.Own) {
+		o.Head = b.Commit
+	}
+	return len(o.Steps) > 0
 }
 
-// Handoff lists the earlier work on a claim's scope that the holder's branch lacks, and the edits that were
-// left uncommitted.
-func (s *State) Handoff(f HandoffFacts) []api.Handoff {
-	list := []api.Handoff{}
-	for _, h := range s.lacking(f) {
-		copied := f.Copies[Copy{Head: h.Head, Into: s.HolderHead()}]
-		if copied.In != "" || h.LandedIn != "" && !f.BaseChangedScope {
-			continue
+// Handoff lists what is owed, and the edits that earlier holders left uncommitted. Of a stack it lists the top,
+// since that brings the rest. tags names the tags that git would take for a branch of the same name.
+func (s *State) Handoff(owed []Owed, candidates []api.Handoff, tags map[string]bool) []api.Handoff {
+	list, below := []api.Handoff{}, map[string]bool{}
+	for _, o := range owed {
+		if o.From != nil && !o.Unfinished && o.Unknown == "" {
+			for _, name := range o.From.Parents {
+				below[name] = true
+			}
 		}
-		if copied.Unknown || !s.Graph.Has(h.Head) && h.LandedIn == "" {
-			h.Unknown = "this clone lacks its commits"
-		}
-		if b := s.Find(h.Branch); b != nil && b.Fate == Elsewhere && !s.Graph.Has(h.Head) {
-			h.Unpushed, h.Unknown = true, "its holder has not pushed it"
-		}
-		h.Command, h.Uncommitted = s.mergeCommand(h, f.Tags), ""
-		list = append(list, h)
 	}
-	for _, h := range f.Candidates {
+	for _, o := range owed {
+		if o.From == nil || !below[o.From.Ref] || o.Unfinished {
+			o.Command, o.Uncommitted = s.mergeCommand(o.Handoff, tags), ""
+			list = append(list, o.Handoff)
+		}
+	}
+	for _, h := range candidates {
 		// A branch that has moved since has probably had them committed.
 		b := s.Find(h.Branch)
 		if h.Uncommitted == "" || b != nil && (b == s.Subject || b.Fate == Gone || cmp.Or(b.Commit, h.Head) != h.Head) {

@@ -83,35 +83,7 @@ func (f Facts) Names() []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-// Commits lists what the Graph has to hold.
-func (f Facts) Commits() []api.Commit {
-	commits := append([]api.Commit{f.Known.Base.Commit, f.Upstream, f.Asked.Commit, f.Asked.Otherwise}, f.Asked.Also...)
-	for _, base := range f.Known.Bases {
-		commits = append(commits, base.Commit)
-	}
-	for _, name := range f.Names() {
-		commits = append(commits, f.Local[name], f.Tracking[name])
-	}
-	for _, r := range f.Listed() {
-		commits = append(commits, r.Head, r.Pushed, r.LandedHead, r.LandedIn)
-	}
-	return commits
-}
-
-// Doubts lists the commits of which ancestry cannot tell whether a force-push has left them behind.
-func (f Facts) Doubts() (doubts []api.Side) {
-	for _, r := range append(f.Known.Branches[:len(f.Known.Branches):len(f.Known.Branches)], api.Branch{Name: f.Asked.Branch}) {
-		tracking := f.Tracking[r.Name]
-		for _, commit := range []api.Commit{f.Local[r.Name], r.Pushed} {
-			if tracking != "" && f.Graph.Has(commit) && !f.Graph.Contains(tracking, commit) {
-				doubts = append(doubts, api.Side{Ref: r.Name, Commit: commit})
-			}
-		}
-	}
-	return doubts
-}
-
-// Count chooses each base's commit and each branch's head.
+// Count chooses each base's commit and each branch's head, and reads their histories.
 func Count(f Facts) *State {
 	s := &State{Facts: f, bases: map[string]*base{}, byName: map[string]*Branch{}}
 	s.Report.AsOf = f.Known.AsOf
@@ -124,20 +96,21 @@ func Count(f Facts) *State {
 	if s.fork() {
 		s.Warn("%s is %s, but the project's base is on %s; to read it from there, run: git config overlane.remote NAME",
 			s.Remote, s.URL, s.Known.Remote)
-	} else if tip := s.BaseTip(s.ProjectBase); s.Upstream != "" && !s.Graph.Contains(tip, s.Upstream) {
+	} else if tip := s.BaseTip(s.ProjectBase); s.Upstream != "" && !s.Repo.Contains(tip, s.Upstream) {
 		s.Warn("upstream has a newer %s than %s; to judge by it, run: git config overlane.remote upstream",
 			s.ProjectBase, cmp.Or(s.Remote, "this clone"))
 	}
 	for _, r := range s.Listed() {
 		if base := cmp.Or(s.OwnBase(r), s.ProjectBase); r.Name != base && r.Name != s.ProjectBase {
 			s.findBase(base)
-			s.add(s.count(r, base, s.claimedNow(r.Name) || len(r.Claims) == 0)).Base = base
+			s.add(s.count(r)).Base = base
 		}
 	}
 	s.findSubject()
 	for _, b := range s.Branches {
 		s.findUnpulled(b)
 	}
+	s.readHistories()
 	return s
 }
 
@@ -146,7 +119,7 @@ func (s *State) mergeBareTips() {
 	s.Local, s.Tracking = maps.Clone(s.Local), maps.Clone(s.Tracking)
 	for name, own := range s.Local {
 		fetched := s.Tracking[name]
-		if s.Graph.Contains(fetched, own) || s.fetched() && fetched != "" && !s.Graph.Contains(own, fetched) {
+		if s.Repo.Contains(fetched, own) || s.fetched() && fetched != "" && !s.Repo.Contains(own, fetched) {
 			own = fetched
 		}
 		s.Local[name], s.Tracking[name] = own, own
@@ -166,22 +139,24 @@ func (s *State) findBase(name string) {
 	}
 	b := &base{
 		Branch: mergecheck.Branch{Side: api.Side{Ref: name, Commit: s.Tracking[name]}, Rev: s.Remote + "/" + name},
+		news:   map[api.Commit][]api.Commit{},
 	}
 	s.bases[name] = b
 	switch local, tracking := s.Local[name], s.Tracking[name]; {
-	case s.Shared() && (tracking == "" || s.Graph.Contains(local, tracking)):
+	case s.Shared() && (tracking == "" || s.Repo.Contains(local, tracking)):
 		b.Commit, b.Rev = local, name
-	case s.Shared() && local != "" && !s.Graph.Contains(tracking, local):
+	case s.Shared() && local != "" && !s.Repo.Contains(tracking, local):
 		s.Warn("%s and %s have diverged; %s is taken as the base", name, b.Rev, b.Rev)
 	// Just after a fetch the remote is right whatever was recorded, which is how a rewritten base recovers.
-	case s.Shared() || recorded == "" || tracking != "" && s.fetched() || s.Graph.Contains(tracking, recorded):
+	case s.Shared() || recorded == "" || tracking != "" && s.fetched() || s.Repo.Contains(tracking, recorded):
 	default:
-		if b.Commit = recorded; tracking != "" || !s.Graph.Has(recorded) {
+		if b.Commit = recorded; tracking != "" || !s.has(recorded) {
 			b.behind = fmt.Sprintf("%s has been seen at %s, which this clone's %s does not have: "+
 				"fetch it with --fetch, which also recovers from a rewritten %s", name, recorded.Short(), b.Rev, name)
 		}
 	}
 	s.reportBase(b, recorded)
+	s.checkBase(b, recorded)
 }
 
 // reportBase keeps a clone that may be out of date, or a fork's, from moving the base for everybody.
@@ -189,12 +164,12 @@ func (s *State) reportBase(b *base, recorded api.Commit) {
 	report, projects := api.BaseReport{Side: b.Side, Was: recorded}, b.Ref == s.ProjectBase
 	switch {
 	case b.Commit == "" || s.fork() || b.Commit == recorded && (!projects || s.URL == "" || s.URL == s.Known.Remote):
-	case !projects && (recorded == "" || s.fetched() || s.Graph.Has(recorded)):
+	case !projects && (recorded == "" || s.fetched() || s.has(recorded)):
 		s.Report.Bases = append(s.Report.Bases, report)
 	case projects && !s.fetched() && !s.Shared() && s.Known.Base.Ref != "" && b.Ref != s.Known.Base.Ref:
 		s.Warn("this clone's %s/HEAD names %s, but the base last seen is %s; --fetch asks %s",
 			s.Remote, b.Ref, s.Known.Base.Ref, s.Remote)
-	case !s.fetched() && recorded != "" && s.Remote != "" && !s.Graph.Has(recorded):
+	case !s.fetched() && recorded != "" && s.Remote != "" && !s.has(recorded):
 		s.Warn("another clone has seen %s at %s, which this one lacks; --fetch brings it", b.Ref, recorded.Short())
 	default:
 		s.Report.Base, s.Report.Remote = &report, s.URL
@@ -203,13 +178,13 @@ func (s *State) reportBase(b *base, recorded api.Commit) {
 
 // count chooses a branch's head: the local one if the branch is the caller's or in a shared repository,
 // or if it is asked about and only adds to what is pushed; else the last pushed.
-func (s *State) count(r api.Branch, baseName string, unlanded bool) *Branch {
+func (s *State) count(r api.Branch) *Branch {
 	at := func(head api.Commit, rev string) *Branch {
 		b := fromRecord(r, head)
 		b.Rev = cmp.Or(rev, string(head))
 		return b
 	}
-	if !unlanded && s.Graph.Contains(s.BaseTip(baseName), r.LandedIn) {
+	if len(r.Claims) > 0 && !s.claimedNow(r.Name) {
 		b := at(r.LandedHead, "")
 		b.Fate = Landed
 		return b
@@ -224,14 +199,14 @@ func (s *State) count(r api.Branch, baseName string, unlanded bool) *Branch {
 	asked := r.Name == s.Asked.Branch && s.Asked.Commit == ""
 	b := at(pushed, rev)
 	switch {
-	case local != "" && (held && !s.leftBehind(r.Name, pushed, local) || asked && (pushed == "" || s.Graph.Contains(local, pushed))):
+	case local != "" && (held && !s.leftBehind(r.Name, pushed, local) || asked && (pushed == "" || s.Repo.Contains(local, pushed))):
 		b = at(local, localName)
 	case s.gone(r, pushed):
 		b = at(cmp.Or(pushed, r.Gone, r.Pushed, r.Head), "")
 		b.Fate, pushed = Gone, r.Pushed
 	case pushed == "":
 		s.setElsewhere(b)
-	case r.Unpushed && (r.Pushed == "" || pushed == r.Pushed) && !s.Graph.Contains(pushed, r.Head):
+	case r.Unpushed && (r.Pushed == "" || pushed == r.Pushed) && !s.Repo.Contains(pushed, r.Head):
 		s.warnOfUnpushed(b)
 	}
 	if b.Fate == Open {
@@ -245,7 +220,7 @@ func (s *State) gone(r api.Branch, pushed api.Commit) bool {
 	switch {
 	case pushed == "":
 		// Only the repository that had the commits knows that an unpushed branch was deleted.
-		return r.Gone != "" || s.Shared() && s.Graph.Has(r.Head)
+		return r.Gone != "" || s.Shared() && s.has(r.Head)
 	case r.Pushed == "" || !s.fetched():
 		return pushed == r.Gone && !s.fetched()
 	case s.Tracking[r.Name] != "":
@@ -289,7 +264,13 @@ func (s *State) reportMove(r api.Branch, head api.Commit, ownHead bool, pushed a
 // leftBehind reports whether the remote's tip has replaced a local one, also by a force-push.
 func (f Facts) leftBehind(name string, pushed, local api.Commit) bool {
 	return pushed != "" && pushed != local &&
-		(f.Graph.Contains(pushed, local) || f.WasPushed[api.Side{Ref: name, Commit: local}])
+		(f.Repo.Contains(pushed, local) || f.wasPushed(name, local))
+}
+
+// wasPushed reports whether this clone has seen the remote's branch at a commit. If the branch is elsewhere now,
+// the commit is the older of the two, whatever their ancestry.
+func (f Facts) wasPushed(name string, at api.Commit) bool {
+	return f.Repo.ForkPoint(f.PushRemote, name, at) == at
 }
 
 // lastPushed chooses between the remote's tip as this clone has it and as the server does.
@@ -303,8 +284,8 @@ func (s *State) lastPushed(r api.Branch) (head api.Commit, rev string) {
 	case tracking != "" && s.fetched() && (!s.fork() || r.Remote == s.URL):
 	// A clone that lacks the recorded tip, or has only part of it, is the one out of date,
 	// unless it has watched the remote go back from there.
-	case tracking == "" || !s.Graph.Has(r.Pushed),
-		s.Graph.Contains(r.Pushed, tracking) && !s.WasPushed[api.Side{Ref: r.Name, Commit: r.Pushed}]:
+	case tracking == "" || !s.has(r.Pushed),
+		s.Repo.Contains(r.Pushed, tracking) && !s.wasPushed(r.Name, r.Pushed):
 		return r.Pushed, ""
 	}
 	return tracking, rev
@@ -322,11 +303,11 @@ func (s *State) findSubject() {
 	head := s.Asked.Commit
 	switch {
 	case b != nil && b.Fate == Open && head == "":
-		if head = b.Commit; local != "" && !s.Graph.Contains(head, local) {
+		if head = b.Commit; local != "" && !s.Repo.Contains(head, local) {
 			s.Warn("%s is judged at %s, its pushed head, and not at this clone's own %s", name, head.Short(),
 				local.Short())
 		}
-	case b != nil && b.Fate == Open && head != b.Commit && !s.Graph.Contains(head, b.Commit):
+	case b != nil && b.Fate == Open && head != b.Commit && !s.Repo.Contains(head, b.Commit):
 		s.Warn("%s is judged at %s, but others see it at %s", name, head.Short(), b.Commit.Short())
 	case head != "":
 	case local == "" || s.leftBehind(name, tracking, local):
@@ -353,18 +334,8 @@ func (s *State) findSubject() {
 // findUnpulled tells commits that somebody else pushed to a branch from the holder's own before a rebase.
 func (s *State) findUnpulled(b *Branch) {
 	pushed := s.Tracking[b.Ref]
-	if b.Fate != Open || pushed == "" || b.Commit != s.Local[b.Ref] || s.Graph.Contains(b.Commit, pushed) {
-		return
-	}
-	logged := false
-	for _, made := range s.Made {
-		if logged = logged ||
-			made.Branch == b.Ref; made.Branch == b.Ref &&
-			(made.Tip == pushed || s.Graph.Contains(made.Tip, pushed)) {
-			return
-		}
-	}
-	if logged {
+	if b.Fate == Open && pushed != "" && b.Commit == s.Local[b.Ref] && !s.Repo.Contains(b.Commit, pushed) &&
+		s.Repo.NeverHad(b.Ref, pushed) {
 		b.Unpulled = pushed
 	}
 }

@@ -7,225 +7,157 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/refname"
 )
 
-// Copy asks whether Head's work is in Into, although Head is not: whether it was squashed or rebased there.
-type Copy struct {
-	Head, Into api.Commit
-	// Gone also asks for a commit that is only like the work, since its branch has been deleted.
-	Gone bool
+// landing is a revision on a base, named as the record names it.
+type landing struct {
+	revision
+	base string
 }
 
-func (s *State) copyOf(b *Branch, head api.Commit) Copy {
-	return Copy{Head: head, Into: s.BaseTip(b.Base), Gone: b.Fate == Gone && head == b.Commit}
-}
-
-// Copied is git's answer to a Copy.
-type Copied struct {
-	// In is an early commit that holds the work, or "".
-	In api.Commit `json:"in,omitempty"`
-	// Like is a commit that changed all of the work's files, and added most of its words. It proves nothing by itself.
-	Like api.Commit `json:"like,omitempty"`
-	// Unknown says that a merge could not run.
-	Unknown bool `json:"-"`
-}
-
-// heads lists the commits at which a branch may have landed, the newest first.
-func (s *State) heads(b *Branch) []api.Commit {
-	heads := []api.Commit{b.Commit}
-	for _, c := range slices.Backward(b.Claims) {
-		if c.State != api.StateActive && c.Head != b.Commit && s.Graph.Contains(b.Commit, c.Head) {
-			heads = append(heads, c.Head)
-		}
-	}
-	return append(heads, b.Record.LandedHead)
-}
-
-// provenIn finds a landing that needs no merge to see.
-func (s *State) provenIn(b *Branch, head api.Commit, landedBy map[api.Commit]api.Commit) api.Commit {
-	tip := s.BaseTip(b.Base)
-	switch {
-	case head == "":
+func (s *State) recordName(base string) string {
+	if base == s.ProjectBase {
 		return ""
-	case head == b.Record.LandedHead && s.Graph.Contains(tip, b.Record.LandedIn):
-		return b.Record.LandedIn
-	case s.Graph.Contains(tip, head):
-		return head
-	case s.Graph.Contains(tip, landedBy[head]):
-		return landedBy[head]
 	}
-	return ""
+	return base
 }
 
-// landedBy maps the heads that `claim land` has landed to the commits that say so.
-func (g *Graph) landedBy() map[api.Commit]api.Commit {
-	landed := map[api.Commit]api.Commit{}
-	for _, c := range g.commits {
-		if c.Lands != "" {
-			landed[c.Lands] = c.ID
+// landedIn returns the commit of a branch's base that has all that a commit holds, or "".
+func (s *State) landedIn(b *Branch, id api.Commit) (in api.Commit) {
+	for _, r := range s.marks[id].Revisions {
+		if in = s.landed[landing{identify(r), s.recordName(b.Base)}]; in == "" {
+			return ""
 		}
 	}
-	return landed
+	return in
 }
 
-// Copies lists what Complete needs git to find out.
-func (s *State) Copies() (copies []Copy) {
-	landedBy := s.Graph.landedBy()
-	for _, b := range s.Branches {
-		for _, head := range s.heads(b) {
-			if s.provenIn(b, head, landedBy) != "" {
-				break
+// Land records that what some commits hold is in a commit of a base.
+func (s *State) Land(base string, commits []api.Commit, in api.Commit) {
+	for _, id := range commits {
+		for _, r := range s.marks[id].Revisions {
+			key := landing{identify(r), s.recordName(base)}
+			if s.landed[key] != "" {
+				continue
 			}
-			if s.Graph.Has(head) && s.Graph.Has(s.BaseTip(b.Base)) {
-				copies = append(copies, s.copyOf(b, head))
+			if s.landed[key], s.hasLanded[r.Change] = in, true; s.believed(base) {
+				s.Report.Record.Landed = append(s.Report.Record.Landed,
+					api.LandedRevision{Revision: r, Base: key.base, In: in})
 			}
 		}
 	}
-	return copies
 }
 
-// Unlanded lists the commits that the branches have beyond their bases, to look their former owners up by.
-func (s *State) Unlanded() (commits []api.Commit) {
-	seen := map[api.Commit]bool{}
-	for _, b := range s.Branches {
-		if (b.Fate == Open || b == s.Subject) && s.Graph.Has(s.BaseTip(b.Base)) {
-			for _, id := range s.Graph.Since(b.Commit, s.BaseTip(b.Base)) {
-				if !seen[id] {
-					seen[id], commits = true, append(commits, id)
-				}
-			}
+// LandBranch records that the caller has landed a branch's own commits. One that has got further commits meanwhile
+// stays open for them.
+func (s *State) LandBranch(b *Branch, in api.Commit, movedOn bool) {
+	s.Land(b.Base, b.Own, in)
+	landing := api.Landing{Branch: b.Ref, Head: b.Commit, In: in, Finish: true}
+	if !movedOn && !b.Partial {
+		for _, c := range b.Claims {
+			landing.Claims = append(landing.Claims, c.ID)
+		}
+	}
+	if refname.CheckBranch(b.Ref) == nil {
+		s.Report.Landings = append(s.Report.Landings, landing)
+	}
+}
+
+// unlanded lists the commits of a history that have their effect in it, and are not in the branch's base.
+func (s *State) unlanded(b *Branch, h History) (commits []api.Commit) {
+	for _, c := range h.Commits {
+		change := s.changeOf(c.ID)
+		if change != nil && !h.void[c.ID] && s.landedIn(b, c.ID) == "" &&
+			(!s.marks[c.ID].WasBase || change.Branch == b.Ref) {
+			commits = append(commits, c.ID)
 		}
 	}
 	return commits
 }
 
-// Complete decides what has landed and who stands on whom. former is the server's answer about Unlanded.
-func (s *State) Complete(copies map[Copy]Copied, former []api.Branch) {
-	s.findLandings(copies)
-	for _, b := range s.Branches {
-		s.settleFate(b)
-		s.reportLanding(b)
-	}
-	for _, r := range former {
-		if s.Find(r.Name) == nil && s.bases[r.Name] == nil {
-			s.addFormer(r)
-		}
-	}
-	s.findStacks()
-	s.reportStacks()
-}
-
-func (s *State) findLandings(copies map[Copy]Copied) {
-	landedBy := s.Graph.landedBy()
-	var squashed []*Branch
-	for _, b := range s.Branches {
-		for _, head := range s.heads(b) {
-			if in := cmp.Or(s.provenIn(b, head, landedBy), copies[s.copyOf(b, head)].In); in != "" {
-				b.LandedHead, b.LandedIn = head, in
-				break
+// takeRecordedLandings takes the word of a forge, or of an earlier release, that a head has landed.
+func (s *State) takeRecordedLandings() {
+	for _, owner := range s.Branches {
+		head, in := owner.Record.LandedHead, owner.Record.LandedIn
+		for _, b := range s.Branches {
+			if in == "" || b.Base != owner.Base || !b.Has(head) && b.last.Head != head {
+				continue
 			}
-		}
-	}
-	for _, b := range s.Branches {
-		// A reviewer's change hides a squash. That the branch was then deleted settles it, unless the commit is another's.
-		like := copies[s.copyOf(b, b.Commit)].Like
-		if b.Fate == Gone && b.LandedHead != b.Commit && like != "" &&
-			!slices.ContainsFunc(s.Branches, func(other *Branch) bool {
-				return other.LandedIn == like || s.Graph.Contains(other.LandedHead, like)
-			}) {
-			b.LandedHead, b.LandedIn = b.Commit, like
-		}
-		if b.LandedIn != b.LandedHead {
-			squashed = append(squashed, b)
-		}
-	}
-	// A stack that was squashed as one commit leaves no proof for its lower branches but its top.
-	for _, b := range s.Branches {
-		for _, top := range squashed {
-			if b.LandedHead != b.Commit && top.Base == b.Base && s.Graph.Contains(top.LandedHead, b.Commit) &&
-				!s.Graph.keptOut(top.LandedHead, s.BaseTip(b.Base))[b.Commit] && s.Graph.Commit(top.LandedIn).Lands == "" {
-				b.LandedHead, b.LandedIn = b.Commit, top.LandedIn
+			below := b.upTo(head)
+			commits := slices.DeleteFunc(s.unlanded(b, b.History), func(id api.Commit) bool { return !below[id] })
+			if b.last.Head == head && b.moved && !b.last.Stopped {
+				commits = append(commits, b.last.Commits...)
+			}
+			// A lander brings in only a branch's own commits, and a forge all that it has.
+			commits = slices.DeleteFunc(commits, func(id api.Commit) bool {
+				change := s.changeOf(id)
+				return change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed
+			})
+			if len(commits) > 0 {
+				s.bases[b.Base].unsure = s.bases[b.Base].unsure || !s.Repo.Contains(s.BaseTip(b.Base), in)
+				s.Land(b.Base, commits, in)
 			}
 		}
 	}
 }
 
+// settleFate runs once a branch's own commits are known.
 func (s *State) settleFate(b *Branch) {
 	r := b.Record
-	landed := b.Commit != "" && b.LandedHead == b.Commit
+	if b.Unread != "" && r.LandedHead == b.Commit || b.Unread == "" && len(b.Own) == 0 {
+		b.LandedIn = cmp.Or(s.ownLanding(b), r.LandedIn)
+	}
 	closed := r.Closed && r.LandedHead == b.Commit
 	switch {
-	case landed && (b.Fate == Gone || b.Fate == Open && (closed || b.Progress() != mergecheck.AtWork)),
+	case b.Fate == Landed && len(b.Own) > 0:
+		b.Fate = Unopened
+	case b.LandedIn != "" && (b.Fate == Gone || b.Fate == Open && (closed || b.Progress() != mergecheck.AtWork)),
 		// A sync after the landing gives the same work a new head.
-		landed && b.Fate == Unopened && b.Progress() == mergecheck.Done:
+		b.LandedIn != "" && b.Fate == Unopened && b.IsDone():
 		b.Fate = Landed
 	case b.Fate == Open && closed && r.LandedIn == "":
 		b.Fate = Gone
 	case b.Fate == Gone && !closed && s.Shared():
-		s.Warn(
-			"%s is gone, so it blocks nobody; to forget it, run overlane claim prune or: overlane claim close --branch %s",
-			b.Ref,
-			api.ShellWord(b.Ref),
-		)
+		s.Warn("%s is gone, so it blocks nobody; to forget it, run overlane claim prune or: %s",
+			b.Ref, api.Action{Verb: "overlane claim close", Branch: b.Ref})
 	case b.Fate == Gone && !closed:
 		s.Warn("%s is open but blocks nobody, because %s no longer has it", b.Ref, s.Remote)
 	}
 }
 
-// reportLanding tells the server of a landing that it has not recorded, or one that has been undone.
-func (s *State) reportLanding(b *Branch) {
-	r, base := b.Record, s.bases[b.Base]
-	if s.fork() || r.OpenedAt.IsZero() && len(r.Claims) == 0 {
-		return
-	}
-	if b.Fate == Landed && len(r.Claims) > 0 && !s.claimedNow(b.Ref) && s.Graph.Contains(base.Commit, r.LandedIn) {
-		b.LandedIn = r.LandedIn
-		return
-	}
-	if b.Fate == Landed && b.LandedIn != "" {
-		// A branch that has not moved since it was claimed, or that may only have caught up with the base
-		// while its lease ran out, may still get its commits.
-		landing := api.Landing{Branch: b.Ref, Head: b.LandedHead, In: b.LandedIn}
-		for _, c := range b.Claims {
-			if !b.Partial && c.State != api.StateActive &&
-				(b.LandedIn != b.Commit || c.State == api.StateDone && c.Start != b.Commit) {
-				landing.Claims = append(landing.Claims, c.ID)
-			}
+// ownLanding returns where the last of a branch's own commits has landed, as far as this look shows.
+func (s *State) ownLanding(b *Branch) (in api.Commit) {
+	for _, id := range slices.Concat(b.news, b.last.Commits, idsOf(b.Commits)) {
+		if change := s.changeOf(id); change != nil && change.Branch == b.Ref {
+			in = cmp.Or(s.landedIn(b, id), in)
 		}
-		if r.LandedHead != b.LandedHead || r.LandedIn != b.LandedIn || len(landing.Claims) > 0 && s.claimedNow(b.Ref) {
-			s.Report.Landings = append(s.Report.Landings, landing)
-		}
-		return
 	}
-	in := r.LandedIn
-	if in == "" && !r.Closed {
-		in = r.LandedHead
+	// It was finished by a client that records no changes, and merged as it was.
+	last := len(b.Claims) - 1
+	if in == "" && b.last.Head == "" && b.Unread == "" && len(b.Commits) == 0 && b.Record.LandedIn == "" &&
+		b.IsDone() && b.Claims[last].Head == b.Commit && b.Claims[last].Start != b.Commit {
+		return b.Commit
 	}
-	switch {
-	case in == "" || b.LandedHead != "" || base.behind != "" || base.Commit == "" || s.Graph.Contains(base.Commit, in):
-	case s.fetched() || s.Remote == "" || s.Graph.Has(in) && !s.Shallow && (s.Shared() || !r.Closed):
-		s.Report.Undone = append(s.Report.Undone, api.Landing{Branch: b.Ref, Head: r.LandedHead, In: in})
-	case !s.Shared() && r.LandedIn != "":
-		base.behind = fmt.Sprintf(
-			"%s has been seen to land in %s, which this clone's %s does not have: fetch it with --fetch",
-			b.Ref,
-			in.Short(),
-			base.Rev,
-		)
-	}
+	return in
 }
 
-func (s *State) addFormer(r api.Branch) {
-	b := s.add(fromRecord(r, r.Head))
-	b.Fate = Unopened
-	if b.Base = s.OwnBase(r); s.bases[b.Base] == nil {
-		b.Base = s.ProjectBase
+// reportLanding tells the server of a landing that it has not recorded.
+func (s *State) reportLanding(b *Branch) {
+	r := b.Record
+	if b.LandedIn == "" || s.fork() || r.OpenedAt.IsZero() || b.Fate == GivenUp || b.former {
+		return
 	}
-	switch {
-	case r.GivenUp:
-		b.Fate = GivenUp
-	case r.LandedIn != "" && s.Graph.Contains(s.BaseTip(b.Base), r.LandedIn):
-		b.Fate, b.LandedHead, b.LandedIn = Landed, r.LandedHead, r.LandedIn
+	landing := api.Landing{Branch: b.Ref, Head: b.Commit, In: b.LandedIn}
+	for _, c := range b.Claims {
+		// A branch whose lease ran out before it had moved may still get its commits.
+		if !b.Partial && s.claimedNow(b.Ref) &&
+			(c.State == api.StateDone || c.State == api.StateExpired && r.LandedIn != b.LandedIn) {
+			landing.Claims = append(landing.Claims, c.ID)
+		}
+	}
+	if r.LandedIn != b.LandedIn || len(landing.Claims) > 0 {
+		s.Report.Landings = append(s.Report.Landings, landing)
 	}
 }
 
@@ -236,11 +168,11 @@ func (s *State) LandingOf(asked *api.Claim) api.Commit {
 	switch {
 	case b == nil:
 		return ""
-	case b.Fate == Landed && len(b.Claims) > 0 && (b.LandedIn != b.Commit || b.Progress() == mergecheck.Done):
+	case b.Fate == Landed && len(b.Claims) > 0:
 		return b.LandedIn
-	case asked == nil || !s.Graph.Contains(s.BaseTip(b.Base), asked.LandedIn):
+	case asked == nil || asked.LandedIn == "":
 		return ""
-	case b.Commit != "" && !s.Graph.Contains(asked.Head, b.Commit) && !s.Graph.Contains(s.BaseTip(b.Base), b.Commit):
+	case len(b.Own) > 0:
 		if moved := fmt.Sprintf("the work of %s has landed, but %s has moved on since", asked.ID,
 			b.Ref); !slices.Contains(s.Warnings, moved) {
 			s.Warnings = append(s.Warnings, moved)
@@ -252,11 +184,13 @@ func (s *State) LandingOf(asked *api.Claim) api.Commit {
 
 // MoveBase reports a base that the caller has moved itself.
 func (s *State) MoveBase(to api.Side) {
-	switch report := (api.BaseReport{Side: to, Was: s.BaseTip(to.Ref)}); {
-	case s.fork():
-	case to.Ref == s.ProjectBase:
+	if s.fork() {
+		return
+	}
+	s.Report.Record.Readings = append(s.Report.Record.Readings, api.Reading{Branch: to.Ref, Head: to.Commit})
+	if report := (api.BaseReport{Side: to, Was: s.BaseTip(to.Ref)}); to.Ref == s.ProjectBase {
 		s.Report.Base = &report
-	default:
+	} else {
 		s.Report.Bases = append(s.Report.Bases, report)
 	}
 }

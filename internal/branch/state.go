@@ -1,13 +1,15 @@
-// Package branch decides which base and head count, what has landed, who stands on whom, what a hand-off
-// lists and what to do next. It is pure: it is given facts from git and the server as plain values.
+// Package branch decides which base and head count, whose work each commit is, what has landed, who stands on whom,
+// what a hand-off lists and what to do next. It is pure: it is given what the server knows, a clone's refs, and a
+// Repository that answers questions about commits, which never change.
 //
-// A checkout gathers them in three steps, since each says what to ask git next: Facts.Commits, then Count,
-// then State.Complete. Somebody with no checkout has Recorded.
+// A checkout calls Count, looks up the record that State.Lookup names, and calls State.Complete. Somebody with no
+// checkout has Recorded.
 package branch
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/overlane/overlane/api"
@@ -35,18 +37,8 @@ type Clone struct {
 	Bare, Shallow bool
 	// Renamed maps a branch's former name to its present one, and Bases a branch to its gh-merge-base.
 	Renamed, Bases map[string]string
-	// WasPushed says, for each of Facts.Doubts, whether the remote has been seen with the branch at that commit.
-	WasPushed map[api.Side]bool
-	Made      []Made
-}
-
-// Made is an entry of a branch's reflog, which lists the newest first. Tip was committed on the branch, and after a
-// rebase so was all since Onto.
-type Made struct {
-	Branch    string
-	Tip, Onto api.Commit
-	// Received marks any other entry, which proves nothing about who made its Tip.
-	Received bool
+	// PushRemote names the remote to which the clone's own branches go.
+	PushRemote string
 }
 
 // Asked is what the caller wants judged.
@@ -58,16 +50,19 @@ type Asked struct {
 	// Otherwise is the head to take when the branch has none here.
 	Otherwise api.Commit
 	Base      string
-	// Also lists further commits that the graph is to hold.
-	Also []api.Commit
+	// CheckedOut says that no branch was named.
+	CheckedOut bool
 }
+
+// Detached is the Branch that is asked about when none is checked out.
+const Detached = "HEAD"
 
 // Facts is all that the server and a checkout say.
 type Facts struct {
 	Known api.Branches
 	Clone
 	Asked Asked
-	Graph *Graph
+	Repo  Repository
 }
 
 // Fate says whether a branch still counts.
@@ -93,11 +88,20 @@ type Branch struct {
 	Record api.Branch
 	Base   string
 	Fate   Fate
-	// LandedHead is the newest of its heads whose work is in the base, and LandedIn the commit that has it.
-	LandedHead, LandedIn api.Commit
+	// LandedIn is where the last of its work has landed. It is set only while it has no other.
+	LandedIn api.Commit
 	// Partial says that its holder has commits beyond the head, which are not pushed.
 	Partial bool
+	History
 	Work
+
+	// last is its last reading, and moved says that its commits had to be found anew.
+	last  api.Reading
+	moved bool
+	// news is the base's commits that have not been searched for its work.
+	news []api.Commit
+	// former marks a branch that the server did not list, and that is known for its commits in others.
+	former bool
 }
 
 // State is the bases and the branches, as one caller sees them.
@@ -112,16 +116,109 @@ type State struct {
 	Warnings    []string
 	// Report is what the server has yet to hear.
 	Report api.BranchReport
+	// Reasons says why each commit that was seen for the first time was taken for whose.
+	Reasons []string
 
 	bases   map[string]*base
 	byName  map[string]*Branch
 	claimed map[string]bool
+	// rewritten has the former tip of each base that has lost commits.
+	rewritten []api.Side
+
+	marks     map[api.Commit]api.Mark
+	changes   map[api.ChangeID]*api.Change
+	landed    map[landing]api.Commit
+	hasLanded map[api.ChangeID]bool
+	// newKeys has the key of each commit that is seen for the first time.
+	newKeys map[api.Commit]string
 }
 
 type base struct {
 	mergecheck.Branch
 	// behind says why this is not the newest tip known, if it is not.
 	behind string
+	// unsure says that the record may have landings which this tip lacks.
+	unsure bool
+	// news has its commits since each of some earlier ones.
+	news map[api.Commit][]api.Commit
+}
+
+// Complete decides whose each commit is, what has landed and who stands on whom.
+func (s *State) Complete(record api.RecordExcerpt) {
+	s.marks, s.changes, s.newKeys = map[api.Commit]api.Mark{}, map[api.ChangeID]*api.Change{}, map[api.Commit]string{}
+	s.landed, s.hasLanded = map[landing]api.Commit{}, map[api.ChangeID]bool{}
+	for _, m := range record.Marks {
+		s.marks[m.Commit] = m
+	}
+	for _, c := range record.Changes {
+		s.changes[c.ID] = &c
+	}
+	for _, l := range record.Landed {
+		s.landed[landing{identify(l.Revision), l.Base}], s.hasLanded[l.Change] = l.In, true
+	}
+	for _, b := range s.Branches {
+		if whole := reading(record.Readings, b.Ref, b.last.Head); b.moved && whole.Head == b.last.Head {
+			b.last.Commits = whole.Commits
+		}
+	}
+	for _, r := range record.Branches {
+		if s.Find(r.Name) == nil && s.bases[r.Name] == nil {
+			s.addFormer(r)
+		}
+	}
+	s.markNewCommits()
+	s.takeRecordedLandings()
+	s.adoptStrays()
+	for _, b := range s.Branches {
+		s.markFinished(b)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.bases)) {
+		s.findLandings(s.bases[name])
+	}
+	for _, b := range s.Branches {
+		s.findOwn(b)
+		if !b.former {
+			s.settleFate(b)
+			s.reportLanding(b)
+		}
+	}
+	s.findStacks()
+	s.reportStacks()
+	s.reportReadings()
+}
+
+func (s *State) addFormer(r api.Branch) {
+	b := s.add(fromRecord(r, r.Head))
+	b.Fate, b.former, b.Unread = Unopened, true, "is not open"
+	if b.Base = s.OwnBase(r); s.bases[b.Base] == nil {
+		b.Base = s.ProjectBase
+	}
+	switch {
+	case r.Open:
+		// It was opened after the list of branches was read.
+		b.Fate = Elsewhere
+	case r.GivenUp:
+		b.Fate = GivenUp
+	case r.LandedIn != "":
+		b.Fate = Landed
+	}
+}
+
+func (s *State) has(id api.Commit) bool { return id != "" && s.Repo.Commit(id) != nil }
+
+// Explain notes a reason.
+func (s *State) Explain(format string, args ...any) {
+	s.Reasons = append(s.Reasons, fmt.Sprintf(format, args...))
+}
+
+// MissingLanding returns a commit in which work that a branch holds has landed, and that its base here lacks, or "".
+func (s *State) MissingLanding(b *Branch) api.Commit {
+	for _, id := range b.Old {
+		if in := s.landedIn(b, id); in != "" && s.bases[b.Base].unsure && !s.Repo.Contains(s.BaseTip(b.Base), in) {
+			return in
+		}
+	}
+	return ""
 }
 
 // Find returns a branch whatever its fate, or nil.
@@ -185,7 +282,7 @@ func listed(known api.Branches) []api.Branch {
 // fromRecord starts a branch at a head, with what its claims and its last verify run say.
 func fromRecord(r api.Branch, head api.Commit) *Branch {
 	b := &Branch{Record: r}
-	b.Side, b.Claims, b.Queued = api.Side{Ref: r.Name, Commit: head}, r.Claims, r.Queued
+	b.Side, b.Claims, b.Queued, b.Withdrawn = api.Side{Ref: r.Name, Commit: head}, r.Claims, r.Queued, r.Withdrawn
 	if v := r.Verification; v != nil && !v.Passed && v.Branch.Commit == head {
 		b.Failed = v
 	}
@@ -232,44 +329,48 @@ func Recorded(known api.Branches) *State {
 			head = cmp.Or(r.Head, r.Pushed)
 		}
 		b := s.add(fromRecord(r, head))
-		b.Base, b.LandedHead, b.LandedIn = cmp.Or(r.Base, s.ProjectBase), r.LandedHead, r.LandedIn
+		b.Base = cmp.Or(r.Base, s.ProjectBase)
 		atLanded := r.LandedHead != "" && head == r.LandedHead
 		switch {
 		case atLanded && r.Closed && r.LandedIn == "", head == "" && r.Gone != "":
 			b.Fate = Gone
 		case atLanded && (r.Closed || b.Progress() != mergecheck.AtWork), len(r.Claims) > 0 && !s.claimedNow(r.Name):
-			b.Fate = Landed
+			b.Fate, b.LandedIn = Landed, r.LandedIn
 		case head == "":
 			s.setElsewhere(b)
 		case !known.Local && r.Unpushed:
 			s.warnOfUnpushed(b)
 		}
-		if b.Empty = atLanded || head == s.BaseTip(b.Base); head != "" && r.Stack.StaleAt == head {
+		if b.Empty = atLanded || head == s.BaseTip(b.Base) || head == r.Stack.EmptyAt; head != "" && r.Stack.StaleAt == head {
 			b.Stale = "commits that their own branch has left behind"
 		}
 	}
-	var stacks []stacking
 	for _, b := range s.Branches {
-		for _, name := range b.Record.Stack.Parents {
-			if parent := s.Find(name); parent != nil && parent.Fate == Open {
-				stacks = append(stacks, stacking{child: b, parent: parent, doubt: 1})
+		for _, name := range slices.Concat(b.Record.Stack.Parents, b.Record.Stack.With) {
+			if parent := s.Find(name); parent != nil && (parent.Fate == Open || parent.Fate == Elsewhere) {
+				b.standsOn = append(b.standsOn, parent)
 			}
 		}
 	}
-	s.stack(stacks)
-	for _, b := range s.Branches {
-		// Parents come first, so theirs are complete already.
-		var all []string
-		for _, name := range b.Parents {
-			all = append(all, s.Find(name).Parents...)
-			all = append(all, name)
-		}
-		seen := map[string]bool{}
-		b.Parents = slices.DeleteFunc(all, func(name string) bool {
-			repeated := seen[name]
-			seen[name] = true
-			return repeated
-		})
-	}
+	s.stack()
 	return s
+}
+
+// Fork is the newest commit of its base that a branch has, or "".
+func (s *State) Fork(b *Branch) (fork api.Commit) {
+	for _, id := range b.Forks {
+		if fork == "" || s.Repo.Contains(id, fork) {
+			fork = id
+		}
+	}
+	return fork
+}
+
+// CanFetch reports whether there is a remote that has not just been fetched from.
+func (s *State) CanFetch() bool { return s.Remote != "" && !s.fetched() }
+
+// LacksPushed reports whether a team has pushed a base or an open branch since this clone last fetched.
+func (s *State) LacksPushed() bool {
+	return !s.Shared() && (s.bases[s.BaseName()].behind != "" ||
+		slices.ContainsFunc(s.Branches, func(b *Branch) bool { return b.Fate == Open && !s.has(b.Commit) }))
 }

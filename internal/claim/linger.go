@@ -82,6 +82,9 @@ func (b *Board) close(c *Claim, by api.Actor, why string, at time.Time) {
 	b.record(c, api.EventClosed, by, why, at)
 }
 
+// Work that has landed comes with the base, so its last few claims stand for all of it.
+const mostLandedHandedOff = 10
+
 // handoffTo lists the newest work that earlier holders left on a claim's scope.
 func (b *Board) handoffTo(c *Claim) []api.Handoff {
 	var earlier []*Claim
@@ -90,14 +93,23 @@ func (b *Board) handoffTo(c *Claim) []api.Handoff {
 			earlier = append(earlier, other)
 		}
 	}
-	earlier = inArrivalOrder(earlier)[max(0, len(earlier)-api.MaxListedClaims):]
-	handoff := make([]api.Handoff, len(earlier))
-	for i, e := range earlier {
-		handoff[i] = api.Handoff{
+	handoff, landed := []api.Handoff{}, 0
+	for _, e := range slices.Backward(inArrivalOrder(earlier)) {
+		if e.LandedIn != "" {
+			if landed++; landed > mostLandedHandedOff {
+				continue
+			}
+		}
+		handoff = append(handoff, api.Handoff{
 			Claim: e.ID, Branch: e.Position.Branch, Head: e.Position.Head, Start: e.Start, LandedIn: e.LandedIn,
 			Holder: e.Holder.Actor, Task: e.Holder.Task, State: e.State,
 			Unfinished: e.State == api.StateExpired, Uncommitted: e.Position.Uncommitted,
+			Alongside: e.Mode == api.ModeShared && c.Mode == api.ModeShared && e.EndedAt.After(c.GrantedAt),
+		})
+		if len(handoff) == api.MaxPageSize {
+			break
 		}
 	}
+	slices.Reverse(handoff)
 	return handoff
 }

@@ -107,7 +107,8 @@ func TestReadinessOfB(t *testing.T) {
 // rivalry merges by name: a branch conflicts once its rival has landed.
 type rivalry []string
 
-func (r rivalry) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
+func (r rivalry) Merge(onto api.Commit, side api.Side) (mergecheck.Attempt, error) {
+	head := side.Commit
 	for landed := range strings.FieldsSeq(string(onto)) {
 		if slices.Contains(r, landed+" "+string(head)) || slices.Contains(r, string(head)+" "+landed) {
 			return mergecheck.Attempt{Result: api.ResultConflict, Files: []string{"f"}}, nil
@@ -116,7 +117,7 @@ func (r rivalry) Merge(onto, head api.Commit) (mergecheck.Attempt, error) {
 	return mergecheck.Attempt{Result: api.ResultClean, Merged: onto + " " + head}, nil
 }
 
-func (rivalry) Changed(api.Commit) ([]string, error) { return nil, nil }
+func (rivalry) Changed(api.Side) ([]string, error) { return nil, nil }
 
 func TestPlanGivesUpTheEarliestBranchToLandMore(t *testing.T) {
 	evidence := evidenceOf("a b conflict p f", "a c conflict p f", "main d conflict p f")

@@ -31,6 +31,8 @@ func (p *prospects) canLand(b Branch) bool {
 	if can, known := p.known[b.Ref]; known {
 		return can
 	}
+	// Work that was reset away keeps its place, since it was finished.
+	b.Withdrawn = false
 	can := b.Failed == nil && b.Stale == "" && !b.Unfinished() &&
 		!slices.ContainsFunc(b.Parents, func(name string) bool { return !p.canLandNamed(name) }) && len(p.ahead(b)) == 0
 	p.known[b.Ref] = can

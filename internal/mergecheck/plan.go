@@ -19,9 +19,9 @@ type Attempt struct {
 // Merger is what planning needs from a repository.
 type Merger interface {
 	// Merge merges a branch's own work into onto, in memory.
-	Merge(onto, head api.Commit) (Attempt, error)
-	// Changed lists the files that head's own commits changed.
-	Changed(head api.Commit) ([]string, error)
+	Merge(onto api.Commit, branch api.Side) (Attempt, error)
+	// Changed lists the files that a branch's own commits changed.
+	Changed(branch api.Side) ([]string, error)
 }
 
 // Plan lands the open branches one after another. Pairwise evidence only chooses the
@@ -44,7 +44,7 @@ func Plan(view View, evidence Evidence, merger Merger) (api.Plan, error) {
 			attempt := Attempt{Result: api.ResultConflict, Parent: firstOf(view.Describe(b).Parents, left)}
 			if attempt.Parent == "" {
 				var err error
-				if attempt, err = merger.Merge(tip, b.Commit); err != nil {
+				if attempt, err = merger.Merge(tip, b); err != nil {
 					return plan, err
 				}
 			}
@@ -162,7 +162,7 @@ func culprits(blocked api.Blocked, plan api.Plan, conflicts []string, merger Mer
 		return pairwise, nil
 	}
 	for _, landed := range plan.Order {
-		changed, err := merger.Changed(landed.Commit)
+		changed, err := merger.Changed(landed)
 		if err != nil {
 			return nil, err
 		}

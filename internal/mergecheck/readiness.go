@@ -45,6 +45,11 @@ func Readiness(q Question, view View, evidence Evidence) api.Readiness {
 		Branch: q.Subject, LandedIn: q.LandedIn, Covers: []api.Side{}, Reasons: []api.Reason{},
 		StackedOn: append([]string{}, j.subject.Parents...), Warnings: append([]string{}, view.Warnings...),
 	}
+	for _, name := range j.subject.With {
+		if !slices.Contains(j.StackedOn, name) {
+			j.StackedOn = append(j.StackedOn, name)
+		}
+	}
 	j.judgeClaims(q)
 	switch {
 	case q.LandedIn != "":
@@ -61,7 +66,7 @@ func Readiness(q Question, view View, evidence Evidence) api.Readiness {
 	if j.subject.Unpulled != "" && q.LandedIn == "" {
 		j.refuse(api.Reason{Code: api.ReasonBehind}, "%s", DescribeUnpulled(j.subject))
 	}
-	if view.Behind != "" {
+	if view.Behind != "" && q.LandedIn == "" {
 		j.refuse(api.Reason{Code: api.ReasonBehind}, "%s", view.Behind)
 	}
 	j.Ready = len(j.Reasons) == 0
@@ -155,7 +160,9 @@ func (p *prospects) whoMoves(pair Pair) string {
 }
 
 func (j *judgement) judgeStack() {
-	if parents := j.subject.Parents; len(parents) > 0 {
+	if with := j.subject.With; len(with) > 0 {
+		j.warn("%s took turns with %s, so they land together", j.Branch.Ref, text.List(with, 5))
+	} else if parents := j.subject.Parents; len(parents) > 0 {
 		j.warn("%s is stacked on %s, which must land first", j.Branch.Ref, text.List(parents, 5))
 	}
 	if j.subject.Stale != "" {

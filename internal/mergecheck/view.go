@@ -17,6 +17,10 @@ type Branch struct {
 	Queued []api.ClaimID
 	// Parents names the open branches that it is stacked on, directly or not, the lowest first.
 	Parents []string
+	// With names the branches that it took turns with. Each holds work of the other, so they land together.
+	With []string
+	// Withdrawn says that its landing was reset away.
+	Withdrawn bool
 	// Empty says that it has no commits of its own to land.
 	Empty bool
 	// Stale, if set, says what it holds that has to be left behind.
@@ -30,7 +34,7 @@ type Branch struct {
 // Progress is how far a branch's claims have got.
 type Progress int
 
-// A branch is Unfinished when its last claim expired.
+// A branch is Unfinished when its last claim expired or ended with uncommitted edits, or its landing was reset away.
 const (
 	Unclaimed Progress = iota
 	AtWork
@@ -45,13 +49,17 @@ func (b Branch) Progress() Progress {
 		return AtWork
 	case len(b.Claims) == 0:
 		return Unclaimed
-	case b.Claims[len(b.Claims)-1].State == api.StateExpired:
+	}
+	if last := b.Claims[len(b.Claims)-1]; b.Withdrawn || last.State == api.StateExpired || last.Midway && last.Head == b.Commit {
 		return Unfinished
 	}
 	return Done
 }
 
-// Unfinished reports whether its last claim expired.
+// IsDone reports whether all its claims are done.
+func (b Branch) IsDone() bool { return b.Progress() == Done }
+
+// Unfinished reports whether it was left half done.
 func (b Branch) Unfinished() bool { return b.Progress() == Unfinished }
 
 // View is one base and its open branches, as one caller sees them.
@@ -159,4 +167,18 @@ func (v View) LookupFor(subjects ...api.Side) api.CheckLookup {
 		lookup.With = append(lookup.With, subject.Commit)
 	}
 	return lookup
+}
+
+// Units returns the view with one branch, the last, for each set of branches that land together.
+func (v View) Units() View {
+	stands := map[string]bool{}
+	units := slices.DeleteFunc(slices.Clone(v.Open), func(b Branch) bool {
+		stands[b.Ref] = !slices.ContainsFunc(b.With, func(name string) bool { return !slices.Contains(b.Parents, name) })
+		return !stands[b.Ref]
+	})
+	for i, b := range units {
+		units[i].Parents = slices.DeleteFunc(slices.Clone(b.Parents), func(name string) bool { return !stands[name] })
+	}
+	v.Open = units
+	return v
 }

@@ -156,3 +156,17 @@ func Ended(c api.Claim, inTheWay []api.Overlap, now time.Time) string {
 func Moved(id api.ClaimID, from, to string) string {
 	return fmt.Sprintf("%s is now on %s, and no longer stands for the work on %s", id, to, from)
 }
+
+// FileNames is FileName for each of some names.
+func FileNames(raw []string) []string {
+	names := make([]string, len(raw))
+	for i, name := range raw {
+		names[i] = FileName(name)
+	}
+	return names
+}
+
+// OneLine makes a reason that came from another program fit a line.
+func OneLine(reason string) string {
+	return fmt.Sprintf("%.2000s", Escape(strings.Join(strings.Fields(reason), " ")))
+}

@@ -72,7 +72,7 @@ func replay(ctx context.Context, dir string, limit int, report io.Writer) (tally
 	if err != nil {
 		return tally{}, err
 	}
-	merger, err := repo.NewMerger(ctx)
+	merger, err := repo.NewMerger()
 	if err != nil {
 		return tally{}, err
 	}

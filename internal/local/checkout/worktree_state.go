@@ -5,16 +5,25 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/secrets"
 )
 
 // worktreeState is where a worktree keeps its agent's name and secrets. git deletes a linked worktree's own directory
 // along with it, so there it is a link to one that stays, from which the claims left behind can still be released.
 func worktreeState(repo *git.Repo) string {
-	state := filepath.Join(repo.GitDir, "overlane")
+	state := repo.OwnFile("")
 	if _, err := os.Lstat(state); repo.GitDir == repo.CommonDir || err == nil {
 		return state
+	}
+	// A new worktree clears up after the old ones, so that their states do not pile up.
+	unlinked, _ := orphanedStates(repo)
+	for _, orphan := range unlinked {
+		if !secrets.InUse(orphan) {
+			os.RemoveAll(orphan)
+		}
 	}
 	lasting := filepath.Join(lastingStates(repo), rand.Text())
 	target, err := filepath.Rel(repo.GitDir, lasting)
@@ -26,11 +35,17 @@ func worktreeState(repo *git.Repo) string {
 }
 
 func lastingStates(repo *git.Repo) string {
-	return filepath.Join(repo.CommonDir, "overlane", "worktrees")
+	return repo.SharedFile("worktrees")
 }
 
 // OrphanedStates lists the state directories of this repository's worktrees that no longer exist.
-func (w *Workspace) OrphanedStates() (orphans []string) {
+func (w *Workspace) OrphanedStates() []string {
+	unlinked, deleted := orphanedStates(w.Repo)
+	return append(unlinked, deleted...)
+}
+
+// orphanedStates tells the states of worktrees that git has removed from those of worktrees that were only deleted.
+func orphanedStates(repo *git.Repo) (unlinked, deleted []string) {
 	list := func(dir string) (paths []string) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
@@ -38,16 +53,19 @@ func (w *Workspace) OrphanedStates() (orphans []string) {
 		}
 		return paths
 	}
-	orphans = list(lastingStates(w.Repo))
-	for _, gitDir := range list(filepath.Join(w.Repo.CommonDir, "worktrees")) {
+	// An empty state may be a new one whose link is yet to be made.
+	unlinked = slices.DeleteFunc(list(lastingStates(repo)), func(dir string) bool {
+		info, err := os.Stat(dir)
+		return err != nil || len(list(dir)) == 0 && time.Since(info.ModTime()) < time.Minute
+	})
+	for _, gitDir := range list(filepath.Join(repo.CommonDir, "worktrees")) {
 		state, err := filepath.EvalSymlinks(filepath.Join(gitDir, "overlane"))
 		if err != nil {
 			continue
 		}
-		if orphans = slices.DeleteFunc(orphans,
-			func(dir string) bool { return dir == state }); git.WorktreeIsGone(gitDir) {
-			orphans = append(orphans, state)
+		if unlinked = slices.DeleteFunc(unlinked, func(dir string) bool { return dir == state }); git.WorktreeIsGone(gitDir) {
+			deleted = append(deleted, state)
 		}
 	}
-	return orphans
+	return unlinked, deleted
 }

@@ -12,8 +12,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/client"
-	"github.com/overlane/overlane/internal/local/lines"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
@@ -91,8 +90,7 @@ func notGranted(err error) bool {
 func Seen(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) api.ClaimResult {
 	w.Keys.Note(result.Claim)
 	w.Keys.Schedule(result.Claim)
-	result.Handoff = lines.Handoff(ctx, w.Repo, result.Claim, result.Handoff)
-	merges.Handoff(ctx, w, &result)
+	handoff.Narrow(ctx, w, &result)
 	return result
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/home"
-	"github.com/overlane/overlane/internal/local/merges"
 )
 
 // startFile marks a claim that a hook or a coding tool made, and has the head at which it began. It stays
@@ -200,7 +200,7 @@ func (l *leftWork) gather(ctx context.Context, w *checkout.Workspace, c api.Clai
 	start, _ := os.ReadFile(startFile(w, c.ID))
 	l.moved = at.Head != "" && at.Head != c.Head
 	if l.commits = at.Head != "" && at.Head != api.Commit(start); !l.commits && at.Head != "" {
-		if l.commits, err = merges.HasWork(ctx, w, at); err != nil {
+		if l.commits, err = facts.Record(ctx, w, at); err != nil {
 			return err
 		}
 	}

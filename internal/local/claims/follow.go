@@ -7,8 +7,8 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/lines"
-	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/scope"
 )
 
@@ -63,7 +63,7 @@ func renamedOnBase(ctx context.Context, w *checkout.Workspace, c api.Claim) (not
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	base, tips, err := merges.BaseOf(ctx, w, c.Base)
+	base, tips, err := facts.BaseOf(ctx, w, c.Base)
 	if err != nil {
 		return nil, err
 	}

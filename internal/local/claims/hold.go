@@ -10,6 +10,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -162,6 +163,10 @@ func Release(
 	}
 	result, err = w.Client.Release(ctx, c.ID, r)
 	result.Warnings = append(result.Warnings, warnings...)
+	if err == nil && (r.Done || r.Unfinished) && w.Repo != nil && r.Branch != "" && r.Head != "" {
+		// Whose commits these are is plainest now. If this fails, the next look at the branch finds it out.
+		_, _ = facts.Record(ctx, w, r.Position)
+	}
 	if r.Unfinished {
 		// The server's advice is for a lease that was lost by accident.
 		result.Advise(api.Action{})

@@ -8,15 +8,15 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/lines"
-	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/scope"
 )
 
 // linesHere prepares the checkout for work on lines. Where the branch shares no commit with its
 // base, HEAD has the home versions: any will do that others can read.
 func linesHere(ctx context.Context, w *checkout.Workspace, base string) (lines.Checkout, error) {
-	_, tips, err := merges.BaseOf(ctx, w, base)
+	_, tips, err := facts.BaseOf(ctx, w, base)
 	if err != nil {
 		return lines.Checkout{}, err
 	}
@@ -41,7 +41,7 @@ func locate(
 
 // ChangedScopes returns what the branch has changed against its base, uncommitted work included.
 func ChangedScopes(ctx context.Context, w *checkout.Workspace, base string) ([]api.Scope, error) {
-	name, tips, err := merges.BaseOf(ctx, w, base)
+	name, tips, err := facts.BaseOf(ctx, w, base)
 	if err != nil {
 		return nil, err
 	}

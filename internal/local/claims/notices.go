@@ -10,7 +10,8 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/checks"
+	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -93,19 +94,19 @@ func tell(ctx context.Context, w *checkout.Workspace, changed []api.Claim) []str
 
 // adviseHandoff names the MCP tool to an agent, whose commands a sandbox may stop.
 func adviseHandoff(w *checkout.Workspace, h api.Handoff) string {
-	if w.Client.AsAgent && merges.Syncs(h) {
-		return merges.DescribeHandoff(h) + "; to bring it in, " + agenttool.Call(api.Run(api.DoSync)) +
+	if w.Client.AsAgent && handoff.Syncs(h) {
+		return handoff.Describe(h) + "; to bring it in, " + agenttool.Call(api.Run(api.DoSync)) +
 			", or outside a sandbox run: " + string(api.DoSync)
 	}
-	return merges.AdviseHandoff(h)
+	return handoff.Advise(h)
 }
 
-// BranchNews is merges.News for an agent that has claimed here. Any other is spared the request.
+// BranchNews is checks.News for an agent that has claimed here. Any other is spared the request.
 func BranchNews(ctx context.Context, w *checkout.Workspace) []string {
 	if _, err := os.Stat(w.Keys.Dir()); err != nil {
 		return nil
 	}
-	return merges.News(ctx, w)
+	return checks.News(ctx, w)
 }
 
 func describeEnd(result api.ClaimResult) string {

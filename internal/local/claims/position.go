@@ -9,8 +9,8 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/git"
-	"github.com/overlane/overlane/internal/local/merges"
 )
 
 // positionOf returns where a branch stands; "" is the one checked out.
@@ -65,7 +65,7 @@ func positionFor(ctx context.Context, w *checkout.Workspace, c api.Claim, automa
 	if c.Branch == "" || c.Branch == w.Repo.Branch {
 		return positionOf(ctx, w, "")
 	}
-	base, refs, err := merges.BaseName(ctx, w)
+	base, refs, err := facts.BaseName(ctx, w)
 	if err != nil {
 		return api.Position{}, err
 	}
@@ -82,7 +82,7 @@ func positionFor(ctx context.Context, w *checkout.Workspace, c api.Claim, automa
 func positionAsked(ctx context.Context, w *checkout.Workspace, asked api.Position) (api.Position, error) {
 	p, err := positionOf(ctx, w, asked.Branch)
 	if err == nil {
-		p.Base, err = merges.BaseToRecord(ctx, w.Repo, asked.Base)
+		p.Base, err = facts.BaseToRecord(ctx, w.Repo, asked.Base)
 	}
 	return p, err
 }

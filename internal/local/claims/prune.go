@@ -9,7 +9,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/secrets"
 )
 
@@ -49,7 +49,7 @@ func Prune(ctx context.Context, w *checkout.Workspace, o PruneOptions) (api.Prun
 			os.RemoveAll(state)
 		}
 	}
-	gone, err := merges.GoneBranches(ctx, w, o.Fetch)
+	gone, err := facts.GoneBranches(ctx, w, o.Fetch)
 	for _, name := range gone {
 		if !o.DryRun {
 			if _, err := w.Client.CloseBranch(ctx, name); err != nil {

@@ -6,7 +6,8 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/checks"
+	"github.com/overlane/overlane/internal/local/syncer"
 )
 
 // Status says where this agent stands, and the one thing that it should do next.
@@ -40,7 +41,7 @@ func Status(ctx context.Context, w *checkout.Workspace) (api.Status, error) {
 	if status.Waiting, err = waitingOn(ctx, w, status.Claims); err != nil {
 		return status, err
 	}
-	verdict, err := merges.Readiness(ctx, w, merges.ReadinessRequest{})
+	verdict, err := checks.Readiness(ctx, w, checks.ReadinessRequest{})
 	if err != nil {
 		status.Warnings = append(status.Warnings, "whether the branch is ready is unknown: "+err.Error())
 	} else {
@@ -74,9 +75,9 @@ func waitingOn(ctx context.Context, w *checkout.Workspace, held []api.Claim) ([]
 	}), err
 }
 
-// Sync is merges.Sync for an agent, whose claims follow the files as they are afterwards.
-func Sync(ctx context.Context, w *checkout.Workspace, o merges.SyncOptions) (api.SyncResult, error) {
-	result, err := merges.Sync(ctx, w, o)
+// Sync is syncer.Sync for an agent, whose claims follow the files as they are afterwards.
+func Sync(ctx context.Context, w *checkout.Workspace, o syncer.Options) (api.SyncResult, error) {
+	result, err := syncer.Sync(ctx, w, o)
 	if err == nil && result.Outcome != api.SyncConflict && HoldsClaims(w) {
 		result.Warnings = slices.Concat(result.Warnings, News(ctx, w), FollowAll(ctx, w))
 	}

@@ -8,13 +8,13 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
 )
 
 func (a mergeCommands) openCommand() *cobra.Command {
-	var options merges.OpenOptions
+	var options facts.OpenOptions
 	cmd := &cobra.Command{
 		Use:   "open",
 		Short: "Put a branch in the merge checks without claiming anything",
@@ -26,7 +26,7 @@ had no news for seven days. Opening it again keeps its place.`,
   overlane claim open --branch pull/12 --target main --fetch`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
-			opened, err := merges.Open(ctx, w, options)
+			opened, err := facts.Open(ctx, w, options)
 			return show(a.app, opened, err, func(o api.Opened) {
 				b := o.Branch
 				a.out.line("%s %s", green("open"), text.Side(api.Side{Ref: b.Name, Commit: cmp.Or(b.Head, b.Pushed)}))

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 			pairs, name = append(pairs, name, value), ""
 		}
 	}
-	var scopes, overlaps, handoff []string
+	var scopes, overlaps, owed []string
 	for _, s := range c.Scope {
 		kind := string(s.Kind)
 		if s.Lines != nil {
@@ -54,7 +54,7 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 		overlaps = append(overlaps, fmt.Sprintf("and %d more", more))
 	}
 	for _, h := range r.Handoff {
-		handoff = append(handoff, merges.DescribeHandoff(h))
+		owed = append(owed, handoff.Describe(h))
 	}
 	addList("scope", scopes)
 	if c.Mode == api.ModeShared {
@@ -73,7 +73,7 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 		pairs = append(pairs, "ended", text.Relative(*c.EndedAt, now)+": "+c.EndReason)
 		addList("held now", overlaps)
 	}
-	addList("hand-off", handoff)
+	addList("hand-off", owed)
 	a.out.fields(pairs...)
 	a.warn(r.Warnings)
 	a.next(r.Next)

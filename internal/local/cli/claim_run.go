@@ -17,7 +17,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -92,7 +92,7 @@ func (a claimCommands) runHolding(
 	a.notice(fmt.Sprintf("holding %s in %s", text.Scopes(c.Scope, 3), c.ID))
 	a.warn(granted.Warnings)
 	for _, h := range granted.Handoff {
-		a.warn([]string{merges.AdviseHandoff(h)})
+		a.warn([]string{handoff.Advise(h)})
 	}
 	child.Env = append(os.Environ(), "OVERLANE_CLAIM="+string(c.ID), "OVERLANE_FENCE="+strconv.FormatInt(c.Fence, 10))
 	child.Stdin, child.Stdout, child.Stderr = a.In, a.Out, a.Err

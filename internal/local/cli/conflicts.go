@@ -10,7 +10,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/checks"
 )
 
 func fetchFlag(cmd *cobra.Command, target *bool) {
@@ -23,7 +23,7 @@ func (a mergeCommands) conflictsCommand() *cobra.Command {
 		sideA, sideB, branch string
 		all, worktrees       bool
 		format               outputFormat
-		options              merges.CheckOptions
+		options              checks.CheckOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "conflicts",
@@ -43,13 +43,13 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 			options.Progress = a.progressBar()
 			switch {
 			case sideA != "":
-				result, err = merges.CheckPair(ctx, w, sideA, sideB, options)
+				result, err = checks.CheckPair(ctx, w, sideA, sideB, options)
 			case all:
-				result, err = merges.CheckAll(ctx, w, options)
+				result, err = checks.CheckAll(ctx, w, options)
 			case worktrees:
-				result, err = merges.CheckWorktrees(ctx, w, options)
+				result, err = checks.CheckWorktrees(ctx, w, options)
 			default:
-				result, err = merges.CheckBranch(ctx, w, branch, options)
+				result, err = checks.CheckBranch(ctx, w, branch, options)
 			}
 			a.err.clearStatus()
 			if !worktrees {
@@ -82,7 +82,7 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 	return cmd
 }
 
-func (a mergeCommands) progressBar() merges.Progress {
+func (a mergeCommands) progressBar() checks.Progress {
 	const cells = 24
 	drawn := time.Now()
 	return func(done, total int) {

@@ -8,23 +8,23 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
 )
 
-func verifyFlags(cmd *cobra.Command, o *merges.LandOptions, timeout *api.Duration, usage string) {
+func verifyFlags(cmd *cobra.Command, o *lander.Options, timeout *api.Duration, usage string) {
 	cmd.Flags().StringVar(&o.Verify, "verify", "", usage)
 	durationFlag(cmd, timeout, "timeout", "how long one verify run may take (default 1h)")
 	choiceFlag(cmd, &o.Method, "method", "a merge commit for each branch (default), or one ordinary commit",
-		api.LandByMerge, api.LandBySquash)
+		api.LandByMerge, api.LandBySquash, api.LandByRebase)
 	baseFlag(cmd, &o.Base)
 	fetchFlag(cmd, &o.Fetch)
 }
 
 func (a mergeCommands) landCommand() *cobra.Command {
 	var (
-		options merges.LandOptions
+		options lander.Options
 		timeout api.Duration
 		watch   bool
 	)
@@ -49,7 +49,7 @@ Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or th
 				options.All = true
 				return a.watch(ctx, w, options)
 			}
-			result, err := merges.Land(ctx, w, options)
+			result, err := lander.Land(ctx, w, options)
 			a.err.clearStatus()
 			return exitWith(exitForLanding(result.Refused, result.BaseFailed), show(a.app, result, err, a.printLanding))
 		}),
@@ -76,9 +76,9 @@ func exitForLanding(refused []api.Refused, baseFailed *api.Verification) exitCod
 	return exitOK
 }
 
-func (a mergeCommands) watch(ctx context.Context, w *checkout.Workspace, options merges.LandOptions) error {
+func (a mergeCommands) watch(ctx context.Context, w *checkout.Workspace, options lander.Options) error {
 	a.notice("watching for finished branches; Ctrl-C stops")
-	return merges.Watch(ctx, w, options, func(result api.LandResult, err error) {
+	return lander.Watch(ctx, w, options, func(result api.LandResult, err error) {
 		a.err.clearStatus()
 		switch a.reword(&result); {
 		case err != nil:

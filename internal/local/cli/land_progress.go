@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a mergeCommands) landProgress() merges.LandProgress {
-	return merges.LandProgress{Merged: a.progressBar(), Notice: a.notice, Verifying: a.verifying}
+func (a mergeCommands) landProgress() lander.Progress {
+	return lander.Progress{Merged: a.progressBar(), Notice: a.notice, Verifying: a.verifying}
 }
 
 // verifying says which batch is running. On a terminal it also shows for how long, and the output as it comes.

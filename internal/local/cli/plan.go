@@ -7,14 +7,14 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
 )
 
 func (a mergeCommands) planCommand() *cobra.Command {
 	var (
-		options merges.LandOptions
+		options lander.Options
 		timeout api.Duration
 	)
 	cmd := &cobra.Command{
@@ -30,7 +30,7 @@ Exits 0 when all land, 5 when some do not, and 1 when a merge could not run or t
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			options.Timeout, options.Progress = time.Duration(timeout), a.landProgress()
-			plan, err := merges.Plan(ctx, w, options)
+			plan, err := lander.Plan(ctx, w, options)
 			a.err.clearStatus()
 			plan.Warnings = withNews(ctx, w, plan.Warnings, err)
 			codes := []exitCode{exitForLanding(plan.Refused, plan.BaseFailed)}
@@ -54,7 +54,7 @@ func (a mergeCommands) printPlan(plan api.Plan) {
 		order = append(order, []styled{dim("  " + strconv.Itoa(i+1) + "."), plain(side.Ref), dim(side.Commit.Short())})
 	}
 	for _, b := range plan.Blocked {
-		blocked = append(blocked, []styled{plain("  " + b.Branch.Ref), plain(merges.DescribeBlocked(b))})
+		blocked = append(blocked, []styled{plain("  " + b.Branch.Ref), plain(lander.DescribeBlocked(b))})
 	}
 	if len(order) > 0 {
 		a.out.line("%s%s", green("Land on "+text.Side(plan.Base)+" in this order"), afterRuns(plan.VerifyRuns))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
 )
@@ -18,7 +18,7 @@ const usualWait = 20 * time.Second
 
 func (a mergeCommands) readinessCommand() *cobra.Command {
 	var (
-		request merges.ReadinessRequest
+		request checks.ReadinessRequest
 		format  outputFormat
 		wait    bool
 		timeout api.Duration
@@ -38,7 +38,7 @@ Exits 0 when ready, 5 on a conflict or a failed verify, 3 when the claim has end
 			if wait || timeout != 0 {
 				request.Wait = cmp.Or(time.Duration(timeout), usualWait)
 			}
-			verdict, err := merges.Readiness(ctx, w, request)
+			verdict, err := checks.Readiness(ctx, w, request)
 			if verdict.Warnings = withNews(ctx, w, verdict.Warnings, err); err == nil && format == formatGitHub {
 				a.reword(&verdict)
 				err = a.annotateReadiness(verdict)

@@ -8,7 +8,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
 )
@@ -52,7 +52,7 @@ func (a claimCommands) printStatus(s api.Status) {
 			text.Relative(c.RequestedAt, now))
 	})
 	section("you wait for", len(s.WaitsFor), func(i int) string { return describeOverlap(s.WaitsFor[i], now) })
-	section("hand-off", len(s.Handoff), func(i int) string { return merges.DescribeHandoff(s.Handoff[i]) })
+	section("hand-off", len(s.Handoff), func(i int) string { return handoff.Describe(s.Handoff[i]) })
 	if a.out.fields(pairs...); s.Readiness != nil {
 		a.printVerdict(*s.Readiness)
 	}

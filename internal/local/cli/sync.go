@@ -6,14 +6,14 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/syncer"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
 )
 
 func (a mergeCommands) syncCommand() *cobra.Command {
 	var (
-		options merges.SyncOptions
+		options syncer.Options
 		all     bool
 	)
 	cmd := &cobra.Command{
@@ -34,7 +34,7 @@ Exits 0 when done, 5 at a conflict, 2 with uncommitted changes, and 6 while a pa
 			if options.Also = args; all && len(args) > 0 {
 				return api.Fail(api.CodeInvalid, "--all takes no branch")
 			} else if all {
-				list, err := merges.SyncAll(ctx, w, options)
+				list, err := syncer.All(ctx, w, options)
 				return exitWith(exitForSync(list.Branches...), show(a.app, list, err, a.printSyncList))
 			}
 			result, err := claims.Sync(ctx, w, options)
@@ -43,6 +43,7 @@ Exits 0 when done, 5 at a conflict, 2 with uncommitted changes, and 6 while a pa
 	}
 	cmd.Flags().BoolVar(&options.Merge, "merge", false, "merge instead of rebasing")
 	cmd.Flags().BoolVar(&all, "all", false, "every local branch whose claims are done, wherever it is checked out")
+	cmd.Flags().BoolVar(&options.Autostash, "autostash", false, "carry uncommitted edits across")
 	baseFlag(cmd, &options.Base)
 	fetchFlag(cmd, &options.Fetch)
 	return cmd

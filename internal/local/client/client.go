@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/trace"
 )
 
 const (
@@ -147,6 +148,7 @@ func (c Client) try(ctx context.Context, r request, body []byte, into any) *atte
 	if c.AsAgent {
 		req.Header.Set(api.HeaderActsAs, string(api.KindAgent))
 	}
+	defer trace.Since(time.Now(), r.method, r.path)
 	// A bare transport follows no redirect, which could carry a secret elsewhere.
 	response, err := cmp.Or(c.Transport, http.DefaultTransport).RoundTrip(req)
 	if err != nil {

@@ -48,7 +48,7 @@ func BenchmarkCheckAll(b *testing.B) {
 		r, pairs := fiftyBranches(b)
 		repo, env := open(b, r), gittest.Env()
 		start := time.Now()
-		m := must(repo.NewMerger(b.Context()))
+		m := must(repo.NewMerger())
 		verdicts := must(m.Check(b.Context(), pairs, nil))
 		if err := m.Close(); err != nil {
 			b.Fatal(err)

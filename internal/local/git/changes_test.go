@@ -108,6 +108,6 @@ func TestUnsavedFindsWhatACommitWouldReplace(t *testing.T) {
 	})
 	r.Git("checkout", "-q", string(from))
 	r.Write(files{".gitignore": "*\n", "same": "", "was-dir/f": "", "was-file": "", "beside/mine": ""})
-	equal(t, "unsaved", must(open(t, r.In("beside")).Unsaved(t.Context(), to)),
+	equal(t, "unsaved", must(open(t, r.In("beside")).Unsaved(t.Context(), Span{from, to})),
 		[]string{"same", "was-dir/f", "was-file"})
 }

@@ -132,6 +132,9 @@ func (m *Merger) prepare(
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	objects, err := m.reader(ctx)
+	if err == nil && m.version.text == "" {
+		m.version, err = installedVersion(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/gittest"
 )
 
@@ -205,15 +206,15 @@ func TestBranchesThatMergeCleanlyConflictOnceTheBaseMoves(t *testing.T) {
 	later := r.Branch("later", "main", files{"f": text("f", "main", 9)})
 	m := merger(t, r)
 
-	both, verdict, err := m.Merge(t.Context(), Joining{Pair: Pair{a, b}})
-	equal(t, "error", err, nil)
+	history := m.History(t.Context())
+	both, verdict := history.Join(a, branch.Span{Tip: b, Behind: []api.Commit{base}})
 	equal(t, "a with b", verdict.Result, api.ResultClean)
-	got := must(m.Check(t.Context(), []Pair{{base, b}, {later, b}, {later, a}, {both, b}}, nil))
+	got := must(m.Check(t.Context(), []Pair{{base, b}, {later, b}, {later, a}, {both, a}}, nil))
 	equal(t, "results", []api.Result{got[0].Result, got[1].Result, got[2].Result, got[3].Result},
 		[]api.Result{api.ResultClean, api.ResultConflict, api.ResultClean, api.ResultClean})
 
-	none, verdict, err := m.Merge(t.Context(), Joining{Pair: Pair{both, later}})
-	equal(t, "error", err, nil)
+	none, verdict := history.Join(both, branch.Span{Tip: later, Behind: []api.Commit{base}})
+	equal(t, "error", history.Err(), nil)
 	equal(t, "commit of a conflict", none, "")
 	equal(t, "files", verdict.Files, []string{"f"})
 }

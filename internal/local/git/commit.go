@@ -1,86 +1,122 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
+	"compress/zlib"
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/overlane/overlane/api"
 )
 
-// NewCommit is a commit to be made. Author is the user unless it is set.
+// Authored is who wrote a commit, and what they said of it, byte for byte.
+type Authored struct {
+	// Author is "NAME <EMAIL> SECONDS ZONE". In a new commit "" means the user.
+	Author string
+	// Encoding is that of both, or "" for UTF-8.
+	Encoding string
+	Message  string
+}
+
+// Person is the author's name and address.
+func (a Authored) Person() string { return a.Author[:strings.LastIndexByte(a.Author, '>')+1] }
+
+// NewCommit is a commit to be made.
 type NewCommit struct {
 	Tree    string
 	Parents []api.Commit
-	Message string
-	Author  *Authored
-	// Lands is the branch head whose work it brings into a base.
-	Lands api.Commit
+	Authored
 }
 
-// Committer makes a commit in a Merger's temporary repository.
-type Committer func(context.Context, NewCommit) (api.Commit, error)
+// Temporary makes a commit that is thrown away with the Merger.
+func (m *Merger) Temporary(tree string, parents ...api.Commit) (api.Commit, error) {
+	nobody := fmt.Sprintf("Overlane <overlane@localhost> %d +0000", time.Now().Unix())
+	return m.write(NewCommit{tree, parents, Authored{Author: nobody, Message: "Temporary commit\n"}}, nobody)
+}
 
-func (g runner) commit(ctx context.Context, c NewCommit, options ...string) (api.Commit, error) {
-	args := slices.Concat([]string{"commit-tree"}, options, []string{c.Tree})
+// write stores a commit as a loose object. Starting git for each would cost more than the merges between them.
+func (m *Merger) write(c NewCommit, committer string) (api.Commit, error) {
+	content := "tree " + c.Tree + "\n"
+	for _, parent := range c.Parents {
+		content += "parent " + string(parent) + "\n"
+	}
+	if content += "author " + c.Author + "\ncommitter " + committer + "\n"; c.Encoding != "" {
+		content += "encoding " + c.Encoding + "\n"
+	}
+	content += "\n" + c.Message
+	hash, packed := sha1.New(), &bytes.Buffer{}
+	if m.repo.objectFormat == "sha256" {
+		hash = sha256.New()
+	}
+	object := fmt.Appendf(nil, "commit %d\x00%s", len(content), content)
+	packer, _ := zlib.NewWriterLevel(packed, zlib.NoCompression) // Only an unknown level fails.
+	_, _ = io.MultiWriter(hash, packer).Write(object)
+	packer.Close()
+	id := hex.EncodeToString(hash.Sum(nil))
+	err := writeFiles(filepath.Join(m.dir, "git", "objects"), map[string]string{id[:2] + "/" + id[2:]: packed.String()})
+	if errors.Is(err, fs.ErrExist) {
+		err = nil
+	}
+	return api.Commit(id), err
+}
+
+// user is who makes the commits that are kept.
+type user struct {
+	author, committer string
+	signs             bool
+}
+
+func (r *Repo) readUser(ctx context.Context) (u user, err error) {
+	if u.committer, err = r.git.text(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		return u, err
+	}
+	if u.author, err = r.git.text(ctx, "var", "GIT_AUTHOR_IDENT"); err != nil {
+		return u, err
+	}
+	sign, err := r.git.lookup(ctx, "config", "--type=bool", "--get", "commit.gpgSign")
+	u.signs = sign == "true"
+	return u, err
+}
+
+// Commit makes a commit with the user's identity and signature. It reaches the real repository only through Keep.
+func (m *Merger) Commit(ctx context.Context, c NewCommit) (api.Commit, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.user == nil {
+		u, err := m.repo.readUser(ctx)
+		if err != nil {
+			return "", err
+		}
+		m.user = &u
+	}
+	if c.Author = cmp.Or(c.Author, m.user.author); !m.user.signs {
+		return m.write(c, m.user.committer)
+	}
+	args := []string{"-c", "i18n.commitEncoding=" + cmp.Or(c.Encoding, "UTF-8"), "commit-tree", "--gpg-sign", c.Tree}
 	for _, parent := range c.Parents {
 		args = append(args, "-p", string(parent))
 	}
-	message := cmp.Or(c.Message, "Temporary commit") + "\n"
-	if c.Lands != "" {
-		// Trailers count only in the last paragraph, so this one joins any that are there.
-		if !strings.Contains(message[strings.LastIndex(message, "\n\n")+1:], "\nCo-authored-by: ") {
-			message += "\n"
-		}
-		message += landsTrailer + ": " + string(c.Lands) + "\n"
-	}
-	if a := c.Author; a != nil {
-		g = g.with("GIT_AUTHOR_NAME="+a.Name, "GIT_AUTHOR_EMAIL="+a.Email, "GIT_AUTHOR_DATE=@"+a.Date)
-	}
-	id, err := g.feed(ctx, message, args...)
+	name, rest, _ := strings.Cut(c.Author, "<")
+	email, date, _ := strings.Cut(rest, "> ")
+	id, err := m.repo.git.with("GIT_OBJECT_DIRECTORY="+filepath.Join(m.dir, "git", "objects"),
+		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_AUTHOR_DATE=@"+date).feed(ctx, c.Message, args...)
 	return api.Commit(strings.TrimSpace(id)), err
 }
 
-// Temporary is the Committer for commits that are thrown away.
-func (m *Merger) Temporary(ctx context.Context, c NewCommit) (api.Commit, error) {
-	return m.git.commit(ctx, c)
-}
-
-// AsUser returns the Committer for commits that are to be kept. They have the user's identity and signature.
-func (m *Merger) AsUser(ctx context.Context) (Committer, error) {
-	git := m.repo.git.with("GIT_OBJECT_DIRECTORY=" + filepath.Join(m.dir, "git", "objects"))
-	// commit-tree, unlike commit, does not read this setting.
-	sign, err := m.repo.git.lookup(ctx, "config", "--type=bool", "--get", "commit.gpgSign")
-	var options []string
-	if sign == "true" {
-		options = []string{"--gpg-sign"}
-	}
-	return func(ctx context.Context, c NewCommit) (api.Commit, error) { return git.commit(ctx, c, options...) }, err
-}
-
-// LeaveBehind returns a commit with the tree of onto and some other commits in its history, so that a merge with
-// it takes nothing from them. That needs no --merge-base, which git has only from 2.40. With no others it is
-// onto itself.
-func LeaveBehind(ctx context.Context, onto api.Commit, others []api.Commit, commit Committer) (api.Commit, error) {
-	if len(others) == 0 {
-		return onto, nil
-	}
-	return commit(ctx, NewCommit{
-		Tree: string(onto) + "^{tree}", Parents: append([]api.Commit{onto}, others...),
-		Message: "Leave behind commits that were rewritten or given up",
-	})
-}
-
-// Keep copies into the real repository what the temporary one has made for a commit. known bounds the search.
-func (m *Merger) Keep(ctx context.Context, commit api.Commit, known []api.Commit) error {
-	revisions := []api.Commit{commit}
-	for _, id := range known {
-		revisions = append(revisions, "^"+id)
-	}
-	pack, err := m.git.feed(ctx, lines(revisions), "pack-objects", "--revs", "--local", "--missing=allow-any",
-		"--window=0", "--quiet", "--stdout")
+// Keep copies into the real repository what the temporary one has made for some commits. known bounds the search.
+func (m *Merger) Keep(ctx context.Context, commits []api.Commit, known api.Commit) error {
+	pack, err := m.git.feed(ctx, lines(commits)+"^"+string(known)+"\n", "pack-objects", "--revs", "--local",
+		"--missing=allow-any", "--window=0", "--quiet", "--stdout")
 	if err == nil {
 		_, err = m.repo.git.feed(ctx, pack, "unpack-objects", "-q")
 	}

@@ -47,7 +47,7 @@ func open(t testing.TB, r *gittest.Repo) *Repo {
 }
 
 func merger(t testing.TB, r *gittest.Repo) *Merger {
-	m := must(open(t, r).NewMerger(t.Context()))
+	m := must(open(t, r).NewMerger())
 	t.Cleanup(func() {
 		if err := m.Close(); err != nil {
 			t.Error(err)

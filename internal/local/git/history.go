@@ -2,122 +2,329 @@ package git
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 )
 
-// landsTrailer names, in a commit that `claim land` makes, the head that it lands.
-const landsTrailer = "Overlane-Head"
+// History answers the rules' questions about commits, for the length of one command. It sees the Merger's commits too.
+// The rules take no errors, so the first one is kept for Err, and whatever was decided after it must be thrown away.
+type History struct {
+	ctx      context.Context
+	merger   *Merger
+	boundary map[api.Commit]bool
+	commits  map[api.Commit]*parsed
+	contains map[Span]bool
+	edits    map[api.Commit]branch.Edit
+	err      error
+	// Partial says that some answer was no only because this clone lacks files or history.
+	Partial bool
+}
 
-// Graph reads the history of the commits that are here, down to an ancestor of them all.
-func (r *Repo) Graph(ctx context.Context, commits []api.Commit) (*branch.Graph, error) {
-	present, err := r.Present(ctx, commits)
-	tips := slices.DeleteFunc(wellFormed(commits), func(c api.Commit) bool { return !present[c] })
-	if err != nil || len(tips) == 0 {
-		return branch.NewGraph(nil), err
+type parsed struct {
+	branch.Commit
+	Authored
+}
+
+// History starts a reading of the repository's commits.
+func (m *Merger) History(ctx context.Context) *History {
+	h := &History{
+		ctx: ctx, merger: m,
+		commits: map[api.Commit]*parsed{}, contains: map[Span]bool{}, edits: map[api.Commit]branch.Edit{},
 	}
-	floor, err := r.git.commonAncestor(ctx, tips)
-	if err != nil {
-		return nil, err
+	h.boundary, h.err = m.repo.shallowBoundary()
+	return h
+}
+
+// Err is the first failure of git.
+func (h *History) Err() error { return h.err }
+
+func (h *History) note(err error) {
+	if h.err == nil {
+		h.err = err
 	}
-	if floor != "" {
-		// The floor's parents are left out, and it is not.
-		tips = append(tips, "^"+floor+"^@")
+}
+
+// noteContent is note for reading files, which a partial clone may well lack.
+func (h *History) noteContent(err error) {
+	if err != nil && h.merger.repo.partial() {
+		h.Partial = true
+	} else {
+		h.note(err)
 	}
-	out, err := r.git.feed(ctx, lines(tips), "rev-list", "--stdin", "--topo-order", "--reverse", "--no-commit-header",
-		"--format=%H%x00%T%x00%P%x00%(trailers:key="+landsTrailer+",valueonly,separator=%x20)")
-	var history []branch.Commit
-	for _, line := range records(out, '\n') {
-		if fields := strings.Split(line, "\x00"); len(fields) == 4 {
-			c := branch.Commit{ID: api.Commit(fields[0]), Tree: fields[1], Parents: commitList(fields[2])}
-			if isObjectID(fields[3]) {
-				c.Lands = api.Commit(fields[3])
+}
+
+func (h *History) read(id api.Commit) *parsed {
+	if c, known := h.commits[id]; known {
+		return c
+	}
+	h.merger.mu.Lock()
+	defer h.merger.mu.Unlock()
+	objects, err := h.merger.reader(h.ctx)
+	var content string
+	if err == nil {
+		content, err = objects.read("commit", string(id))
+	}
+	if _, missing := errors.AsType[*missingError](err); !missing {
+		h.note(err)
+	}
+	// One that is missing is not remembered, since a fetch or a merge may yet bring it.
+	if err == nil {
+		if h.commits[id] = parseCommit(id, content); h.boundary[id] {
+			h.commits[id].Parents = nil
+		}
+	}
+	return h.commits[id]
+}
+
+func parseCommit(id api.Commit, content string) *parsed {
+	c := &parsed{Commit: branch.Commit{ID: id}}
+	headers, message, _ := strings.Cut(content, "\n\n")
+	for line := range strings.SplitSeq(headers, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "tree":
+			c.Tree = value
+		case "parent":
+			c.Parents = append(c.Parents, api.Commit(value))
+		case "author":
+			c.Author = value
+		case "encoding":
+			c.Encoding = value
+		case "committer":
+			seconds, _, _ := strings.Cut(value[strings.LastIndex(value, "> ")+1:][1:], " ")
+			c.Time, _ = strconv.ParseInt(seconds, 10, 64)
+		}
+	}
+	c.Message = message
+	c.Subject, _, _ = strings.Cut(message, "\n")
+	c.Stamp = fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Author+"\n"+strings.TrimSpace(message))))
+	return c
+}
+
+// Commit implements branch.Repository.
+func (h *History) Commit(id api.Commit) *branch.Commit {
+	if c := h.read(id); c != nil {
+		return &c.Commit
+	}
+	return nil
+}
+
+// Authored returns the author and the message of a commit that is here.
+func (h *History) Authored(id api.Commit) Authored { return h.read(id).Authored }
+
+// nearby is how many commits are read one by one before a git process is the quicker way.
+const nearby = 16
+
+// line returns the commits after one and up to a tip, if they are few and none is a merge.
+func (h *History) line(tip, after api.Commit) (commits []api.Commit, found bool) {
+	for ; tip != after; tip = h.Commit(tip).Parents[0] {
+		if c := h.Commit(tip); c == nil || len(c.Parents) != 1 || len(commits) == nearby {
+			return nil, false
+		}
+		commits = append(commits, tip)
+	}
+	slices.Reverse(commits)
+	return commits, true
+}
+
+// Contains implements branch.Repository.
+func (h *History) Contains(tip, id api.Commit) bool {
+	if tip == id || tip == "" || id == "" {
+		return tip == id && tip != ""
+	}
+	if answer, known := h.contains[Span{id, tip}]; known || h.Commit(tip) == nil || h.Commit(id) == nil {
+		return answer
+	}
+	at := h.Commit(tip)
+	for steps := 0; steps < nearby && at != nil && len(at.Parents) > 0; steps++ {
+		if slices.Contains(at.Parents, id) {
+			return true
+		}
+		at = h.Commit(at.Parents[0])
+	}
+	answer, err := h.merger.git.isAncestor(h.ctx, id, tip)
+	h.note(err)
+	h.contains[Span{id, tip}] = answer
+	return answer
+}
+
+// Since implements branch.Repository.
+func (h *History) Since(tips []api.Commit, others ...api.Commit) []api.Commit {
+	if len(tips) == 1 && len(others) == 1 {
+		if commits, found := h.line(tips[0], others[0]); found {
+			return commits
+		}
+	}
+	revisions := wellFormed(tips)
+	for _, id := range wellFormed(others) {
+		revisions = append(revisions, "^"+id)
+	}
+	out, err := h.merger.git.feed(h.ctx, lines(revisions),
+		"rev-list", "--topo-order", "--reverse", "--ignore-missing", "--stdin")
+	h.note(err)
+	return commitList(out)
+}
+
+// ForkPoint implements branch.Repository. A reflog is a hint, so there is none when git cannot say.
+func (h *History) ForkPoint(remote, name string, head api.Commit) api.Commit {
+	ref := localRefs + name
+	if remote != "" {
+		ref = remoteRefs + remote + "/" + name
+	}
+	if !isObjectID(head) {
+		return ""
+	}
+	out, _ := h.merger.repo.git.lookup(h.ctx, "merge-base", "--fork-point", ref, string(head))
+	return api.Commit(out)
+}
+
+// NeverHad implements branch.Repository.
+func (h *History) NeverHad(name string, id api.Commit) bool {
+	out, _ := h.merger.repo.git.text(h.ctx, "rev-list", "--walk-reflogs", localRefs+name, "--")
+	heads := commitList(out)
+	if len(h.Since([]api.Commit{id}, heads...)) == 0 {
+		return false
+	}
+	// The list lacks the head before the first entry, which matters where a sync began the reflog.
+	first, _ := h.merger.repo.git.text(h.ctx, "rev-parse", "--quiet", "--verify",
+		fmt.Sprintf("%s%s@{%d}", localRefs, name, len(heads)))
+	return !h.Contains(api.Commit(first), id)
+}
+
+// ByHand implements branch.Repository.
+func (h *History) ByHand(merges []api.Commit) map[api.Commit]bool {
+	pairs, byHand := make([]Pair, len(merges)), map[api.Commit]bool{}
+	for i, id := range merges {
+		pairs[i] = Pair{h.Commit(id).Parents[0], h.Commit(id).Parents[1]}
+	}
+	verdicts, err := h.merger.check(h.ctx, pairs, layout.whole, nil)
+	h.note(err)
+	for i, v := range verdicts {
+		c := h.Commit(merges[i])
+		byHand[c.ID] = v.Result != api.ResultClean || v.Tree != c.Tree || len(c.Parents) > 2
+		h.Partial = h.Partial || v.Result == api.ResultFailed
+	}
+	return byHand
+}
+
+// Edits implements branch.Repository.
+func (h *History) Edits(commits []api.Commit) map[api.Commit]branch.Edit {
+	asked := slices.DeleteFunc(wellFormed(commits), func(id api.Commit) bool { return h.edits[id].Digest != "" })
+	// In portions, since a patch can be of any size.
+	for some := range slices.Chunk(asked, 200) {
+		out, err := h.merger.git.feed(h.ctx, lines(some),
+			"diff-tree", "--stdin", "--always", "--root", "-r", "--patch", "--unified=0", "--no-renames", "--full-index")
+		h.noteContent(err)
+		readEdits(out, h.edits)
+	}
+	return h.edits
+}
+
+// readEdits leaves out of a digest the line numbers, and the ids of text files, which a rebase changes.
+func readEdits(patches string, edits map[api.Commit]branch.Edit) {
+	var id api.Commit
+	var files []string
+	var index string
+	digest := sha256.New()
+	finish := func() { edits[id] = branch.Edit{Files: files, Digest: fmt.Sprintf("%.8x", digest.Sum(nil))} }
+	for line := range strings.Lines(patches) {
+		switch bare := strings.TrimSuffix(line, "\n"); {
+		case isObjectID(bare):
+			finish()
+			id, files = api.Commit(bare), nil
+			digest.Reset()
+		case strings.HasPrefix(line, "index "):
+			index = line
+		case strings.HasPrefix(line, "Binary files "):
+			digest.Write([]byte(index))
+		case !strings.HasPrefix(line, "@@"):
+			if digest.Write([]byte(line)); strings.HasPrefix(line, "diff --git ") {
+				files = append(files, bare)
 			}
-			history = append(history, c)
 		}
 	}
-	return branch.NewGraph(history), err
+	finish()
 }
 
-// commonAncestor returns one commit below every merge base of the tips, or "" when there is none.
-func (g runner) commonAncestor(ctx context.Context, tips []api.Commit) (api.Commit, error) {
-	for len(tips) > 1 {
-		// A command line has room for only so many.
-		some := tips[:min(len(tips), 500)]
-		out, err := g.lookup(
-			ctx,
-			append([]string{"merge-base", "--octopus", "--all"}, records(lines(some), '\n')...)...)
-		if err != nil || out == "" {
-			return "", err
-		}
-		tips = append(sortedSet(commitList(out)), tips[len(some):]...)
+// Apply implements branch.Repository.
+func (h *History) Apply(onto api.Commit, spans []branch.Span) string {
+	_, v := h.Join(onto, spans...)
+	if h.Partial = h.Partial || v.Result == api.ResultFailed; v.Result != api.ResultClean {
+		return ""
 	}
-	return tips[0], nil
+	return v.Tree
 }
 
-// Span is the way from one commit to another.
-type Span struct{ From, To api.Commit }
+// Differ implements branch.Repository.
+func (h *History) Differ(tree, other string) []string {
+	paths, err := h.merger.git.paths(h.ctx, nameList("diff-tree", "-r", tree, other)...)
+	h.noteContent(err)
+	return paths
+}
 
-// Changes lists, through one process, the paths that differ across each span. Both names of a renamed file are there.
-func (r *Repo) Changes(ctx context.Context, spans []Span) (map[Span][]string, error) {
-	changes := make(map[Span][]string, len(spans))
-	var asked []Span
-	var input strings.Builder
+// Join applies spans to a commit, one after another, up to the first that does not merge. If all do, it also returns a
+// commit with the resulting files, which lasts as long as the Merger.
+func (h *History) Join(onto api.Commit, spans ...branch.Span) (api.Commit, Verdict) {
 	for _, span := range spans {
-		if _, repeated := changes[span]; !repeated && isObjectID(span.From) && isObjectID(span.To) {
-			changes[span], asked = nil, append(asked, span)
-			fmt.Fprintf(&input, "%s %s\n", span.To, span.From)
+		v := h.join(onto, span)
+		if v.Result != api.ResultClean {
+			return "", v
+		}
+		var err error
+		if onto, err = h.merger.Temporary(v.Tree, onto); err != nil {
+			return "", h.failed(err)
 		}
 	}
-	if len(asked) == 0 {
-		return changes, nil
+	if c := h.Commit(onto); c != nil {
+		return onto, Verdict{Result: api.ResultClean, Tree: c.Tree}
 	}
-	out, err := r.git.feed(ctx, input.String(), "diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames",
-		"--ignore-submodules=dirty")
-	// Each span's commit is followed by ":<modes, ids and status>" and the path, for each change.
-	answered := 0
-	for parts := records(out, '\x00'); len(parts) > 0; parts = parts[1:] {
-		if !strings.HasPrefix(parts[0], ":") {
-			answered++
-		} else if parts = parts[1:]; len(parts) > 0 && answered > 0 && answered <= len(asked) {
-			changes[asked[answered-1]] = append(changes[asked[answered-1]], parts[0])
-		}
-	}
-	if err == nil && answered != len(asked) {
-		err = fmt.Errorf("git diff-tree answered for %d of %d commits", answered, len(asked))
-	}
-	return changes, err
+	return "", failed(h.merger.explainUnreadable(&missingError{"commit", string(onto)}))
 }
 
-// Renamed lists the old and the new name of each file that was renamed across a span.
-func (r *Repo) Renamed(ctx context.Context, span Span) (names [][2]string, err error) {
-	out, err := r.git.feed(ctx, "", "diff-tree", "-r", "-z", "--name-status", "-M", "-l7000", "--diff-filter=R",
-		string(span.From), string(span.To), "--")
-	for parts := records(out, '\x00'); len(parts) >= 3; parts = parts[3:] {
-		names = append(names, [2]string{parts[1], parts[2]})
-	}
-	return names, err
+func (h *History) failed(err error) Verdict {
+	h.note(err)
+	return failed(err.Error())
 }
 
-// Authored is who wrote a commit, and what they said of it.
-type Authored struct{ Name, Email, Date, Message string }
+func (h *History) join(onto api.Commit, span branch.Span) Verdict {
+	target, tip := h.Commit(onto), h.Commit(span.Tip)
+	if target == nil || tip == nil || len(span.Behind) == 0 {
+		return failed(fmt.Sprintf("%s and %s have no history in common here", onto.Short(), span.Tip.Short()))
+	}
+	if below := h.Commit(span.Behind[0]); len(span.Behind) == 1 && below != nil && below.Tree == target.Tree {
+		return Verdict{Result: api.ResultClean, Tree: tip.Tree}
+	}
+	standIn, err := h.StandIn(onto, span.Behind...)
+	if err != nil {
+		return h.failed(err)
+	}
+	verdicts, err := h.merger.check(h.ctx, []Pair{{standIn, span.Tip}}, layout.whole, nil)
+	if err != nil {
+		return h.failed(err)
+	}
+	return verdicts[0]
+}
 
-// Authors reads the authors and messages of those of the commits that are no merges.
-func (r *Repo) Authors(ctx context.Context, commits []api.Commit) (map[api.Commit]Authored, error) {
-	authored := map[api.Commit]Authored{}
-	if len(commits) == 0 {
-		return authored, nil
+// StandIn returns a temporary commit with the files of one commit and others as its parents, which makes those the
+// merge base. That needs no --merge-base, which git has only from 2.40.
+func (h *History) StandIn(files api.Commit, parents ...api.Commit) (api.Commit, error) {
+	return h.merger.Temporary(h.Commit(files).Tree, parents...)
+}
+
+// NeedsDriver reports whether a merge into a commit may call for one of the user's merge drivers, which never run here.
+func (h *History) NeedsDriver(id api.Commit) bool {
+	h.merger.mu.Lock()
+	defer h.merger.mu.Unlock()
+	if l, err := h.merger.layoutOf(h.merger.objects, id); err != nil || !strings.Contains(l.merging, "merge=") {
+		return false
 	}
-	out, err := r.git.feed(ctx, lines(commits), "log", "--stdin", "--no-walk", "--no-merges", "-z",
-		"--no-show-signature", "--no-use-mailmap", "--encoding=UTF-8", "--date=raw", "--format=%H%n%an%n%ae%n%ad%n%B")
-	for _, entry := range records(out, '\x00') {
-		if fields := strings.SplitN(entry, "\n", 5); len(fields) == 5 {
-			authored[api.Commit(fields[0])] = Authored{fields[1], fields[2], fields[3], strings.TrimSpace(fields[4])}
-		}
-	}
-	return authored, err
+	drivers, err := h.merger.repo.git.lookup(h.ctx, "config", "--get-regexp", `^merge\..*\.driver$`)
+	h.note(err)
+	return drivers != ""
 }

@@ -75,7 +75,7 @@ func TestVerdictIgnoresTheUsersSettings(t *testing.T) {
 			equal(t, "status of a plain merge-tree", plain.status, 0)
 			agree(t, checkPair(t, r, p), want)
 			equal(t, "a reachable from b",
-				must(open(t, r).Graph(t.Context(), []api.Commit{p.A, p.B})).Contains(p.B, p.A), false)
+				merger(t, r).History(t.Context()).Contains(p.B, p.A), false)
 		})
 	}
 }
@@ -156,7 +156,7 @@ func TestCheckLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	r, p := clash(t)
 	before := onDisk(t, r.Dir)
-	m := must(open(t, r).NewMerger(t.Context()))
+	m := must(open(t, r).NewMerger())
 	equal(t, "result", must(m.Check(t.Context(), []Pair{p}, nil))[0].Result, api.ResultConflict)
 	equal(t, "error", m.Close(), nil)
 	equal(t, "the repository", onDisk(t, r.Dir), before)

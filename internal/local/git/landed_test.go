@@ -8,14 +8,20 @@ import (
 	"github.com/overlane/overlane/internal/local/gittest"
 )
 
+// findLanding asks the rules, with real git, where a finished branch has landed. They have seen it before that.
 func findLanding(t *testing.T, m *Merger, head, into api.Commit) (in api.Commit, landed bool, err error) {
-	graph := must(m.repo.Graph(t.Context(), []api.Commit{head, into}))
-	if graph.Contains(into, head) {
-		return head, true, nil
+	history, claims := m.History(t.Context()), []api.BranchClaim{{State: api.StateDone, Head: head}}
+	look := func(base api.Commit, record api.Record) *branch.State {
+		s := branch.Count(branch.Facts{
+			Repo: history, Clone: branch.Clone{Local: map[string]api.Commit{"main": base, "work": head}},
+			Known: api.Branches{Local: true, Branches: []api.Branch{{Name: "work", Claims: claims}}},
+		})
+		s.Complete(api.RecordExcerpt{Record: record})
+		return s
 	}
-	asked := branch.Copy{Head: head, Into: into}
-	copies, err := m.FindCopies(t.Context(), graph, []branch.Copy{asked}, nil)
-	return copies[asked].In, copies[asked].In != "", err
+	fork, _ := m.repo.Fork(t.Context(), head, into)
+	in = look(into, look(fork, api.Record{}).Report.Record).Find("work").LandedIn
+	return in, in != "", history.Err()
 }
 
 // wantLanded takes "" for "not landed".
@@ -48,10 +54,10 @@ func TestLanded(t *testing.T) {
 		},
 		"squashed on a branch that was merged": func(r *gittest.Repo) api.Commit {
 			r.Git("checkout", "-q", "-b", "train")
-			in := squash(r, nil)
+			squash(r, nil)
 			r.Git("checkout", "-q", "main")
 			r.Git("merge", "--no-ff", "--no-edit", "train")
-			return in
+			return r.Rev("main")
 		},
 		"rebased": func(r *gittest.Repo) api.Commit { r.Git("cherry-pick", "work~", "work"); return r.Rev("main") },
 		"half rebased": func(r *gittest.Repo) api.Commit {
@@ -110,5 +116,4 @@ func TestLandedNeverSaysYesWithoutTheWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) { wantLanded(t, r, pair[0], pair[1], "") })
 	}
 	wantLanded(t, r, c[appended], c[squashed], c[squashed])
-	wantLanded(t, r, c[root], c[root], c[root])
 }

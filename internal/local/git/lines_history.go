@@ -64,31 +64,3 @@ func (r *Repo) Lacks(ctx context.Context, commit api.Commit, paths []string) ([]
 	}
 	return lacking, err
 }
-
-// Forks maps each of the commits to where it parted from head. It leaves out those that are
-// missing, and those that have no such commit or several.
-func (r *Repo) Forks(ctx context.Context, head api.Commit, commits []api.Commit) (map[api.Commit]api.Commit, error) {
-	present, err := r.Present(ctx, commits)
-	if err != nil || !isObjectID(head) {
-		return nil, err
-	}
-	args := []string{"rev-parse"}
-	for commit, here := range present {
-		if here {
-			args = append(args, string(head)+"..."+string(commit))
-		}
-	}
-	out, err := r.git.feed(ctx, "", args...)
-	forks := map[api.Commit]api.Commit{}
-	// For each, git prints the commit, head, and then ^ and each merge base.
-	for ids := records(out, '\n'); len(ids) >= 2; {
-		commit, bases := api.Commit(ids[0]), 0
-		for ids = ids[2:]; len(ids) > 0 && ids[0][0] == '^'; ids = ids[1:] {
-			forks[commit], bases = api.Commit(ids[0][1:]), bases+1
-		}
-		if bases > 1 {
-			delete(forks, commit)
-		}
-	}
-	return forks, err
-}

@@ -33,23 +33,20 @@ const pinnedConfig = `[core]
 // Merger merges commits in a temporary repository that borrows the real one's objects and nothing
 // else: no configuration, refs, grafts, attributes or hooks. It is safe for concurrent use.
 type Merger struct {
-	repo    *Repo
-	version version
-	dir     string
-	git     runner
+	repo *Repo
+	dir  string
+	git  runner
 
 	mu        sync.Mutex
+	version   version // asked for by the first merge
 	objects   *objectReader
+	user      *user                // read by the first commit that is to be kept
 	settings  map[string][]setting // by tree id
 	workTrees map[string]runner    // by layout key
 }
 
 // NewMerger makes the temporary repository. An old git is no error here: every verdict says so.
-func (r *Repo) NewMerger(ctx context.Context) (*Merger, error) {
-	v, err := installedVersion(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (r *Repo) NewMerger() (*Merger, error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err != nil {
 		return nil, err
@@ -58,7 +55,7 @@ func (r *Repo) NewMerger(ctx context.Context) (*Merger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a temporary directory for merging: %w", err)
 	}
-	m := &Merger{repo: r, version: v, dir: dir, settings: map[string][]setting{}, workTrees: map[string]runner{}}
+	m := &Merger{repo: r, dir: dir, settings: map[string][]setting{}, workTrees: map[string]runner{}}
 	m.git = runner{filepath.Join(dir, "empty"), sandboxEnv(dir, r)}.offline()
 	err = writeFiles(dir, map[string]string{
 		"git/HEAD":                    "ref: refs/heads/none\n",
@@ -125,44 +122,6 @@ func writeFiles(dir string, files map[string]string) error {
 	return nil
 }
 
-// Joining is a merge to be committed.
-type Joining struct {
-	Pair
-	// Without is commits of B that, with their ancestors, are to have no effect.
-	Without []api.Commit
-	// Result describes the commit. Its tree is filled in, and so are its parents if it names none.
-	Result NewCommit
-	// As makes it; it is a temporary commit if this is nil.
-	As Committer
-}
-
-// Merge returns a clean merge as a commit that later calls on m accept.
-func (m *Merger) Merge(ctx context.Context, j Joining) (api.Commit, Verdict, error) {
-	if j.As == nil {
-		j.As = m.Temporary
-	}
-	standIn := j.As
-	if j.Result.Parents != nil {
-		standIn = m.Temporary
-	}
-	into, err := LeaveBehind(ctx, j.A, j.Without, standIn)
-	if err != nil {
-		return "", Verdict{}, err
-	}
-	verdicts, err := m.check(ctx, []Pair{{into, j.B}}, layout.whole, nil)
-	if err != nil {
-		return "", Verdict{}, err
-	}
-	if verdicts[0].Result != api.ResultClean {
-		return "", verdicts[0], nil
-	}
-	if j.Result.Tree = verdicts[0].Tree; j.Result.Parents == nil {
-		j.Result.Parents = []api.Commit{into, j.B}
-	}
-	merged, err := j.As(ctx, j.Result)
-	return merged, verdicts[0], err
-}
-
 // Snapshot returns a temporary commit of a worktree as it is on disk, untracked files included.
 func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
 	// The user's own configuration applies here: it says what committing these files would store.
@@ -201,7 +160,7 @@ func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return "", err
 	}
-	return m.Temporary(ctx, NewCommit{Tree: tree, Parents: wellFormed(append(commitList(string(merging)), r.Head))})
+	return m.Temporary(tree, wellFormed(append(commitList(string(merging)), r.Head))...)
 }
 
 func (m *Merger) openWorktree(ctx context.Context, w Worktree) (*Repo, error) {
@@ -214,6 +173,9 @@ func (m *Merger) openWorktree(ctx context.Context, w Worktree) (*Repo, error) {
 	}
 	return r, err
 }
+
+// GitVersion is the version of the git that has merged, such as "2.39.5".
+func (m *Merger) GitVersion() string { return m.version.text }
 
 // reader starts the one process that reads objects for as long as the Merger lives. The caller holds m.mu.
 func (m *Merger) reader(ctx context.Context) (objects *objectReader, err error) {

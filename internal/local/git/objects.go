@@ -10,8 +10,10 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/trace"
 )
 
 const (
@@ -42,6 +44,7 @@ func (g runner) readObjects(ctx context.Context) (*objectReader, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer trace.Since(time.Now(), cmd.Args...)
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start git: %w", err)
 	}

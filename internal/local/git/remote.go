@@ -3,8 +3,6 @@ package git
 import (
 	"context"
 	"strings"
-
-	"github.com/overlane/overlane/api"
 )
 
 // unprompted reaches a remote and never asks for a password. ssh asks on the terminal unless it is
@@ -65,11 +63,4 @@ func (r *Repo) ForgeURL(remote string) string {
 		return written
 	}
 	return r.settings.rewrite(written)
-}
-
-// WasPushed reports whether this clone has seen a remote's branch at a commit. If the branch is
-// elsewhere now, the commit is the older of the two, whatever their ancestry.
-func (r *Repo) WasPushed(ctx context.Context, remote string, at api.Side) bool {
-	out, _ := r.git.lookup(ctx, "merge-base", "--fork-point", remoteRefs+remote+"/"+at.Ref, string(at.Commit))
-	return at.Commit != "" && out == string(at.Commit)
 }

@@ -129,7 +129,7 @@ func TestRefsAndResolve(t *testing.T) {
 	equal(t, "present", must(repo.Present(t.Context(), asked)),
 		map[api.Commit]bool{main: true, p.A: true, local: true, p.B: true, absent: false, blob: false, "--all": false,
 			"": false})
-	graph, reachable := must(repo.Graph(t.Context(), asked)), map[api.Commit]bool{}
+	graph, reachable := merger(t, r).History(t.Context()), map[api.Commit]bool{}
 	for _, id := range asked {
 		reachable[id] = graph.Contains(p.A, id)
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/overlane/overlane/internal/local/trace"
 )
 
 var (
@@ -62,6 +64,7 @@ func (g runner) run(ctx context.Context, input string, args ...string) (outcome,
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
+	defer trace.Since(time.Now(), cmd.Args...)
 	err := cmd.Run()
 	switch {
 	case ctx.Err() != nil:

@@ -10,7 +10,7 @@ import (
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -162,9 +162,9 @@ func (g guard) handOff(v *Verdict, owed claims.Owed) {
 	syncs := false
 	for _, h := range owed.Handoff {
 		// Each widening of a claim lists all of its hand-off again.
-		if note := merges.DescribeHandoff(h); !g.told(note) {
+		if note := handoff.Describe(h); !g.told(note) {
 			v.say(note)
-			syncs = syncs || owed.Syncs && merges.Syncs(h)
+			syncs = syncs || owed.Syncs && handoff.Syncs(h)
 		}
 	}
 	if !syncs {

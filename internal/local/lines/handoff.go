@@ -8,92 +8,44 @@ import (
 	"github.com/overlane/overlane/internal/local/git"
 )
 
-// Handoff drops the finished work that git shows to leave a claim's lines alone. The server can go
-// only by what was claimed, which may be the whole file. Whatever git cannot tell stays.
-func Handoff(ctx context.Context, repo *git.Repo, c api.Claim, candidates []api.Handoff) []api.Handoff {
+// Apart reports whether git shows that each of some steps leaves alone a claim on lines. What it cannot tell, it denies.
+func Apart(ctx context.Context, repo *git.Repo, c api.Claim, steps []git.Span) bool {
 	notFile := func(s api.Scope) bool { return s.Kind != api.ScopeFile }
-	if repo == nil || len(candidates) == 0 || c.Branch != repo.Branch ||
-		!slices.ContainsFunc(c.Scope, hasHome) || slices.ContainsFunc(c.Scope, notFile) {
-		return candidates
+	if !slices.ContainsFunc(c.Scope, hasHome) || slices.ContainsFunc(c.Scope, notFile) {
+		return false
 	}
-	refs, err := repo.Refs(ctx)
-	if err != nil {
-		return candidates
-	}
-	// A holder may have committed more since its head was recorded.
-	workOf := func(h api.Handoff) []api.Commit {
-		tips := []api.Commit{refs.Local[h.Branch], refs.Remote[h.Branch]}
-		return append(slices.DeleteFunc(tips, func(tip api.Commit) bool { return tip == "" }), h.Head)
-	}
-	var work []api.Commit
-	for _, h := range candidates {
-		work = append(work, workOf(h)...)
-	}
-	apart, err := apartFrom(ctx, repo, c.Scope, work)
-	if err != nil {
-		return candidates
-	}
-	return slices.DeleteFunc(candidates, func(h api.Handoff) bool {
-		mayTouch := slices.ContainsFunc(workOf(h), func(commit api.Commit) bool { return !apart[commit] })
-		return h.State == api.StateDone && h.Uncommitted == "" && !mayTouch
-	})
-}
-
-// apartFrom finds the commits that, merged into HEAD, would change nothing in some files and lines.
-func apartFrom(
-	ctx context.Context, repo *git.Repo, scopes []api.Scope, work []api.Commit,
-) (map[api.Commit]bool, error) {
-	forks, err := repo.Forks(ctx, repo.Head, work)
-	if err != nil {
-		return nil, err
-	}
-	type question struct {
-		commit api.Commit
-		scope  api.Scope
-	}
-	var (
-		apart     = map[api.Commit]bool{}
-		questions []question
-		names     []string
-	)
-	for commit, fork := range forks {
-		if apart[commit] = true; fork == commit {
-			continue
-		}
-		for _, s := range scopes {
+	var names []string
+	for _, step := range steps {
+		for _, s := range c.Scope {
 			home := ""
 			if hasHome(s) {
 				home = string(s.Versions[0].Blob)
 			}
-			questions = append(questions, question{commit, s})
-			names = append(names, home, string(fork)+":"+s.Pattern, string(commit)+":"+s.Pattern)
+			names = append(names, home, string(step.From)+":"+s.Pattern, string(step.To)+":"+s.Pattern)
 		}
 	}
 	files, err := repo.ReadFiles(ctx, names)
 	if err != nil {
-		return nil, err
+		return false
 	}
-	pairs := make([][2]string, 2*len(questions))
-	for i, q := range questions {
+	pairs := make([][2]string, 2*len(files)/3)
+	for i := range len(files) / 3 {
 		switch home, before, after := files[3*i], files[3*i+1], files[3*i+2]; {
 		case before.Blob == after.Blob:
 		case home.Text && before.Text && after.Text:
 			pairs[2*i], pairs[2*i+1] = [2]string{home.Content, before.Content}, [2]string{before.Content, after.Content}
 		default:
-			apart[q.commit] = false
+			return false
 		}
 	}
 	diffs, err := git.Diff(ctx, pairs)
-	if err != nil {
-		return nil, err
-	}
-	for i, q := range questions {
-		changed := diffs[2*i+1]
-		if len(changed) > 0 && touches(changed, forwardAll(q.scope.Versions[0].Ranges, diffs[2*i])) {
-			apart[q.commit] = false
+	for i := range len(diffs) / 2 {
+		changed, s := diffs[2*i+1], c.Scope[i%len(c.Scope)]
+		if len(changed) > 0 && touches(changed, forwardAll(s.Versions[0].Ranges, diffs[2*i])) {
+			return false
 		}
 	}
-	return apart, nil
+	return err == nil
 }
 
 func touches(hunks []git.Hunk, ranges []api.LineRange) bool {

@@ -7,8 +7,9 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/syncer"
 )
 
 const (
@@ -31,16 +32,16 @@ func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArgum
 		result api.Conflicts
 		err    error
 	)
-	options := merges.CheckOptions{Fetch: a.Fetch, Base: a.Base}
+	options := checks.CheckOptions{Fetch: a.Fetch, Base: a.Base}
 	switch pair := a.A != "" || a.B != ""; {
 	case pair && a.A != "" && a.B != "" && a.Branch == "" && !a.All:
-		result, err = merges.CheckPair(ctx, w, a.A, a.B, options)
+		result, err = checks.CheckPair(ctx, w, a.A, a.B, options)
 	case pair || a.All && a.Branch != "":
 		return result, api.Fail(api.CodeInvalid, "give both a and b, or branch, or all, or nothing for your own branch")
 	case a.All:
-		result, err = merges.CheckAll(ctx, w, options)
+		result, err = checks.CheckAll(ctx, w, options)
 	default:
-		result, err = merges.CheckBranch(ctx, w, a.Branch, options)
+		result, err = checks.CheckBranch(ctx, w, a.Branch, options)
 	}
 	if err != nil {
 		return result, err
@@ -79,11 +80,11 @@ func checkReadiness(ctx context.Context, w *checkout.Workspace, a readinessArgum
 	if a.Claim != "" && a.Branch != "" {
 		return api.Readiness{}, api.Fail(api.CodeInvalid, "give claim or branch, not both")
 	}
-	request := merges.ReadinessRequest{Claim: a.Claim, Branch: a.Branch, Base: a.Base, Fetch: a.Fetch}
+	request := checks.ReadinessRequest{Claim: a.Claim, Branch: a.Branch, Base: a.Base, Fetch: a.Fetch}
 	if a.Wait {
 		request.Wait = longestWait
 	}
-	verdict, err := merges.Readiness(ctx, w, request)
+	verdict, err := checks.Readiness(ctx, w, request)
 	if err != nil {
 		return verdict, err
 	}
@@ -112,7 +113,7 @@ type syncArguments struct {
 
 func syncBranch(ctx context.Context, w *checkout.Workspace, a syncArguments) (api.SyncResult, error) {
 	// A call that its client gives up on must not stop git halfway.
-	options := merges.SyncOptions{Merge: a.Merge, Fetch: a.Fetch, Base: a.Base}
+	options := syncer.Options{Merge: a.Merge, Fetch: a.Fetch, Base: a.Base, Autostash: true}
 	result, err := claims.Sync(context.WithoutCancel(ctx), w, options)
 	if err != nil {
 		return result, err

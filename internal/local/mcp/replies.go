@@ -12,7 +12,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/merges"
+	"github.com/overlane/overlane/internal/local/handoff"
 )
 
 const (
@@ -102,13 +102,13 @@ func describeClaim(w *checkout.Workspace, r api.ClaimResult, whenActive status, 
 		reply.Status, reply.Next = whenActive, "edit, commit, then call release_claim with done"
 		for _, h := range r.Handoff {
 			if h.Uncommitted != "" || h.Unfinished || h.Unpushed {
-				reply.Warnings = append(reply.Warnings, merges.DescribeHandoff(h))
+				reply.Warnings = append(reply.Warnings, handoff.Describe(h))
 			}
 		}
 		const lacks = "your branch lacks earlier work on these paths; first "
 		if r.Action != nil && !w.IsRemote() {
 			reply.Next = lacks + "commit what you have and " + wordNext(&r) + "; then " + reply.Next
-		} else if slices.ContainsFunc(r.Handoff, merges.Syncs) {
+		} else if slices.ContainsFunc(r.Handoff, handoff.Syncs) {
 			reply.Next = lacks + "run each command in handoff; then " + reply.Next
 		}
 	default:

@@ -4,6 +4,7 @@ package secrets
 import (
 	"context"
 	"crypto/rand"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,7 @@ const (
 
 	// A done claim can still be released for seven days.
 	keepEnded = 14 * 24 * time.Hour
+	mostEnded = 100
 )
 
 // Open returns the keyring of an agent in a worktree's state directory.
@@ -133,19 +135,36 @@ func (k Keyring) Known() []api.KnownClaim {
 	return known
 }
 
-// prune looks at a few files each time, so a release costs the same after thousands.
+// prune keeps the secrets of the claims that ended last.
 func (k Keyring) prune() {
-	dir, err := os.Open(filepath.Join(k.dir, string(endedFolder)))
-	if err != nil {
-		return
-	}
-	defer dir.Close()
-	entries, _ := dir.ReadDir(32)
+	entries, _ := os.ReadDir(k.path(endedFolder, ""))
+	var ended []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepEnded {
-			_ = os.Remove(filepath.Join(dir.Name(), entry.Name()))
+		if info, err := entry.Info(); err == nil {
+			ended = append(ended, info)
 		}
 	}
+	slices.SortFunc(ended, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, info := range ended {
+		if i >= mostEnded || time.Since(info.ModTime()) > keepEnded {
+			_ = os.Remove(k.path(endedFolder, api.ClaimID(info.Name())))
+		}
+	}
+}
+
+// InUse reports whether any agent's keyring in a state directory has a claim that may still be live.
+func InUse(stateDir string) bool {
+	agents, _ := os.ReadDir(filepath.Join(stateDir, "secrets"))
+	for _, agent := range agents {
+		k := Keyring{filepath.Join(stateDir, "secrets", agent.Name())}
+		for _, known := range k.Known() {
+			if info, err := os.Stat(k.path(folderFor(known.State), known.ID)); err == nil &&
+				time.Since(info.ModTime()) < keepEnded {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Schedule keeps the time of an active claim's next renewal as its file's modification time.

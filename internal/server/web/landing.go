@@ -128,8 +128,8 @@ type recordedMerger struct {
 }
 
 // Merge gives as a conflict's Reason the name of the other side.
-func (m *recordedMerger) Merge(_, head api.Commit) (mergecheck.Attempt, error) {
-	b := m.view.Open[slices.IndexFunc(m.view.Open, func(b mergecheck.Branch) bool { return b.Commit == head })]
+func (m *recordedMerger) Merge(_ api.Commit, side api.Side) (mergecheck.Attempt, error) {
+	b, head := m.view.Describe(side), side.Commit
 	var unchecked []string
 	for _, other := range append([]api.Side{m.view.Base.Side}, m.merged...) {
 		switch finding, _ := m.evidence.On(m.view.InOrder(mergecheck.Pair{A: other, B: b.Side})); finding.Result {
@@ -145,4 +145,4 @@ func (m *recordedMerger) Merge(_, head api.Commit) (mergecheck.Attempt, error) {
 }
 
 // Changed is unknown here. A plan asks only about conflicts that no pair explains, and Merge finds none such.
-func (*recordedMerger) Changed(api.Commit) ([]string, error) { return nil, nil }
+func (*recordedMerger) Changed(api.Side) ([]string, error) { return nil, nil }

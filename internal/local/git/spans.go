@@ -1,0 +1,69 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+)
+
+// commonAncestor returns one commit below every merge base of the tips, or "" when there is none.
+func (g runner) commonAncestor(ctx context.Context, tips []api.Commit) (api.Commit, error) {
+	for len(tips) > 1 {
+		// A command line has room for only so many.
+		some := tips[:min(len(tips), 500)]
+		out, err := g.lookup(
+			ctx,
+			append([]string{"merge-base", "--octopus", "--all"}, records(lines(some), '\n')...)...)
+		if err != nil || out == "" {
+			return "", err
+		}
+		tips = append(sortedSet(commitList(out)), tips[len(some):]...)
+	}
+	return tips[0], nil
+}
+
+// Span is the way from one commit to another.
+type Span struct{ From, To api.Commit }
+
+// Changes lists, through one process, the paths that differ across each span. Both names of a renamed file are there.
+func (r *Repo) Changes(ctx context.Context, spans []Span) (map[Span][]string, error) {
+	changes := make(map[Span][]string, len(spans))
+	var asked []Span
+	var input strings.Builder
+	for _, span := range spans {
+		if _, repeated := changes[span]; !repeated && isObjectID(span.From) && isObjectID(span.To) {
+			changes[span], asked = nil, append(asked, span)
+			fmt.Fprintf(&input, "%s %s\n", span.To, span.From)
+		}
+	}
+	if len(asked) == 0 {
+		return changes, nil
+	}
+	out, err := r.git.feed(ctx, input.String(), "diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames",
+		"--ignore-submodules=dirty")
+	// Each span's commit is followed by ":<modes, ids and status>" and the path, for each change.
+	answered := 0
+	for parts := records(out, '\x00'); len(parts) > 0; parts = parts[1:] {
+		if !strings.HasPrefix(parts[0], ":") {
+			answered++
+		} else if parts = parts[1:]; len(parts) > 0 && answered > 0 && answered <= len(asked) {
+			changes[asked[answered-1]] = append(changes[asked[answered-1]], parts[0])
+		}
+	}
+	if err == nil && answered != len(asked) {
+		err = fmt.Errorf("git diff-tree answered for %d of %d commits", answered, len(asked))
+	}
+	return changes, err
+}
+
+// Renamed lists the old and the new name of each file that was renamed across a span.
+func (r *Repo) Renamed(ctx context.Context, span Span) (names [][2]string, err error) {
+	out, err := r.git.feed(ctx, "", "diff-tree", "-r", "-z", "--name-status", "-M", "-l7000", "--diff-filter=R",
+		string(span.From), string(span.To), "--")
+	for parts := records(out, '\x00'); len(parts) >= 3; parts = parts[3:] {
+		names = append(names, [2]string{parts[1], parts[2]})
+	}
+	return names, err
+}
