@@ -203,6 +203,19 @@ func TestWhoseEachCommitIsAndWhatASyncMakesOfIt(t *testing.T) {
 	}
 }
 
+func TestAHandoffBringsWhatItWasMadeOnThoughAMergeHasReplacedThat(t *testing.T) {
+	s := situation{
+		history:  "a1:root c1:a1 x:root a1':x leave:a1',a1 m:c1,leave",
+		before:   []tips{{"main": "root", "a": "a1", "c": "c1"}, {"main": "x", "a": "a1'", "c": "c1"}},
+		local:    tips{"main": "x", "a": "a1'", "c": "m", "b": "x"},
+		branches: []api.Branch{done("a", "a1"), done("c", "c1")},
+	}.state()
+	plan := s.PlanSync(s.Subject, []branch.Want{{Branch: s.Find("c")}})
+	if plan.Start != "a1'" || len(plan.Runs) != 1 {
+		t.Errorf("it starts from %s, with %+v", plan.Start, plan.Runs)
+	}
+}
+
 func TestBranchesThatTookTurnsLandTogetherOrNotAtAll(t *testing.T) {
 	turns := situation{
 		history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "a": "a1", "b": "b2"},

@@ -85,14 +85,15 @@ func (s *State) takeRecordedLandings() {
 				continue
 			}
 			below := b.upTo(head)
-			commits := slices.DeleteFunc(s.unlanded(b, b.History), func(id api.Commit) bool { return !below[id] })
-			if b.last.Head == head && b.moved && !b.last.Stopped {
-				commits = append(commits, b.last.Commits...)
-			}
-			// A lander brings in only a branch's own commits, and a forge all that it has.
-			commits = slices.DeleteFunc(commits, func(id api.Commit) bool {
+			commits := slices.DeleteFunc(slices.Concat(s.unlanded(b, b.History), b.last.Commits), func(id api.Commit) bool {
+				// A lander brings in only a branch's own commits, and a forge all that it has.
 				change := s.changeOf(id)
-				return change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed
+				if change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed {
+					return true
+				} else if b.Has(id) && b.Has(head) {
+					return !below[id]
+				}
+				return !s.Repo.Contains(head, id)
 			})
 			if len(commits) > 0 {
 				s.bases[b.Base].unsure = s.bases[b.Base].unsure || !s.Repo.Contains(s.BaseTip(b.Base), in)

@@ -240,7 +240,7 @@ func (s *State) inOrder(pending map[*Branch][]api.Commit, last *Branch) (runs []
 				break
 			}
 			// A change that is no less deep was not there when this one was made: a sync only moved it past.
-			if below := s.changeOf(c.ID); below != nil && below.Branch != b.Ref && !b.void[c.ID] &&
+			if below := s.changeOf(c.ID); below != nil && below.Branch != b.Ref &&
 				waiting[below.ID] > 0 && below.Depth < revisions[len(revisions)-1].Depth {
 				return false
 			}

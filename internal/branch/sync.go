@@ -40,6 +40,9 @@ func (s *State) finished(b *Branch) []api.Commit {
 	return b.Own[:end]
 }
 
+// HasNewWork reports whether a branch has committed anything since it was last called done.
+func (s *State) HasNewWork(b *Branch) bool { return len(s.finished(b)) < len(b.Own) }
+
 // wanted says how many of each other branch's own commits a branch is to have.
 func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 	place := map[api.ChangeID]int{}
@@ -58,8 +61,8 @@ func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 	follow := func(holder *Branch, upTo api.Commit) {
 		for _, c := range holder.Commits[scanned[holder]:] {
 			scanned[holder]++
-			if change := s.changeOf(c.ID); change != nil && !holder.void[c.ID] && !s.marks[c.ID].WasBase &&
-				s.landedIn(holder, c.ID) == "" {
+			// A commit that a merge has replaced by a copy still shows what was made on it.
+			if change := s.changeOf(c.ID); change != nil && !s.marks[c.ID].WasBase && s.landedIn(holder, c.ID) == "" {
 				if owner := s.Find(change.Branch); owner != holder && slices.Contains(holder.standsOn, owner) {
 					want(owner, max(place[change.ID], s.laterWork(owner, change, me)))
 				}

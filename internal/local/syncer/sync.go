@@ -145,8 +145,8 @@ func (s *syncing) round(ctx context.Context, l *facts.Look, granted []api.ClaimR
 	case wantsSync && round < mostSyncRounds || s.result.Outcome == api.SyncWaiting:
 		// What it would take cannot be had yet.
 		s.result.Advise(branch.Caller{Flags: l.Flags("")}.Wait())
-	case next != nil && (next.Verb != api.DoRelease || len(granted) == 0):
-		// Just after a hand-off the work is still to be done, whatever the branch has already.
+	case next != nil && (next.Verb != api.DoRelease || len(granted) == 0 || l.HasNewWork(l.Subject)):
+		// Just after a hand-off the work is still to be done, whatever earlier turns have left on the branch.
 		s.result.Advise(*next)
 	}
 	return false, nil
