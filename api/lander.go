@@ -46,6 +46,7 @@ type Finding struct {
 	State   EntryState `json:"state" enum:"working,review,waiting,queued,conflict" doc:"queued when nothing is in the way."`
 	Reason  string     `json:"reason,omitempty"`
 	Files   []string   `json:"files,omitempty"`
+	Pending bool       `json:"pending,omitempty" doc:"What it lacks will come by itself, as a check that is running does."`
 	Offered bool       `json:"offered,omitempty" doc:"It is offered on the forge, and so needs no claim."`
 }
 
@@ -59,7 +60,6 @@ type FindingList struct {
 type PermitRequest struct {
 	Post
 	Heads []Side `json:"heads"`
-	Run   RunID  `json:"run,omitempty" doc:"The run that passed with exactly these heads, if there is a verify command."`
 }
 
 // Permit answers a PermitRequest.

@@ -1035,6 +1035,9 @@ components:
         offered:
           description: It is offered on the forge, and so needs no claim.
           type: boolean
+        pending:
+          description: What it lacks will come by itself, as a check that is running does.
+          type: boolean
         reason:
           type: string
         state:
@@ -1584,10 +1587,6 @@ components:
           type: array
         lander:
           type: string
-        run:
-          description: The run that passed with exactly these heads, if there is a verify command.
-          format: int64
-          type: integer
       required:
         - heads
         - lander
@@ -1730,6 +1729,9 @@ components:
           type: string
         base:
           $ref: "#/components/schemas/QueueBase"
+        closed:
+          description: "With branch: it has no entry, but has been open."
+          type: boolean
         entries:
           description: Every open branch, those on their way first, and those that landed in the last day.
           items:

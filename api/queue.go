@@ -142,6 +142,7 @@ type Queue struct {
 	Entries []Entry     `json:"entries" doc:"Every open branch, those on their way first, and those that landed in the last day."`
 
 	Others    []BaseQueue `json:"others,omitempty" doc:"The further bases that entries have."`
+	Closed    bool        `json:"closed,omitempty" doc:"With branch: it has no entry, but has been open."`
 	AsOf      time.Time   `json:"as_of"`
 	LastEvent int64       `json:"last_event" doc:"Pass as after, with wait, to wait for a change."`
 }

@@ -109,7 +109,8 @@ func TestEveryToolOverStdio(t *testing.T) {
 	main := project(t)
 	a, b := main.worktree("a"), main.worktree("b")
 	m := main.connect("stdio")
-	m.offers("check_conflicts check_readiness claim_path list_claims release_claim renew_claim sync_branch wait_claim")
+	m.offers("check_conflicts check_readiness claim_path hold_branch list_claims read_run release_claim renew_claim " +
+		"sync_branch wait_claim wait_landing")
 
 	first := m.call("claim_path",
 		object{"paths": []string{"a.go", "src"}, "label": "billing", "ttl": "10m", "worktree": a.Dir})

@@ -55,7 +55,9 @@ func (f Facts) Lookup() (lookup api.CheckLookup) {
 
 // head is the newest one that the server has heard of.
 func (f Facts) head(b api.Branch) api.Commit {
-	if f.Known.Local || b.Unpushed {
+	// Where all work in one repository, the holder's head counts, unless a lander has found that the pushed one does.
+	found := f.Records[b.Name].Finding
+	if b.Unpushed || f.Known.Local && (found == nil || found.Branch.Commit != b.Pushed) {
 		return cmp.Or(b.Head, b.Pushed)
 	}
 	return cmp.Or(b.Pushed, b.Head)

@@ -173,7 +173,7 @@ func (e *entry) judgePush(f Facts) {
 		e.set(api.EntryWaiting, "", "has commits that are not pushed")
 		e.Advise(api.Run("git push", "origin", e.Branch))
 	case found != nil && found.State != api.EntryQueued && found.State != api.EntryConflict:
-		e.set(found.State, "", "%s", found.Reason)
+		e.set(found.State, map[bool]api.Verb{true: api.DoQueueWait}[found.Pending], "%s", found.Reason)
 	}
 }
 

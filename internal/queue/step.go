@@ -173,14 +173,13 @@ func (t *Train) advance(l line, steps *Steps) (wanted []Candidate) {
 			bad = n
 		}
 	}
-	if t.Unverified || length == 0 {
-		return nil
-	}
 	basePasses := t.results[t.base].passed
-	if bad > 0 && !basePasses {
+	if (bad > 0 || t.doubted == t.base) && !basePasses && !t.Unverified {
 		wanted = append(wanted, l.upTo(0))
 	}
 	switch {
+	case t.Unverified || length == 0:
+		return wanted
 	case bad == 1 && !t.fails(commit(1)):
 		return append(wanted, l.upTo(1))
 	case bad == 1 && basePasses:

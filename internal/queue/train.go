@@ -52,6 +52,8 @@ type Train struct {
 
 	// built has "" for a conflict.
 	built   map[link]api.Commit
+	known   map[api.Commit]bool
+	doubted api.Commit
 	results map[api.Commit]result
 	running map[api.Commit]*run
 	// retryBaseAt is when a failing base is tried again.
@@ -81,6 +83,7 @@ func NewTrain(p Policy) *Train {
 	p.Jobs = max(1, p.Jobs)
 	return &Train{
 		Policy: p, built: map[link]api.Commit{}, results: map[api.Commit]result{}, running: map[api.Commit]*run{},
+		known: map[api.Commit]bool{},
 	}
 }
 
@@ -143,12 +146,26 @@ func (t *Train) forgetOtherBases() {
 			kept[pending[0]], pending = true, append(pending, above[pending[0]]...)
 		}
 	}
+	t.known = kept
 	maps.DeleteFunc(t.built, func(l link, _ api.Commit) bool { return !kept[l.onto] })
 	maps.DeleteFunc(t.results, func(commit api.Commit, _ result) bool { return !kept[commit] })
 }
 
 // Built takes in the answer to a Build: the new commit, or "" for a conflict.
-func (t *Train) Built(b Build, commit api.Commit) { t.built[link{b.Onto, b.Unit.Key()}] = commit }
+func (t *Train) Built(b Build, commit api.Commit) {
+	t.built[link{b.Onto, b.Unit.Key()}], t.known[commit] = commit, true
+}
+
+// ForgetBuilds has some builds made again, given the commit that each was on and its unit's key.
+func (t *Train) ForgetBuilds(which func(onto api.Commit, unit string) bool) {
+	maps.DeleteFunc(t.built, func(l link, _ api.Commit) bool { return which(l.onto, l.unit) })
+}
+
+// Knows reports whether a commit is the base or was built on it, and so may still matter.
+func (t *Train) Knows(commit api.Commit) bool { return t.known[commit] }
+
+// Doubt has a commit verified when it is the base, even if nothing waits to land.
+func (t *Train) Doubt(commit api.Commit) { t.doubted = commit }
 
 // LandedAs says that a candidate has reached the base as another commit with the same tree, as through a forge.
 // What was built on the candidate, and is being verified, then counts as built on that commit.

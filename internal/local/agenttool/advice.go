@@ -12,6 +12,7 @@ func MCPTool(verb api.Verb) string {
 		api.DoAcquire: "claim_path", api.DoWait: "wait_claim", api.DoRenew: "renew_claim", api.DoRelease: "release_claim",
 		api.DoList: "list_claims", api.DoShow: "list_claims", "overlane claim check": "list_claims",
 		api.DoConflicts: "check_conflicts", api.DoReadiness: "check_readiness", api.DoSync: "sync_branch",
+		api.DoQueueWait: "wait_landing", api.DoQueueLog: "read_run", api.DoQueueResume: "hold_branch",
 	}[verb]
 }
 
@@ -30,6 +31,7 @@ func Call(a api.Action) string {
 	add(a.Claim != "" && a.Verb != api.DoShow, "claim "+string(a.Claim))
 	add(a.Branch != "", "branch "+a.Branch)
 	add(a.Base != "", "base "+a.Base)
+	add(a.Verb == api.DoQueueResume, "resume")
 	add(a.Done, "done")
 	add(a.All, "all")
 	add(a.Fetch, "fetch")

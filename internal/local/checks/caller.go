@@ -3,14 +3,12 @@ package checks
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
-	"github.com/gofrs/flock"
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/facts"
-	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
 )
 
@@ -18,7 +16,7 @@ import (
 // It also returns the claims that stand for the subject's work.
 func (g *Checker) caller(ctx context.Context, view *mergecheck.View) (c branch.Caller, claims []api.Claim, err error) {
 	w, detached := g.Workspace, g.Asked.Branch == branch.Detached
-	asker := branch.Asker{Agent: w.Client.Agent, Peers: g.Peers, Landers: Landers(w.Repo)}
+	asker := branch.Asker{Agent: w.Client.Agent, Peers: g.Peers, Landers: Landers(ctx, w, g.BaseName())}
 	_, asker.Stopped = facts.StoppedSync(w.Repo, w.Repo.Stopped(ctx))
 	var list api.ClaimList
 	if !detached {
@@ -51,13 +49,8 @@ func (g *Checker) caller(ctx context.Context, view *mergecheck.View) (c branch.C
 // VerifySetting is git's own, and never a committed file's: a clone must not choose what runs.
 const VerifySetting = "overlane.verify"
 
-// WatchLock is held by the landers that watch a repository.
-const WatchLock = "watching.lock"
-
-// Landers says how work gets landed from a repository.
-func Landers(repo *git.Repo) branch.Landers {
-	lock := flock.New(repo.SharedFile(WatchLock), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryLock()
-	return branch.Landers{Watching: err == nil && !free, HasVerify: repo.Setting(VerifySetting) != ""}
+// Landers says how work gets landed on a base. If the server cannot say, nobody is taken to be watching.
+func Landers(ctx context.Context, w *checkout.Workspace, base string) branch.Landers {
+	q, _ := w.Client.Queue(ctx, api.QueueFilter{Base: base, Open: true})
+	return branch.Landers{Watching: q.Lander != nil && q.Lander.Watching, HasVerify: w.Repo.Setting(VerifySetting) != ""}
 }

@@ -31,23 +31,23 @@ func (a mergeCommands) landCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "land",
 		Short: "Merge finished branches into the base, if they pass",
-		Long: `Merge branches onto the base in the plan's order, run the verify command on the result, and move
-the base only to a commit that passed. When a batch fails, halving finds the culprits and the
-rest land. With no flag it lands the branch that is checked out, after the finished ones that
-it is stacked on.
+		Long: `Be the merge queue's lander: put the offered branches on the base, run the verify command on the
+result, and move the base only to a commit that passed. A failure is narrowed down to its culprits,
+and the rest land. With no flag it lands the branch that is checked out, after the finished ones
+that it is stacked on. One lander leads a base: a watcher stands by for it, and any other takes a turn.
 
 With --watch and --json, each landing is one JSON object on a line of its own.
 
 Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or the base alone fails.`,
 		Example: `  overlane claim land --verify 'make test'
-  overlane claim land --all --verify 'make test' --watch
+  overlane claim land --all --verify 'make test' --watch --jobs 4
   overlane claim land --branch feat/tax --method squash --push`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
-			options.Timeout, options.Progress = time.Duration(timeout), a.landProgress()
+			view := a.landingView(options.Jobs)
+			options.Timeout, options.Progress = time.Duration(timeout), view.progress()
 			if watch {
-				options.All = true
-				return a.watch(ctx, w, options)
+				return a.watch(ctx, w, options, view)
 			}
 			result, err := lander.Land(ctx, w, options)
 			a.err.clearStatus()
@@ -56,11 +56,15 @@ Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or th
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Branch, "branch", "", "land this `branch` (default: the one checked out)")
-	flags.BoolVar(&options.All, "all", false, "land every open branch whose claims are all done")
+	flags.BoolVar(&options.All, "all", false, "land every branch that is offered")
 	flags.BoolVar(&options.Push, "push", false, "also push the base, never by force; a team server needs it")
 	flags.BoolVar(&watch, "watch", false, "keep landing branches as they become done, until interrupted")
 	verifyFlags(cmd, &options, &timeout,
 		"the shell `command` that a result must pass (default: git config overlane.verify)")
+	flags.BoolVar(&options.NoVerify, "no-verify", false, "run no verify command, even for a branch that has failed one")
+	countFlag(cmd, &options.Jobs, "jobs", "how many verify runs may go at once, at most 64 (default 1)")
+	flags.IntVar(&options.Retries, "retries", 0, "how often to repeat a failing run before anybody is blamed, at most 10")
+	cmd.MarkFlagsMutuallyExclusive("verify", "no-verify")
 	cmd.MarkFlagsMutuallyExclusive("branch", "all")
 	cmd.MarkFlagsMutuallyExclusive("branch", "watch")
 	return cmd
@@ -76,18 +80,19 @@ func exitForLanding(refused []api.Refused, baseFailed *api.Verification) exitCod
 	return exitOK
 }
 
-func (a mergeCommands) watch(ctx context.Context, w *checkout.Workspace, options lander.Options) error {
+func (a mergeCommands) watch(ctx context.Context, w *checkout.Workspace, options lander.Options, view *landingView) error {
 	a.notice("watching for finished branches; Ctrl-C stops")
 	return lander.Watch(ctx, w, options, func(result api.LandResult, err error) {
-		a.err.clearStatus()
-		switch a.reword(&result); {
-		case err != nil:
-			a.warn([]string{err.Error()})
-		case a.json:
-			_ = json.NewEncoder(escapedJSON{a.Out}).Encode(result) // Landing goes on without a reader.
-		default:
-			a.printLanding(result)
-		}
+		view.print(func() {
+			switch a.reword(&result); {
+			case err != nil:
+				a.warn([]string{err.Error()})
+			case a.json:
+				_ = json.NewEncoder(escapedJSON{a.Out}).Encode(result) // Landing goes on without a reader.
+			default:
+				a.printLanding(result)
+			}
+		})
 	})
 }
 
@@ -121,7 +126,7 @@ func (a mergeCommands) printRefused(refused []api.Refused, baseFailed *api.Verif
 		a.printOutput(r.Output)
 	}
 	if baseFailed != nil {
-		a.out.line("%s %s fails verify by itself, so nobody is blamed and nothing lands; land a fix by name",
+		a.out.line("%s %s fails verify by itself, so nobody is blamed and only a branch that mends it lands",
 			red("stopped"), text.Side(baseFailed.Base))
 		a.printOutput(baseFailed.Output)
 	}

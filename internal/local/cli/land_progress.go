@@ -1,50 +1,80 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/lander"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
 
-func (a mergeCommands) landProgress() lander.Progress {
-	return lander.Progress{Merged: a.progressBar(), Notice: a.notice, Verifying: a.verifying}
+// landingView says what a lander does, in plain lines. On a terminal it also keeps a line with the runs in progress
+// and, while there is only one job, shows the output as it comes.
+type landingView struct {
+	*app
+	showOutput bool
+
+	// mu is held for all printing, since runs go side by side.
+	mu      sync.Mutex
+	running []api.VerifyRun
 }
 
-// verifying says which batch is running. On a terminal it also shows for how long, and the output as it comes.
-func (a mergeCommands) verifying(base api.Side, batch []api.Side) (io.Writer, func(passed bool)) {
-	what := base.Ref + " alone"
-	if len(batch) > 0 {
-		names := make([]string, len(batch))
-		for i, side := range batch {
-			names[i] = side.Ref
+func (a mergeCommands) landingView(jobs int) *landingView {
+	return &landingView{app: a.app, showOutput: a.err.width > 0 && jobs <= 1}
+}
+
+func (v *landingView) progress() lander.Progress {
+	return lander.Progress{
+		Merged:    mergeCommands{v.app}.progressBar(),
+		Notice:    func(message string) { v.print(func() { v.notice(message) }) },
+		Verifying: v.verifying,
+	}
+}
+
+// print runs a function that prints, and puts the status line back below that.
+func (v *landingView) print(lines func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.err.clearStatus()
+	lines()
+	var runs []string
+	for _, r := range v.running {
+		runs = append(runs, fmt.Sprintf("%s, %s", lastOf(r), text.Span(time.Since(r.StartedAt))))
+	}
+	if len(runs) > 0 {
+		v.err.status("verifying " + strings.Join(runs, " | "))
+	}
+}
+
+// lastOf names a run by its last branch, which tells it from the others.
+func lastOf(r api.VerifyRun) string {
+	if n := len(r.Branches); n > 1 {
+		return fmt.Sprintf("%s and %d ahead", r.Branches[n-1], n-1)
+	}
+	return queue.DescribeRun(r)
+}
+
+func (v *landingView) verifying(run api.VerifyRun) (io.Writer, func(api.VerifyRun)) {
+	// The server's clock need not be this machine's.
+	run.StartedAt = time.Now()
+	v.print(func() {
+		if v.running = append(v.running, run); v.err.width == 0 {
+			v.notice("verifying " + queue.DescribeRun(run) + numberOf(run))
 		}
-		what = base.Ref + " with " + text.List(names, 3)
-	}
-	began := time.Now()
-	ended := func(passed bool) {
-		a.notice(
-			fmt.Sprintf("%s %s after %s", what, map[bool]string{true: "passed", false: "failed"}[passed],
-				text.Span(time.Since(began))),
-		)
-	}
-	if a.err.width == 0 {
-		a.notice("verifying " + what)
-		return nil, ended
-	}
-	live := &liveOutput{printer: a.err, status: func() string {
-		return fmt.Sprintf("verifying %s: %s", what, text.Span(time.Since(began)))
+	})
+	output := &lineWriter{line: func(line string) {
+		v.print(func() { v.err.line("%s %s", dim("|"), shorten(outputLine(line), 4096)) })
 	}}
 	stop := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
-		for ticks := time.Tick(time.Second); ; {
-			live.show(nil)
+		for ticks := time.Tick(time.Second); ; v.print(func() {}) {
 			select {
 			case <-stop:
 				return
@@ -52,39 +82,25 @@ func (a mergeCommands) verifying(base api.Side, batch []api.Side) (io.Writer, fu
 			}
 		}
 	})
-	return live, func(passed bool) {
+	ended := func(ended api.VerifyRun) {
 		close(stop)
-		if ticking.Wait(); len(live.partial) > 0 {
-			live.show([]byte("\n"))
-		}
-		ended(passed)
+		ticking.Wait()
+		output.flush()
+		ended.StartedAt, ended.EndedAt = run.StartedAt, time.Now()
+		v.print(func() {
+			v.running = slices.DeleteFunc(v.running, func(r api.VerifyRun) bool { return r.Commit == run.Commit })
+			v.notice(describeRun(ended, time.Now()))
+		})
 	}
-}
-
-// liveOutput prints a command's output line by line, above a status line.
-type liveOutput struct {
-	mu      sync.Mutex
-	printer *printer
-	status  func() string
-	partial []byte
-}
-
-func (o *liveOutput) Write(p []byte) (int, error) {
-	o.show(p)
-	return len(p), nil
-}
-
-func (o *liveOutput) show(p []byte) {
-	const longestLine = 4096
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for o.partial = append(o.partial, p...); ; {
-		line, rest, whole := bytes.Cut(o.partial, []byte("\n"))
-		if !whole && len(line) < longestLine {
-			break
-		}
-		o.printer.line("%s %s", dim("|"), outputLine(string(line[:min(len(line), longestLine)])))
-		o.partial = rest
+	if !v.showOutput {
+		return nil, ended
 	}
-	o.printer.status(o.status())
+	return output, ended
+}
+
+func numberOf(r api.VerifyRun) string {
+	if r.ID == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", in run %d", r.ID)
 }

@@ -29,7 +29,7 @@ Exits 0 when all land, 5 when some do not, and 1 when a merge could not run or t
   overlane claim plan --fetch --verify 'make test' --json`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
-			options.Timeout, options.Progress = time.Duration(timeout), a.landProgress()
+			options.Timeout, options.Progress = time.Duration(timeout), a.landingView(1).progress()
 			plan, err := lander.Plan(ctx, w, options)
 			a.err.clearStatus()
 			plan.Warnings = withNews(ctx, w, plan.Warnings, err)

@@ -135,3 +135,13 @@ func mayName(repo *git.Repo, ref string) []string {
 	}
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return git.ValidBranch(name) != nil })
 }
+
+// BranchNamed gives the name under which the server knows a branch that was typed, perhaps with a remote's name.
+// repo may be nil.
+func BranchNamed(repo *git.Repo, typed string) string {
+	name := strings.TrimPrefix(strings.TrimSpace(typed), "refs/heads/")
+	if repo != nil && repo.PushRemote() != "" && repo.Branch != name {
+		return strings.TrimPrefix(name, repo.PushRemote()+"/")
+	}
+	return name
+}

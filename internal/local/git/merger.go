@@ -184,3 +184,13 @@ func (m *Merger) reader(ctx context.Context) (objects *objectReader, err error) 
 	}
 	return m.objects, err
 }
+
+// CheckRoom returns an error if the temporary repository cannot be written to, which makes every merge fail.
+func (m *Merger) CheckRoom() error {
+	probe := filepath.Join(m.dir, "room")
+	defer os.Remove(probe)
+	if err := os.WriteFile(probe, make([]byte, 1<<20), 0o600); err != nil {
+		return fmt.Errorf("there is no room for merging: %w", err)
+	}
+	return nil
+}

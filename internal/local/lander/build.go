@@ -3,6 +3,7 @@ package lander
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,11 +30,13 @@ type Builder struct {
 	replayer *replay.Replayer
 	attempts map[git.Pair]mergecheck.Attempt
 	steps    map[api.Commit]Step
+	// unsaved has the results that only the look's temporary repository holds.
+	unsaved map[api.Commit]bool
 }
 
 // Step is the landing of one unit.
 type Step struct {
-	Unit         []*branch.Branch
+	Heads        []api.Side
 	Onto, Commit api.Commit
 	// brings is the commits of branches that it puts into the base as they are.
 	brings []api.Commit
@@ -41,10 +44,40 @@ type Step struct {
 
 // NewBuilder builds on the base that a look is about.
 func NewBuilder(l *facts.Look, method api.LandMethod) *Builder {
-	return &Builder{
-		look: l, method: method, Start: api.Side{Ref: l.BaseName(), Commit: l.BaseTip(l.BaseName())},
-		replayer: replay.New(l), attempts: map[git.Pair]mergecheck.Attempt{}, steps: map[api.Commit]Step{},
+	b := &Builder{method: method, steps: map[api.Commit]Step{}}
+	b.Follow(l)
+	return b
+}
+
+// Look is the one that it builds from.
+func (b *Builder) Look() *facts.Look { return b.look }
+
+// Follow goes on with a later look, and reports whether the repository still has all that was built.
+func (b *Builder) Follow(l *facts.Look) bool {
+	b.look, b.replayer, b.private = l, replay.New(l), nil
+	b.Start = api.Side{Ref: l.BaseName(), Commit: l.BaseTip(l.BaseName())}
+	b.attempts, b.unsaved = map[git.Pair]mergecheck.Attempt{}, map[api.Commit]bool{}
+	for commit := range b.steps {
+		if l.History.Commit(commit) == nil {
+			clear(b.steps)
+			return false
+		}
 	}
+	return true
+}
+
+// Save copies all that was built into the repository and onto the record, so that it outlives the look.
+func (b *Builder) Save(ctx context.Context) error {
+	if err := b.replayer.Keep(ctx, b.Start.Commit, slices.Collect(maps.Keys(b.unsaved))...); err != nil {
+		return err
+	}
+	clear(b.unsaved)
+	return b.look.Tell(ctx)
+}
+
+// Forget drops the results that will not be asked for again.
+func (b *Builder) Forget(gone func(api.Commit) bool) {
+	maps.DeleteFunc(b.steps, func(commit api.Commit, _ Step) bool { return gone(commit) })
 }
 
 // headTrailer names, in a commit that a landing makes, the head that it lands.
@@ -53,7 +86,11 @@ const headTrailer = "Overlane-Head: "
 // Add lands a unit on Start or on an earlier result. What the unit stands on must be in that already.
 func (b *Builder) Add(ctx context.Context, onto api.Commit, unit []*branch.Branch) (mergecheck.Attempt, error) {
 	key := git.Pair{A: onto, B: unit[len(unit)-1].Commit}
-	if attempt, tried := b.attempts[key]; tried && slices.Equal(b.steps[attempt.Merged].Unit, unit) {
+	step := Step{Onto: onto}
+	for _, member := range unit {
+		step.Heads = append(step.Heads, member.Side)
+	}
+	if attempt, tried := b.attempts[key]; tried && slices.Equal(b.steps[attempt.Merged].Heads, step.Heads) {
 		return attempt, nil
 	}
 	verdict, err := b.merge(ctx, onto, unit)
@@ -63,14 +100,13 @@ func (b *Builder) Add(ctx context.Context, onto api.Commit, unit []*branch.Branc
 	if err != nil || verdict.Result != api.ResultClean {
 		return attempt, err
 	}
-	step := Step{Unit: unit, Onto: onto}
 	if b.Trial {
 		step.Commit, err = b.look.Merger.Temporary(verdict.Tree, onto)
 	} else {
-		step.Commit, err = b.commit(ctx, &step, verdict.Tree)
+		step.Commit, err = b.commit(ctx, &step, unit, verdict.Tree)
 	}
-	if attempt.Merged = step.Commit; err == nil {
-		b.attempts[key], b.steps[step.Commit] = attempt, step
+	if attempt.Merged = step.Commit; err == nil && step.Commit != onto {
+		b.attempts[key], b.steps[step.Commit], b.unsaved[step.Commit] = attempt, step, true
 	}
 	return attempt, err
 }
@@ -99,14 +135,14 @@ func (b *Builder) merge(ctx context.Context, onto api.Commit, unit []*branch.Bra
 
 // commit gives the base each own commit once: as it is where it can, else as a copy. Commits that cannot be copied
 // one by one are squashed.
-func (b *Builder) commit(ctx context.Context, step *Step, tree string) (api.Commit, error) {
-	l, turns := b.look, b.look.Turns(step.Unit)
+func (b *Builder) commit(ctx context.Context, step *Step, unit []*branch.Branch, tree string) (api.Commit, error) {
+	l, turns := b.look, b.look.Turns(unit)
 	var names, trailers []string
-	for _, member := range step.Unit {
+	for _, member := range unit {
 		names, trailers = append(names, "'"+member.Ref+"'"), append(trailers, headTrailer+string(member.Commit))
 	}
 	var tip api.Commit
-	if whole, found := l.Whole(step.Unit); found && b.method != api.LandBySquash && b.method != api.LandByRebase &&
+	if whole, found := l.Whole(unit); found && b.method != api.LandBySquash && b.method != api.LandByRebase &&
 		!slices.ContainsFunc(whole.Branch.Forks, func(id api.Commit) bool { return slices.Contains(b.private, id) }) {
 		tip, step.brings = l.AsItIs(whole, b.brought(step.Onto))
 	}
@@ -135,7 +171,7 @@ func (b *Builder) commit(ctx context.Context, step *Step, tree string) (api.Comm
 
 func (b *Builder) brought(tip api.Commit) map[api.Commit]bool {
 	brought := map[api.Commit]bool{}
-	for _, step := range b.Steps(tip) {
+	for _, step := range b.stepsTo(tip) {
 		for _, id := range step.brings {
 			brought[id] = true
 		}
@@ -143,9 +179,9 @@ func (b *Builder) brought(tip api.Commit) map[api.Commit]bool {
 	return brought
 }
 
-// Steps lists the steps from Start to a result.
-func (b *Builder) Steps(tip api.Commit) (steps []Step) {
-	for ; tip != b.Start.Commit; tip = b.steps[tip].Onto {
+// stepsTo lists the steps to a result, from Start or from the candidate that Start has the files of.
+func (b *Builder) stepsTo(tip api.Commit) (steps []Step) {
+	for ; tip != b.Start.Commit && b.steps[tip].Onto != ""; tip = b.steps[tip].Onto {
 		steps = append(steps, b.steps[tip])
 	}
 	slices.Reverse(steps)

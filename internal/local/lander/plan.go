@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -14,28 +15,23 @@ import (
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
 
 // Plan finds an order in which to land the open branches, and moves nothing. With a verify command it also finds the
 // branches that would fail, and records that. Otherwise it records nothing, so a viewer can run it.
 func Plan(ctx context.Context, w *checkout.Workspace, o Options) (plan api.Plan, err error) {
-	if err := text.FirstInvalid(w.NeedRepo(), o.check()); err != nil {
+	o.NoVerify = o.Verify == ""
+	if err := o.check(w); err != nil {
 		return plan, err
 	}
-	if o.Verify != "" {
-		unlock, err := lockLanding(ctx, w.Repo, o.Progress)
+	return facts.With(ctx, w, facts.Question{Base: o.Base, Fetch: o.Fetch}, func(look *facts.Look) (api.Plan, error) {
+		view, err := baseView(look, api.DoPlan)
 		if err != nil {
 			return plan, err
 		}
-		defer unlock()
-	}
-	return facts.With(ctx, w, facts.Question{Base: o.Base, Fetch: o.Fetch}, func(g *facts.Look) (api.Plan, error) {
-		l := newLanding(g, o)
-		view, err := l.view(api.DoPlan)
-		if err != nil {
-			return plan, err
-		}
+		view.Warnings = checks.WarningsOf(view)
 		for _, b := range view.Open {
 			if b.Failed != nil && o.Verify == "" {
 				view.Warnings = append(view.Warnings, mergecheck.DescribeFailure(*b.Failed))
@@ -48,73 +44,31 @@ func Plan(ctx context.Context, w *checkout.Workspace, o Options) (plan api.Plan,
 			}
 			return stranger
 		})
-		l.builder.Trial = true
-		plan, err := l.try(ctx, branch.Batch{View: view})
-		if plan.Order = l.withUnits(plan.Order); o.Verify == "" {
-			plan.Refused = nil
+		p := newPlanner(ctx, look, NewBuilder(look, o.Method), o.Progress)
+		p.builder.Trial = true
+		if plan, err = p.order(view.Units()); err == nil && o.Verify != "" {
+			plan, err = p.rehearse(view.Units(), plan, o)
 		}
-		if plan.BaseFailed == nil && slices.ContainsFunc(plan.Order, func(side api.Side) bool {
-			return g.Find(side.Ref).Progress() == mergecheck.Done
-		}) {
-			if land := g.LandAdvice(checks.Landers(w.Repo)); land.Verb != "" && o.Verify == "" {
-				land.All = true
-				plan.Advise(land)
-			}
+		plan.Order = p.withUnits(plan.Order)
+		if land := look.LandAdvice(checks.Landers(ctx, w, view.Base.Ref)); land.Verb != "" && o.Verify == "" &&
+			slices.ContainsFunc(plan.Order, func(side api.Side) bool { return look.Find(side.Ref).IsDone() }) {
+			land.All = true
+			plan.Advise(land)
 		}
 		return plan, err
 	})
 }
 
-// view is the view of the base to land on. With none named, that is the one of the branch checked out.
-func (l *landing) view(verb api.Verb) (mergecheck.View, error) {
-	g := l.Look
-	if b := g.Find(g.Branch); g.Subject == nil && b != nil {
-		g.Asked.Base = cmp.Or(g.Asked.Base, b.Record.Base)
-	}
-	l.builder = NewBuilder(g, l.Method)
-	view, err := g.BaseView()
-	if err == nil && view.Base.Commit == "" && view.Behind != "" {
-		err = api.Fail(api.CodeUnavailable, "%s", view.Behind).
-			Do(api.Action{Verb: verb, Base: g.Asked.Base, Fetch: true})
-	}
-	for _, other := range g.BaseNames() {
-		if other != view.Base.Ref && g.Subject == nil && len(g.View(other).Open) > 0 {
-			view.Warnings = append(view.Warnings,
-				fmt.Sprintf("the branches that land on %s are left out; --base names it", other))
-		}
-	}
-	view.Warnings = checks.WarningsOf(view)
-	return view, err
-}
-
-// landing merges branches onto a base in memory, and verifies the results.
-type landing struct {
-	*checks.Checker
-	Options
-	builder *Builder
-	// chain is the base and then the result after each unit of the plan's order.
-	chain []api.Commit
-}
-
-func newLanding(l *facts.Look, o Options) *landing {
-	return &landing{Checker: &checks.Checker{Look: l}, Options: o}
-}
-
-// withUnits lists, for each of some branches, all that land together with it.
-func (l *landing) withUnits(sides []api.Side) []api.Side {
-	all := []api.Side{}
-	for _, side := range sides {
-		for _, b := range l.Unit(l.Find(side.Ref)) {
-			all = append(all, b.Side)
-		}
-	}
-	return all
-}
-
-// planner lends a landing to the pure planner, for the length of one call.
+// planner lends a look to the pure planner, for the length of one call.
 type planner struct {
 	ctx context.Context
-	*landing
+	*checks.Checker
+	builder  *Builder
+	progress Progress
+}
+
+func newPlanner(ctx context.Context, look *facts.Look, b *Builder, progress Progress) planner {
+	return planner{ctx, &checks.Checker{Look: look}, b, progress}
 }
 
 func (p planner) Merge(onto api.Commit, side api.Side) (mergecheck.Attempt, error) {
@@ -126,10 +80,21 @@ func (p planner) Changed(side api.Side) ([]string, error) {
 	return text.FileNames(changed), err
 }
 
-// order plans the batch. Pairs are merged only for the branches that do not land in the order as it stands, since
+// withUnits lists, for each of some branches, all that land together with it.
+func (p planner) withUnits(sides []api.Side) []api.Side {
+	all := []api.Side{}
+	for _, side := range sides {
+		for _, b := range p.Unit(p.Find(side.Ref)) {
+			all = append(all, b.Side)
+		}
+	}
+	return all
+}
+
+// order plans a view's units. Pairs are merged only for the branches that do not land in the order as it stands, since
 // all pairs would cost the square of their number.
-func (l *landing) order(ctx context.Context, view mergecheck.View) (api.Plan, error) {
-	plan, err := mergecheck.Plan(view, nil, planner{ctx, l})
+func (p planner) order(view mergecheck.View) (api.Plan, error) {
+	plan, err := mergecheck.Plan(view, nil, p)
 	if err != nil || len(plan.Blocked) == 0 {
 		return plan, err
 	}
@@ -138,15 +103,165 @@ func (l *landing) order(ctx context.Context, view mergecheck.View) (api.Plan, er
 		blocked = append(blocked, b.Branch)
 	}
 	evidence := mergecheck.Evidence{}
-	if err := l.LookUp(ctx, evidence, view.LookupFor(blocked...)); err != nil {
+	if err := p.LookUp(p.ctx, evidence, view.LookupFor(blocked...)); err != nil {
 		return plan, err
 	}
 	pairs := slices.DeleteFunc(view.Pairs(),
 		func(p mergecheck.Pair) bool { return !slices.Contains(blocked, p.A) && !slices.Contains(blocked, p.B) })
-	ran, err := l.Run(ctx, evidence.Pending(pairs, l.Known.Principal), false, l.Progress.Merged)
+	ran, err := p.Run(p.ctx, evidence.Pending(pairs, p.Known.Principal), false, p.progress.Merged)
 	if err != nil {
 		return plan, err
 	}
 	evidence.Add(slices.Collect(maps.Values(ran))...)
-	return mergecheck.Plan(view, evidence, planner{ctx, l})
+	return mergecheck.Plan(view, evidence, p)
+}
+
+// rehearse plays a plan through a train whose base moves only in memory, one run at a time.
+func (p planner) rehearse(view mergecheck.View, plan api.Plan, o Options) (api.Plan, error) {
+	sides := slices.Clone(plan.Order)
+	for _, b := range plan.Blocked {
+		sides = append(sides, b.Branch)
+	}
+	units := make([]queue.Unit, len(sides))
+	for i, side := range sides {
+		units[i] = queue.Unit{Heads: p.withUnits([]api.Side{side}), Parents: view.Describe(side).Parents}
+	}
+	r := rehearsal{planner: p, train: queue.NewTrain(queue.Policy{}), units: units, base: plan.Base, options: o}
+	if err := r.play(); err != nil || r.baseFailed != nil {
+		plan.Order, plan.BaseFailed, plan.VerifyRuns = nil, r.baseFailed, r.runs
+		return plan, err
+	}
+	// What is left is planned again behind what has passed, to say why it does not land.
+	var rest []mergecheck.Branch
+	for _, side := range slices.Concat(r.passed, sides) {
+		b, isUnit := view.Find(side.Ref)
+		if !isUnit || slices.ContainsFunc(rest, func(other mergecheck.Branch) bool { return other.Ref == b.Ref }) {
+			continue
+		}
+		parent := slices.IndexFunc(b.Parents, r.refuses)
+		switch {
+		case slices.Contains(r.passed, side) || !r.refuses(b.Ref) && parent < 0:
+			rest = append(rest, b)
+		case !r.refuses(b.Ref):
+			r.refuse(branch.Refuse(b.Ref, api.ReasonParent, "%s is stacked on %s, which cannot land", b.Ref, b.Parents[parent]))
+		}
+	}
+	view.Open = rest
+	plan, err := mergecheck.Plan(view, nil, p)
+	for _, b := range plan.Blocked {
+		for _, side := range p.withUnits([]api.Side{b.Branch}) {
+			refused := branch.Refuse(side.Ref, api.ReasonConflict, "%s %s", side.Ref, DescribeBlocked(b))
+			if refused.Files = b.Files; b.Parent != "" {
+				refused.Reason = api.ReasonParent
+			}
+			r.refuse(refused)
+		}
+	}
+	plan.Refused, plan.VerifyRuns = r.result.Refused, r.runs
+	return plan, err
+}
+
+type rehearsal struct {
+	planner
+	outcome
+	options Options
+	train   *queue.Train
+	units   []queue.Unit
+	base    api.Side
+
+	passed     []api.Side
+	baseFailed *api.Verification
+	runs       int
+}
+
+func (r *rehearsal) refuses(name string) bool {
+	return slices.ContainsFunc(r.result.Refused, func(refused api.Refused) bool { return refused.Branch == name })
+}
+
+func (r *rehearsal) play() error {
+	verdicts, tip := map[api.Commit]verdict{}, r.base.Commit
+	var before []queue.Car
+	// evidence counts from the real base, with what has passed on it.
+	evidence := func(c queue.Candidate, of []api.Side) []api.Verification {
+		whole := queue.Candidate{Base: r.base.Commit, Cars: slices.Concat(before, c.Cars)}
+		list := verifications(r.base, whole, of, verdicts[c.Commit()])
+		r.Report.Verifications = append(r.Report.Verifications, list...)
+		return list
+	}
+	for r.train.Offer(tip, r.units); !r.train.BaseFails(); {
+		switch steps := r.train.Step(time.Now(), false); {
+		case steps.Build != nil:
+			attempt, err := r.Merge(steps.Build.Onto, steps.Build.Unit.Heads[0])
+			if r.train.Built(*steps.Build, attempt.Merged); err != nil {
+				return err
+			}
+		case steps.Land != nil:
+			heads := steps.Land.Heads()
+			if verdicts[steps.Land.Commit()].run.Outcome != "" {
+				evidence(*steps.Land, heads)
+			}
+			tip, before, r.passed = steps.Land.Commit(), append(before, steps.Land.Cars...), append(r.passed, heads...)
+			r.train.Offer(tip, r.without(heads))
+		case steps.Blame != nil:
+			culprit := steps.Blame.Cars[len(steps.Blame.Cars)-1].Unit
+			for _, v := range evidence(*steps.Blame, culprit.Heads) {
+				r.refuse(refuseFailed(v))
+			}
+			// Its children go with it: a plan does not look for one that mends it.
+			r.units = slices.DeleteFunc(r.units, func(u queue.Unit) bool { return u.Key() == culprit.Key() })
+			r.train.Offer(tip, r.units)
+		case len(steps.Start) > 0:
+			v, err := r.verify(steps.Start[0])
+			if err != nil {
+				return err
+			}
+			verdicts[v.run.Commit] = v
+			r.train.Ended(v.run.Commit, v.run.Outcome, time.Now())
+		default:
+			return nil
+		}
+	}
+	r.baseFailed = &evidence(queue.Candidate{Base: tip}, []api.Side{r.base})[0]
+	return nil
+}
+
+// without takes out some branches that have passed.
+func (r *rehearsal) without(heads []api.Side) []queue.Unit {
+	gone := map[string]bool{}
+	for _, head := range heads {
+		gone[head.Ref] = true
+	}
+	r.units = slices.DeleteFunc(r.units, func(u queue.Unit) bool { return gone[u.Heads[0].Ref] })
+	for i, u := range r.units {
+		r.units[i].Parents = slices.DeleteFunc(slices.Clone(u.Parents), func(name string) bool { return gone[name] })
+	}
+	return r.units
+}
+
+func (r *rehearsal) verify(c queue.Candidate) (verdict, error) {
+	if err := r.builder.Keep(r.ctx, c.Commit()); err != nil {
+		return verdict{}, err
+	}
+	job := jobFor(0, r.base.Ref, c)
+	run := api.VerifyRun{
+		Commit: c.Commit(), Base: r.base, Branches: job.Branches, Command: r.options.Verify, StartedAt: time.Now(),
+	}
+	output, announce := r.progress.verifying(run)
+	result := r.options.runner(r.Workspace, run.Command).Run(r.ctx, job, output)
+	run.Outcome, run.Detail, run.EndedAt, r.runs = outcomeOf(result), result.Reason, time.Now(), r.runs+1
+	if announce(run); run.Outcome == api.RunBroken {
+		return verdict{}, runFault{result.Reason}
+	}
+	return verdict{run, result.Tail}, r.ctx.Err()
+}
+
+// DescribeBlocked says, after a branch's name, why it cannot land as it is.
+func DescribeBlocked(b api.Blocked) string {
+	switch {
+	case b.Parent != "":
+		return "is stacked on " + b.Parent + ", which cannot land"
+	case b.Result == api.ResultFailed:
+		return "could not be merged: " + b.Reason
+	}
+	return fmt.Sprintf("conflicts with %s in %s", cmp.Or(text.List(b.RebaseOn, 5), "its base"), text.List(b.Files, 3))
 }

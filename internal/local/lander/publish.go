@@ -12,6 +12,7 @@ import (
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -50,7 +51,8 @@ func (b *Builder) StartFromRemote(ctx context.Context) error {
 
 // Publish moves the base from Start to a result, and adds the landings to the look's report. It pushes first, so that
 // nothing has moved if the remote refuses. It returns git.ErrMoved if the base is no longer at Start.
-func (b *Builder) Publish(ctx context.Context, tip api.Commit, push bool) (warnings []string, err error) {
+func (b *Builder) Publish(ctx context.Context, c queue.Candidate, push bool) (warnings []string, err error) {
+	tip := c.Commit()
 	l, repo, name := b.look, b.look.Workspace.Repo, b.Start.Ref
 	move := git.Move{Branch: name, From: l.Local[name], To: tip, Reason: "overlane: land"}
 	if l.Bare {
@@ -92,7 +94,7 @@ func (b *Builder) Publish(ctx context.Context, tip api.Commit, push bool) (warni
 	} else if err != nil {
 		warnings = append(warnings, fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err))
 	}
-	b.noteLanded(context.WithoutCancel(ctx), tip)
+	b.NoteLanded(ctx, c, tip)
 	return warnings, nil
 }
 
@@ -127,17 +129,21 @@ func (b *Builder) worktreeFor(ctx context.Context, move git.Move) (*git.Repo, er
 	return worktree, err
 }
 
-func (b *Builder) noteLanded(ctx context.Context, tip api.Commit) {
+// NoteLanded adds to the look's report that a candidate is in the base, as its own commit or as another.
+func (b *Builder) NoteLanded(ctx context.Context, c queue.Candidate, tip api.Commit) {
 	l := b.look
 	l.MoveBase(api.Side{Ref: b.Start.Ref, Commit: tip})
 	for _, id := range b.private {
 		// A branch that was cut from it must not take it for its own.
 		l.Mark(api.Mark{Commit: id, WasBase: true})
 	}
-	refs, _ := l.Workspace.Repo.Refs(ctx)
-	for _, step := range b.Steps(tip) {
-		for _, member := range step.Unit {
-			l.LandBranch(member, step.Commit, !l.Bare && refs.Local[member.Ref] != l.Local[member.Ref])
+	refs, _ := l.Workspace.Repo.Refs(context.WithoutCancel(ctx))
+	for _, car := range c.Cars {
+		if tip != c.Commit() {
+			car.Commit = tip
+		}
+		for _, head := range car.Heads {
+			l.LandBranch(l.Find(head.Ref), car.Commit, !l.Bare && refs.Local[head.Ref] != l.Local[head.Ref])
 		}
 	}
 }

@@ -171,6 +171,7 @@ func renewClaim(ctx context.Context, w *checkout.Workspace, a renewArguments) (c
 
 type releaseArguments struct {
 	Done bool `json:"done,omitempty" jsonschema:"The work is finished and committed"`
+	Hold bool `json:"hold,omitempty" jsonschema:"With done: do not land it yet"`
 	ownClaim
 }
 
@@ -180,7 +181,7 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 		return claimReply{}, err
 	}
 	done := a.Done || claims.Selection{Claim: a.Claim}.KeepsDone(c)
-	result, err := claims.Release(ctx, w, c, api.ReleaseRequest{Proof: proof, Done: done})
+	result, err := claims.Release(ctx, w, c, api.ReleaseRequest{Proof: proof, Done: done, Hold: a.Hold})
 	if err != nil {
 		return claimReply{}, err
 	}

@@ -170,6 +170,8 @@ func wordNext(reply api.Advised) string {
 	switch action := reply.NextAction(); {
 	case action == nil:
 		return ""
+	case action.Verb == api.DoQueueApprove:
+		return "nothing is left for you to do; after reading it, the user runs: " + action.String()
 	case action.Verb == api.DoLand || action.Verb == api.DoPlan:
 		return "nothing is left for you to do; the user, or a lander that watches, runs: " + action.String()
 	default:

@@ -1,6 +1,6 @@
 // Package mcp offers claims and merge checks as MCP tools: all of them on stdio, in
 // a checkout, and those about claims over streamable HTTP, on a team server. No tool
-// breaks a claim, changes a rule, lands a branch or runs a command, and every call acts as an agent.
+// breaks a claim, changes a rule, approves or lands a branch, or runs a command, and every call acts as an agent.
 package mcp
 
 import (

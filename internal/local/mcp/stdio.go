@@ -25,6 +25,10 @@ func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options checko
 		"Say whether a branch is ready to merge, and if not, why. Call check_conflicts first.")
 	addTool(s, "sync_branch", changes(true), syncBranch,
 		"Rebase your committed branch onto its base and its hand-off. After a conflict: resolve, git add, call again.")
+	addTool(s, "wait_landing", readOnly(), waitLanding,
+		"Wait up to 50s for your finished branch to land. Says its state in the merge queue, and why.")
+	addTool(s, "hold_branch", changes(false), holdBranch, "Keep your branch from landing, or resume it.")
+	addTool(s, "read_run", readOnly(), readRun, "Read the output of the verify run that your branch failed.")
 	return s.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosable{out}}})
 }
 

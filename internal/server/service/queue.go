@@ -36,7 +36,13 @@ func (s Queue) Show(ctx context.Context, a Access, f api.QueueFilter) (api.Queue
 		if err != nil {
 			return q, err
 		}
-		return narrow(facts, f), nil
+		if q = narrow(facts, f); f.Branch == "" || len(q.Entries) > 0 {
+			return q, nil
+		}
+		former, err := t.tx.LastClaimsOn(t.ctx, also)
+		q.Closed = len(former)+len(facts.Claims[f.Branch]) > 0 || !facts.Records[f.Branch].ClosedAt.IsZero() ||
+			slices.ContainsFunc(facts.Known.Others, func(b api.Branch) bool { return b.Name == f.Branch })
+		return q, err
 	})
 }
 

@@ -1,0 +1,84 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
+)
+
+// Describe returns a digest of exactly the lines that some spans add and remove, file by file, and those files.
+// Line numbers and the lines around do not count, so a sync that changes neither gives the same digest.
+func (h *History) Describe(spans []branch.Span) (digest string, files []string, err error) {
+	sum := sha256.New()
+	for _, span := range spans {
+		footings := span.Behind
+		if joined := h.joinAll(footings); joined != "" {
+			footings = []api.Commit{joined}
+		} else {
+			// What it stands on conflicts, so its own lines cannot be told apart. No other head has this digest.
+			fmt.Fprintln(sum, span.Tip)
+		}
+		for _, footing := range footings {
+			diff := []string{"diff-tree", "-r", "--no-renames", string(footing), string(span.Tip)}
+			names, err := h.merger.git.feed(h.ctx, "", append(diff, "--name-only", "-z")...)
+			if err != nil {
+				return "", nil, err
+			}
+			patch, err := h.merger.git.feed(h.ctx, "", append(diff, "--patch", "--unified=0", "--full-index")...)
+			if err != nil {
+				return "", nil, err
+			}
+			files = append(files, records(names, 0)...)
+			var blobs string
+			for line := range strings.Lines(patch) {
+				switch {
+				case strings.HasPrefix(line, "index "):
+					blobs = line
+				case strings.HasPrefix(line, "Binary files "):
+					fmt.Fprint(sum, blobs)
+				case !strings.HasPrefix(line, "@@ "):
+					fmt.Fprint(sum, line)
+				}
+			}
+		}
+	}
+	slices.Sort(files)
+	return fmt.Sprintf("%x", sum.Sum(nil)), slices.Compact(files), h.Err()
+}
+
+// joinAll returns a commit with the merged files of some others, or "" if they do not merge.
+func (h *History) joinAll(commits []api.Commit) api.Commit {
+	if len(commits) == 0 {
+		return ""
+	}
+	joined := commits[0]
+	for _, next := range commits[1:] {
+		verdicts, err := h.merger.Check(h.ctx, []Pair{{joined, next}}, nil)
+		if h.note(err); err != nil || verdicts[0].Result != api.ResultClean {
+			return ""
+		}
+		joined, err = h.merger.Temporary(verdicts[0].Tree, joined, next)
+		if h.note(err); err != nil {
+			return ""
+		}
+	}
+	return joined
+}
+
+// RemoteBranches asks a remote for the tips of all its branches.
+func (r *Repo) RemoteBranches(ctx context.Context, remote string) (map[string]api.Commit, error) {
+	ctx, cancel := context.WithTimeout(ctx, PushTimeout)
+	defer cancel()
+	out, err := r.unprompted().text(ctx, "ls-remote", "--heads", "--", remote)
+	tips := map[string]api.Commit{}
+	for _, line := range records(out, '\n') {
+		id, ref, _ := strings.Cut(line, "\t")
+		tips[strings.TrimPrefix(ref, localRefs)] = api.Commit(id)
+	}
+	return tips, err
+}

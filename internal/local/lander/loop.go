@@ -1,0 +1,335 @@
+package lander
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/facts"
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/runner"
+	"github.com/overlane/overlane/internal/queue"
+	"github.com/overlane/overlane/internal/text"
+)
+
+const (
+	// pollEvery is how soon a change in git alone is noticed.
+	pollEvery = 2 * time.Second
+	// After a fault of its own, a watcher waits twice as long each time, up to longestBackOff.
+	longestBackOff = 16 * time.Second
+	// mostRedone is how often a turn starts again on a base that keeps moving.
+	mostRedone = 20
+)
+
+// lander turns the world into events for a queue.Train, and carries out its steps.
+type lander struct {
+	Options
+	w *checkout.Workspace
+	outcome
+	// setUp is what the train's memory rests on.
+	setUp   setUp
+	train   *queue.Train
+	builder *Builder
+	// verdicts has the last run of each commit that the train knows of, and conflicts why a build gave none.
+	verdicts  map[api.Commit]verdict
+	conflicts map[link]conflict
+	// blamed has the units that failed, each with the offer that it failed under.
+	blamed map[string]bool
+	redone int
+
+	term
+}
+
+type setUp struct{ base, command string }
+
+// term is what lasts for one stretch of leading.
+type term struct {
+	lease    *lease
+	post     api.Post
+	verifier runner.Runner
+	survey
+
+	flights  map[api.Commit]context.CancelCauseFunc
+	ended    chan verdict
+	flying   *sync.WaitGroup
+	serial   int64
+	strayRun bool
+
+	// fault keeps it from working until resumeAt.
+	fault    error
+	backOff  time.Duration
+	resumeAt time.Time
+}
+
+// newLander works on a copy of the workspace, which it reopens from time to time.
+func newLander(w *checkout.Workspace, o Options, each func(api.LandResult, error)) *lander {
+	own := *w
+	l := &lander{Options: o, w: &own}
+	l.each, l.told = each, map[string]api.Commit{}
+	l.reset()
+	return l
+}
+
+func (l *lander) watching() bool { return l.each != nil }
+
+// serve waits for the lease and leads, until a turn is through or the term is over.
+func (l *lander) serve(ctx context.Context) error {
+	l.term = term{flights: map[api.Commit]context.CancelCauseFunc{}, ended: make(chan verdict, MostJobs), flying: &sync.WaitGroup{}}
+	defer l.closeLook()
+	// The first look names the base, and refuses what cannot work before anybody waits.
+	if err := l.openLook(ctx); err != nil {
+		return err
+	}
+	if now := (setUp{l.base.Ref, l.command(l.w)}); now != l.setUp || l.train == nil {
+		l.setUp = now
+		l.forget()
+	}
+	l.verifier = l.runner(l.w, l.setUp.command)
+	l.lease = newLease(l.w.Client, l.w.Repo, api.LeadRequest{
+		Post: api.Post{Base: l.base.Ref}, Watching: l.watching(), Jobs: max(1, l.Jobs), Method: l.Method,
+		Command: l.setUp.command, Named: l.named(),
+	})
+	l.post = l.lease.request.Post
+	defer l.lease.leave(ctx)
+	waited, err := l.lease.take(ctx, func(leader api.Lander) {
+		l.Progress.notice("%s another lander, that of %s on %s",
+			map[bool]string{true: "standing by for", false: "waiting for"}[l.watching()], leader.Principal, leader.Host)
+	})
+	if err != nil {
+		return err
+	}
+	if l.fresh = !waited; waited && l.watching() {
+		l.Progress.notice("leading %s", l.base.Ref)
+	}
+
+	news := make(chan struct{}, 1)
+	keeping, stopKeeping := context.WithCancel(ctx)
+	var keeper sync.WaitGroup
+	keeper.Go(func() { l.lease.keep(keeping, news) })
+	defer keeper.Wait()
+	defer stopKeeping()
+	defer l.stopAll()
+	return l.lead(ctx, news)
+}
+
+// forget starts from nothing but what the server and git say.
+func (l *lander) forget() {
+	l.train = queue.NewTrain(queue.Policy{
+		Jobs: l.Jobs, Retries: l.Retries, Unverified: l.setUp.command == "", OneByOne: l.Host != nil,
+	})
+	l.verdicts, l.conflicts, l.blamed = map[api.Commit]verdict{}, map[link]conflict{}, map[string]bool{}
+}
+
+// lead acts, and waits for something to act on.
+func (l *lander) lead(ctx context.Context, news <-chan struct{}) error {
+	polls := time.NewTicker(pollEvery)
+	defer polls.Stop()
+	for check := func(context.Context) error { return nil }; ; {
+		var idle bool
+		err := check(ctx)
+		if err == nil && !time.Now().Before(l.resumeAt) {
+			idle, err = l.advance(ctx)
+			err = l.cope(ctx, err, idle)
+		} else if err != nil {
+			err = l.cope(ctx, err, false)
+		}
+		_, lead := l.lease.state()
+		switch l.flush(); {
+		case err != nil:
+			return err
+		case idle && !l.watching():
+			return l.conclude(ctx)
+		case !lead.Leading || (lead.Yield || l.strayRun && l.fault == nil) && len(l.flights) == 0:
+			return errTermOver
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case v := <-l.ended:
+			check = func(context.Context) error { return l.takeVerdicts(v) }
+		case <-news:
+			check = l.checkServer
+		case <-polls.C:
+			check = l.checkGit
+		}
+	}
+}
+
+// cope decides what an error means. A watcher's own fault blames nobody: it shows as blocked, and tries again.
+func (l *lander) cope(ctx context.Context, err error, idle bool) error {
+	failure, _ := errors.AsType[*api.Failure](err)
+	switch {
+	case err == nil:
+		// A run that could not be made is tried again, and only its end shows whether the fault has gone.
+		if _, ofARun := errors.AsType[runFault](l.fault); l.fault != nil && (!ofARun || idle) {
+			l.unblock()
+		}
+		return l.sayBlocked(ctx)
+	case errors.Is(err, ErrNotYet):
+		l.resumeAt, l.fresh = time.Now().Add(time.Second), false
+		return nil
+	case failure != nil && failure.Cause.Code == api.CodeNotLeading:
+		return errTermOver
+	case errors.Is(err, errTermOver) || ctx.Err() != nil || !l.watching() || hopeless(err):
+		return err
+	}
+	if !time.Now().Before(l.resumeAt) {
+		l.backOff = min(max(time.Second, 2*l.backOff), longestBackOff)
+		l.resumeAt = time.Now().Add(l.backOff)
+	}
+	l.fault, l.fresh, l.current = err, false, false
+	l.tell(err)
+	return l.sayBlocked(ctx)
+}
+
+func (l *lander) unblock() {
+	l.fault, l.backOff, l.lastError = nil, 0, ""
+	l.Progress.notice("working again")
+}
+
+// sayBlocked has the lease show the fault. If the server is away, the next renewal carries it.
+func (l *lander) sayBlocked(ctx context.Context) error {
+	blocked := ""
+	if l.fault != nil {
+		blocked = fmt.Sprintf("%.1000s", text.OneLine(l.fault.Error()))
+	}
+	if request, _ := l.lease.state(); request.Blocked != blocked {
+		_, _ = l.lease.ask(ctx, func(r *api.LeadRequest) { r.Blocked = blocked })
+	}
+	return ctx.Err()
+}
+
+// advance carries out steps until there is only waiting to do.
+func (l *lander) advance(ctx context.Context) (idle bool, err error) {
+	for err == nil {
+		if !l.current {
+			if err := l.takeSurvey(ctx); err != nil {
+				return false, err
+			}
+		}
+		_, lead := l.lease.state()
+		switch steps := l.train.Step(time.Now(), lead.Yield); {
+		case steps.Build != nil:
+			err = l.build(ctx, *steps.Build)
+		case steps.Land != nil && !l.fresh:
+			// Nothing lands on a look that was taken before a wait.
+			l.current = false
+		case steps.Land != nil:
+			if err = l.land(ctx, *steps.Land); err == nil && l.through() {
+				return true, nil
+			}
+		case steps.Blame != nil:
+			err = l.blame(ctx, *steps.Blame)
+		case len(steps.Deferred) > 0 && l.mayReorder:
+			err = l.reorder(ctx, steps)
+		default:
+			l.fresh, l.mayReorder = l.fresh && steps.Idle && !l.watching(), false
+			err = l.fly(ctx, steps)
+			if err == nil {
+				err = l.noteBaseFailure(ctx)
+			}
+			if err == nil {
+				err = l.recordFindings(ctx, steps)
+			}
+			if err != nil || l.current {
+				return steps.Idle && err == nil, err
+			}
+		}
+	}
+	return false, err
+}
+
+// land asks the server's leave, moves the base, and records that.
+func (l *lander) land(ctx context.Context, c queue.Candidate) (err error) {
+	l.current, l.fresh = false, false
+	passed := l.verdicts[c.Commit()]
+	l.permitEnded = false
+	permit, err := l.w.Client.Permit(ctx, api.PermitRequest{Post: l.post, Heads: c.Heads()})
+	if err != nil || !permit.Granted {
+		return l.noteWithdrawn(permit.Refused, err)
+	}
+	end := api.PermitEnd{Post: l.post}
+	if passed.run.ID != 0 {
+		l.look.Report.Verifications = append(l.look.Report.Verifications, l.verifications(c, c.Heads(), passed)...)
+	}
+	var warnings []string
+	if l.Host == nil {
+		end.Commit = c.Commit()
+		warnings, err = l.builder.Publish(ctx, c, l.Push)
+	} else if end.Commit, err = l.Host.Land(ctx, l.builder, c, passed.run.ID); err == nil {
+		l.builder.NoteLanded(ctx, c, end.Commit)
+	}
+	// The base may have moved, so the rest is done also after a signal.
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		_, unheard := l.w.Client.EndPermit(ctx, api.PermitEnd{Post: l.post})
+		l.permitEnded = unheard == nil
+		if errors.Is(err, git.ErrMoved) {
+			return nil
+		}
+		return err
+	}
+	if landed := l.look.History.Commit(end.Commit); landed != nil && landed.Tree == l.look.History.Commit(c.Commit()).Tree {
+		l.train.LandedAs(c.Commit(), end.Commit)
+		end.Run = passed.run.ID
+	} else {
+		warnings = append(warnings, "somebody else merged in between, so "+l.base.Ref+" is verified again")
+		l.train.Doubt(end.Commit)
+	}
+	l.base.Commit = end.Commit
+	l.noteLanded(c, end.Commit, warnings)
+	if err = l.look.Tell(ctx); err == nil {
+		_, err = l.w.Client.EndPermit(ctx, end)
+	}
+	if l.permitEnded = err == nil; err != nil && l.through() {
+		l.warn("the server will learn of this from the next command, since: " + err.Error())
+		return nil
+	}
+	return err
+}
+
+// blame records a failure, which the server turns into the state of the unit's branches.
+func (l *lander) blame(ctx context.Context, c queue.Candidate) error {
+	culprit := c.Cars[len(c.Cars)-1].Unit
+	failures := l.verifications(c, culprit.Heads, l.verdicts[c.Commit()])
+	l.blamed[l.offerKey(culprit)] = true
+	l.noteFailures(failures)
+	for _, v := range failures {
+		if git.ValidBranch(v.Branch.Ref) == nil {
+			l.look.Report.Verifications = append(l.look.Report.Verifications, v)
+		}
+	}
+	err := l.look.Tell(ctx)
+	if err != nil {
+		// A failure that the server has not heard of would leave the branch queued for ever.
+		delete(l.blamed, l.offerKey(culprit))
+	}
+	return err
+}
+
+func (l *lander) noteBaseFailure(ctx context.Context) error {
+	if !l.train.BaseFails() || l.toldBaseFails == l.base.Commit {
+		if !l.train.BaseFails() {
+			l.toldBaseFails, l.result.BaseFailed = "", nil
+		}
+		return nil
+	}
+	failed := l.verifications(queue.Candidate{Base: l.base.Commit}, []api.Side{l.base}, l.verdicts[l.base.Commit])
+	l.toldBaseFails, l.result.BaseFailed = l.base.Commit, &failed[0]
+	l.look.Report.Verifications = append(l.look.Report.Verifications, failed...)
+	return l.look.Tell(ctx)
+}
+
+func (l *lander) question() facts.Question {
+	q := facts.Question{Ref: l.Branch, Base: l.Base, Fetch: l.Fetch || l.Push || l.Host != nil}
+	if l.All {
+		q.Ref = ""
+	} else if q.Ref == "" {
+		q.Ref = facts.CheckedOut
+	}
+	return q
+}
