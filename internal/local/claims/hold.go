@@ -163,8 +163,9 @@ func Release(
 	}
 	result, err = w.Client.Release(ctx, c.ID, r)
 	result.Warnings = append(result.Warnings, warnings...)
-	if err == nil && (r.Done || r.Unfinished) && w.Repo != nil && r.Branch != "" && r.Head != "" {
-		// Whose commits these are is plainest now. If this fails, the next look at the branch finds it out.
+	if err == nil && (r.Done || r.Unfinished) && w.Repo != nil && r.Branch != "" && r.Head != "" &&
+		len(w.Keys.Known()) <= 1 {
+		// Whose commits these are is plainest as the agent's last claim ends. If this fails, the next look finds it out.
 		_, _ = facts.Record(ctx, w, r.Position)
 	}
 	if r.Unfinished {
