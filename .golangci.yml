@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [realtools, forges]
+  build-tags: [realtools, forges, soak]
 
 linters:
   default: standard

@@ -23,7 +23,7 @@ test: test-tools
 # Runs the real coding tools against a stand-in for the model, with only loopback in reach. Linux only.
 # `make test-agents TESTFLAGS=-record` rewrites the events that the quick tests replay.
 test-agents:
-	@scripts/ensure.sh go git postgres node coding-tools tmux iproute2
+	@scripts/ensure.sh go git postgres node coding-tools tmux iproute2 gitea
 	go test ./acceptance/agents -tags realtools -count=1 -timeout 20m -run TestReal \
 		-exec $(CURDIR)/scripts/loopback-only.sh $(TESTFLAGS)
 
@@ -34,8 +34,8 @@ test-forges:
 
 lint:
 	@scripts/ensure.sh go golangci-lint
-	go vet -tags realtools,forges ./...
-	golangci-lint run --build-tags realtools,forges ./...
+	go vet -tags realtools,forges,soak ./...
+	golangci-lint run --build-tags realtools,forges,soak ./...
 	cd bench && go vet ./... && golangci-lint run ./...
 
 # Rewrites the files that tests hold equal to the code.
@@ -59,6 +59,8 @@ bench:
 soak:
 	@scripts/ensure.sh go git postgres
 	go test ./acceptance/faults -count=1 -timeout 30m -v -run TestHistoryUnderFaults -faults 135 -seed $$(date +%s)
+	go test ./acceptance/faults -tags soak -count=1 -timeout 4h -v -run TestTheNight \
+		-exec $(CURDIR)/scripts/loopback-only.sh -seed $$(date +%s) $(NIGHT)
 	go test ./acceptance/loop -count=1 -timeout 2h -run TestTheLawHolds -seeds 250 -seed $$(date +%s)
 	go test ./acceptance/loop -count=1 -timeout 1h -skip TestTheLawHolds -seeds 20 -scripts 50 -seed $$(date +%s)
 

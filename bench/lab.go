@@ -79,8 +79,10 @@ func (l *lab) newServer(database string) server {
 }
 
 // peakMegabytes is the most that the server has had resident. It needs Linux.
-func (s server) peakMegabytes() float64 {
-	_, line, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid)))), "VmHWM:")
+func (s server) peakMegabytes() float64 { return peakMegabytesIn(fmt.Sprintf("/proc/%d/status", s.pid)) }
+
+func peakMegabytesIn(status string) float64 {
+	_, line, _ := strings.Cut(string(must(os.ReadFile(status))), "VmHWM:")
 	var kibibytes float64
 	must(fmt.Sscan(line, &kibibytes))
 	return kibibytes * 1024 / 1e6

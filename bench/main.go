@@ -29,7 +29,7 @@ func main() {
 		{"process", measureProcesses}, {"memory", measureMemory}, {"conflicts", measureConflicts},
 		{"queue", measureQueue}, {"projects", measureProjects}, {"history", measureHistory},
 		{"lines", measureLines}, {"readiness", measureReadiness}, {"neighbours", measureNeighbours},
-		{"sync", measureSync}, {"record", measureRecord}, {"land", measureLanding},
+		{"sync", measureSync}, {"record", measureRecord}, {"land", measureLanding}, {"work", measureWork},
 	}
 	var names []string
 	for _, r := range rows {

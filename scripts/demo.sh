@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: demo.sh BINARY
 # Three worktrees of a scratch repository go from claim to landed. One waits for the lines of another and builds on
-# its work, and one breaks the build in a way that no merge shows.
+# its work, and one breaks the build in a way that no merge shows. Then overlane work does all of that for scripts.
 # It uses a server of its own, and removes everything at the end.
 set -euo pipefail
 binary=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
@@ -59,3 +59,20 @@ sed 's/^tax$/vat/' ../receipt/shop.sh >../mended && mv ../mended ../receipt/shop
 git -C ../receipt commit -qam 'Call the new name'
 echo "receipt \$ sed 's/^tax\$/vat/' shop.sh; git commit"
 run receipt 0 '^landed' claim land
+
+say "overlane work does all that by itself. These agents are scripts, and one needs a second attempt."
+mkdir ../tasks
+echo 'echo thanks' >../tasks/thanks.md
+echo 'tax' >../tasks/levy.md
+cat >../agent.sh <<'AGENT'
+#!/bin/sh
+# It puts its prompt into a script of its own. Told that tax is not found, it calls vat.
+prompt=$(cat)
+case $prompt in *'not found'*) prompt=vat ;; esac
+printf '%s\n' '. ./shop.sh' "$prompt" >"$OVERLANE_TASK.sh"
+AGENT
+chmod +x ../agent.sh
+# shellcheck disable=SC2016
+git config overlane.verify 'for script in *.sh; do sh "$script" || exit; done'
+run shop 0 'attempt' work --command ../agent.sh ../tasks/thanks.md ../tasks/levy.md
+run shop 0 'thanks|levy' queue

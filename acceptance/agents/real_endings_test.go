@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/agenttool"
 )
 
 var realTools = []codingTool{claudeCode, codex, geminiCLI, opencode}
@@ -23,12 +22,11 @@ type mishap struct {
 	name string
 	// strike is called when the tool awaits its model, and returns once the tool has ended.
 	strike func(*agent)
-	result agenttool.Result
 }
 
 func signalled(signal syscall.Signal) func(*agent) {
 	return func(a *agent) {
-		_ = syscall.Kill(-a.cmd.Process.Pid, signal)
+		_ = syscall.Kill(-a.group, signal)
 		// A request may have been under way.
 		for a.listen(); a.asked.answer != nil; {
 			a.listen()
@@ -56,17 +54,17 @@ func runOutOfTurns(a *agent) {
 }
 
 var mishaps = []mishap{
-	{"crash", signalled(syscall.SIGKILL), agenttool.Unsuccessful},
-	{"error", refused(http.StatusBadRequest), agenttool.Unsuccessful},
-	{"limit", runOutOfTurns, agenttool.Unsuccessful},
-	{"sigint", signalled(syscall.SIGINT), agenttool.Unsuccessful},
-	{"sigterm", signalled(syscall.SIGTERM), agenttool.Unsuccessful},
+	{"crash", signalled(syscall.SIGKILL)},
+	{"error", refused(http.StatusBadRequest)},
+	{"limit", runOutOfTurns},
+	{"sigint", signalled(syscall.SIGINT)},
+	{"sigterm", signalled(syscall.SIGTERM)},
 }
 
 // eachMishap runs a test for each tool and each mishap that it can have. Codex has no turn limit.
-func eachMishap(t *testing.T, all []mishap, test func(*testing.T, codingTool, mishap)) {
+func eachMishap(t *testing.T, test func(*testing.T, codingTool, mishap)) {
 	for _, tool := range realTools {
-		for _, m := range all {
+		for _, m := range mishaps {
 			if m.name != "limit" || tool.limit != nil {
 				t.Run(tool.name+"/"+m.name, func(t *testing.T) { test(t, tool, m) })
 			}
@@ -97,7 +95,7 @@ func (a *agent) commitAnEdit() {
 }
 
 func TestRealMishapsLeaveTheWorkUnfinished(t *testing.T) {
-	eachMishap(t, mishaps, func(t *testing.T, tool codingTool, m mishap) {
+	eachMishap(t, func(t *testing.T, tool codingTool, m mishap) {
 		main := project(t)
 		main.setUp(tool.name, "--block", "--auto-claim", "--unattended")
 		// Gemini CLI hides the user's global configuration from git.

@@ -4,8 +4,6 @@ package agents_test
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,21 +95,6 @@ func (s supervised) begin(conversation, prompt string, arguments ...string) *age
 	return s.launch(s.runner.Command(s.t.Context(), job))
 }
 
-// judge also keeps the output, for the unit tests of the judges.
-func (s supervised) judge(a *agent, name string) agenttool.Outcome {
-	s.t.Helper()
-	<-a.ended
-	code := a.cmd.ProcessState.ExitCode()
-	if *record {
-		kept := fmt.Sprintf("%d\n-- stdout --\n%s\n-- stderr --\n%s", code, a.stdout, a.stderr)
-		path := filepath.Join("..", "..", "internal", "local", "agenttool", "testdata", s.tool.name+"-"+name+".txtar")
-		if err := os.WriteFile(path, []byte(kept), 0o644); err != nil {
-			s.t.Fatal(err)
-		}
-	}
-	return s.runner.Judge(a.exit())
-}
-
 func (a *agent) exit() agenttool.Exit {
 	<-a.ended
 	return agenttool.Exit{
@@ -129,7 +112,8 @@ func TestRealSupervisedRunsStartAndResume(t *testing.T) {
 			s := main.supervisorOf(tool)
 			s.approve()
 			equal(t, "what the check finds", s.check().Cause.Message, "")
-			equal(t, "what the check leaves", main.Git("status", "--porcelain", "--ignored", "-uall"), "")
+			equal(t, "what the check leaves", main.Git("status", "--porcelain", "--ignored", "-uall",
+				":!.claude/settings.local.json"), "") // Claude Code moves its own older settings there.
 			own := main.worktree("own")
 			s = s.in(own)
 
@@ -150,7 +134,7 @@ func TestRealSupervisedRunsStartAndResume(t *testing.T) {
 				mentions(t, a.shell("overlane claim list"), string(held.ID))
 			}
 			equal(t, "what it is told at its stop", a.stop(), "")
-			first := s.judge(a, "start")
+			first := s.runner.Judge(a.exit())
 			equal(t, "the result", first.Result, agenttool.Succeeded)
 			automatic := main.only("--task", "tax")
 			equal(t, "its claim", covers(automatic)+" "+automatic.Holder.Agent, "long.txt:10-10 tax-agent")
@@ -163,36 +147,10 @@ func TestRealSupervisedRunsStartAndResume(t *testing.T) {
 			a.shell("git commit -qam Second")
 			equal(t, "commits", own.Git("rev-list", "--count", "main..HEAD"), "2")
 			a.stop()
-			second := s.judge(a, "resume")
+			second := s.runner.Judge(a.exit())
 			equal(t, "the second result", second.Result, agenttool.Succeeded)
 			equal(t, "its conversation", second.Conversation, first.Conversation)
 			equal(t, "it lands", main.lands(), false)
 		})
 	}
-}
-
-func TestRealSupervisedMishapsAreJudgedAndResumed(t *testing.T) {
-	const overloaded = 529
-	all := append([]mishap{
-		{"429", refused(http.StatusTooManyRequests), agenttool.Unavailable},
-		{"529", refused(overloaded), agenttool.Unavailable},
-	}, mishaps...)
-	eachMishap(t, all, func(t *testing.T, tool codingTool, m mishap) {
-		main := project(t)
-		s := main.supervisorOf(tool)
-		s.approve()
-		s = s.in(main.worktree("own"))
-		a := s.begin("", "Work.", s.argumentsFor(m)...)
-		a.commitAnEdit()
-		m.strike(a)
-		outcome := s.judge(a, m.name)
-		equal(t, "the result, because "+outcome.Reason, outcome.Result, m.result)
-		equal(t, "it lands", main.lands(), false)
-
-		s.model.status.Store(0)
-		a = s.begin(outcome.Conversation, "Go on.")
-		mentions(t, a.opening, "Work.", "Go on.")
-		a.stop()
-		equal(t, "the result when resumed", s.runner.Judge(a.exit()).Result, agenttool.Succeeded)
-	})
 }

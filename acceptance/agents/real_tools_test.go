@@ -16,9 +16,6 @@ import (
 	"time"
 )
 
-// slowest is how long a tool may take over one step on a busy machine.
-const slowest = time.Minute
-
 // codingTool is how to start a real tool, and how its model calls for each kind of work.
 type codingTool struct {
 	name string
@@ -79,7 +76,8 @@ func codexCall(tool string, input any) move {
 }
 
 func codexPatch(path, old, text string) string {
-	return fmt.Sprintf("*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n", path, old, text)
+	return fmt.Sprintf("*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n", path,
+		strings.ReplaceAll(old, "\n", "\n-"), text)
 }
 
 var codex = codingTool{
@@ -155,7 +153,9 @@ var opencode = codingTool{
 		u.save(".config/opencode/opencode.json", encode(object{"provider": object{"anthropic": object{
 			"options": object{"baseURL": u.model.url + "/v1", "apiKey": "made-up"},
 		}}}))
-		// It tries to install its plugin library, which Overlane's plugin does not need.
+		// It would install its plugin library, which Overlane's plugin does not need.
+		u.save(".config/opencode/node_modules/.keep", "")
+		u.save(".config/opencode/package-lock.json", `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
 		return []string{
 			"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 			"npm_config_offline=true",
@@ -248,6 +248,8 @@ type agent struct {
 	ended chan struct{}
 	// opening is what the model was told first.
 	opening string
+	// group is the tool's process group.
+	group int
 	// The output may be read once the tool has ended.
 	cmd            *exec.Cmd
 	stdout, stderr *strings.Builder
@@ -267,6 +269,7 @@ func (u user) launch(cmd *exec.Cmd) *agent {
 	if err := cmd.Start(); err != nil {
 		u.t.Fatal(err)
 	}
+	a.group = cmd.Process.Pid
 	go func() { _ = cmd.Wait(); close(a.ended) }()
 	u.t.Cleanup(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
@@ -386,13 +389,4 @@ func (s terminal) at(text string, keys ...string) {
 		time.Sleep(400 * time.Millisecond)
 		s.tmux("send-keys", key)
 	}
-}
-
-func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(slowest); !holds(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
 }

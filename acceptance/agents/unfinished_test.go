@@ -165,3 +165,33 @@ func TestCursorIsNotKeptGoingAfterAnAbort(t *testing.T) {
 	send("sessionEnd", "")
 	equal(t, "state", a.only("--all").State, api.StateExpired)
 }
+
+func (c checkout) entry(branch string) api.Entry {
+	c.t.Helper()
+	e, _ := decode[api.Queue](c.t, c.ok("queue", "--json").stdout).Find(branch)
+	return e
+}
+
+func TestTheQueueShowsWorkThatWasNeverCommitted(t *testing.T) {
+	main := project(t)
+	a := main.worktree("a")
+	a.edit("s", "a.go", "--auto-claim")
+	a.Write(gittest.Files{"a.go": "edited\n"})
+	a.succeed("s")
+	equal(t, "state", main.entry("a").State, api.EntryUnfinished)
+	mentions(t, main.entry("a").Reason, "uncommitted", a.Dir)
+}
+
+func TestTheWayOutOfADeadlockLandsNothingHalfDone(t *testing.T) {
+	main := project(t)
+	a, b := main.worktree("a"), main.worktree("b")
+	a.acquire("a.go")
+	b.acquire("b.go")
+	b.Commit(gittest.Files{"b.go": "half\n"})
+	a.exits(6, "claim", "acquire", "b.go")
+	advice := decode[api.Failure](t, b.exits(5, "claim", "acquire", "--json", "a.go").stdout).Next
+	equal(t, "the exit code of "+advice, b.run("", "sh", "-c", advice).code, 0)
+	equal(t, "the waiter's claim", main.only("--path", "b.go").State, api.StateActive)
+	equal(t, "state", main.entry("b").State, api.EntryHeld)
+	equal(t, "it lands", main.lands(), false)
+}

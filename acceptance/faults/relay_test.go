@@ -6,13 +6,13 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
 )
 
-// relay is the network between servers and PostgreSQL: a loopback port that leads to a
-// cluster's socket.
+// relay is the network: a loopback port that leads to a cluster's socket, or to a server's address.
 type relay struct {
 	net.Listener
 	socket atomic.Pointer[string]
@@ -44,7 +44,11 @@ func (r *relay) leadTo(socket string) { r.socket.Store(&socket) }
 
 func (r *relay) carry(front net.Conn) {
 	defer front.Close()
-	back, err := net.Dial("unix", *r.socket.Load())
+	network, address := "unix", *r.socket.Load()
+	if !filepath.IsAbs(address) {
+		network = "tcp"
+	}
+	back, err := net.Dial(network, address)
 	if err != nil {
 		return
 	}

@@ -177,8 +177,9 @@ func (s place) deadlock(request *Claim) error {
 		steps = append(steps, fmt.Sprintf("whose %s waits for %s of %s", step.queued.ID, blocker.ID, blocker.Holder))
 	}
 	failure := api.Fail(api.CodeDeadlock,
-		"deadlock: %s; commit what you have in %s and release it as done, or ask for less than %s covers",
+		"deadlock: %s; ask for less than %[3]s covers, or commit what you have in %[2]s, release it with a hold, and "+
+			"lift that with overlane queue resume once the work is whole",
 		strings.Join(steps, ", "), blocker.ID, s.blockers[slot].ID)
 	failure.Overlaps = overlapsOf(request.Scope, s.blockers[slot:slot+1])
-	return failure.Do(api.Action{Verb: api.DoRelease, Done: true, Claim: blocker.ID})
+	return failure.Do(api.Action{Verb: api.DoRelease, Done: true, Claim: blocker.ID, Words: []string{"--hold"}})
 }

@@ -134,6 +134,8 @@ func (e *entry) judgeOffer(Facts) {
 		why := last.EndReason
 		if last.State == api.StateDone {
 			why = "its agent left uncommitted edits in " + last.Position.Uncommitted
+		} else if last.Position.Uncommitted != "" {
+			why += "; the uncommitted edits are in " + last.Position.Uncommitted
 		}
 		e.set(api.EntryUnfinished, api.DoQueueResume, "was left half done: %s", why)
 	case len(finished) > 0:

@@ -170,3 +170,12 @@ func FileNames(raw []string) []string {
 func OneLine(reason string) string {
 	return fmt.Sprintf("%.2000s", Escape(strings.Join(strings.Fields(reason), " ")))
 }
+
+// Brief makes any text one inert line of at most some characters.
+func Brief(s string, most int) string {
+	letters := []rune(Escape(strings.Join(strings.Fields(s), " ")))
+	if len(letters) > most {
+		letters = append(letters[:most-1], '…')
+	}
+	return string(letters)
+}

@@ -175,7 +175,11 @@ type claudeLine struct {
 func (claude) Judge(exit Exit) (o Outcome) {
 	var end claudeLine
 	for line := range jsonLines[claudeLine](exit.Stdout) {
-		if o.Conversation = cmp.Or(o.Conversation, line.Session); line.Type == "result" {
+		switch line.Type {
+		case "assistant":
+			// Other lines have an id even when there is no such conversation.
+			o.Conversation = line.Session
+		case "result":
 			end, o.CostUSD = line, line.Cost
 		}
 	}
@@ -191,3 +195,5 @@ func (claude) Judge(exit Exit) (o Outcome) {
 	}
 	return o.as(Succeeded, "")
 }
+
+func (claude) ReportsCost() bool { return true }

@@ -216,3 +216,5 @@ func (codex) Judge(exit Exit) (o Outcome) {
 	}
 	return o.as(Succeeded, "")
 }
+
+func (codex) ReportsCost() bool { return false }

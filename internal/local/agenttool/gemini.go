@@ -181,3 +181,5 @@ func (gemini) Judge(exit Exit) (o Outcome) {
 	}
 	return o.as(Succeeded, "")
 }
+
+func (gemini) ReportsCost() bool { return false }

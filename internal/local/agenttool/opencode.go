@@ -226,7 +226,7 @@ func opencodeConfigFor(job Job) (string, error) {
 }
 
 func (opencode) Command(ctx context.Context, job Job) *exec.Cmd {
-	cmd := job.conversation(ctx, string(Opencode), []string{"run", "--print-logs", "--format=json"}, job.resuming("--session"),
+	cmd := job.conversation(ctx, string(Opencode), []string{"run", "--format=json"}, job.resuming("--session"),
 		job.Arguments)
 	config, err := opencodeConfigFor(job)
 	cmd.Env, cmd.Err = append(cmd.Env, opencodeConfig+"="+config), cmp.Or(cmd.Err, err)
@@ -268,3 +268,5 @@ func (opencode) Judge(exit Exit) (o Outcome) {
 	}
 	return o.as(Succeeded, "")
 }
+
+func (opencode) ReportsCost() bool { return true }

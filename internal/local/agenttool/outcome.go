@@ -38,7 +38,9 @@ type Outcome struct {
 	Result Result
 	// Reason is one short line, unless the run succeeded.
 	Reason string
-	// Conversation is the id with which to resume, or "" if the tool gave none.
+	// Interrupted says that a signal ended it.
+	Interrupted bool
+	// Conversation is the id with which to resume, or "" if none began.
 	Conversation string
 	// CostUSD is what this run cost, or nil if the tool does not say.
 	CostUSD *float64
@@ -50,12 +52,7 @@ const (
 )
 
 func (o Outcome) as(result Result, reason string) Outcome {
-	if letters := []rune(text.Escape(strings.Join(strings.Fields(reason), " "))); len(letters) > longestReason {
-		reason = string(letters[:longestReason-1]) + "…"
-	} else {
-		reason = string(letters)
-	}
-	o.Result, o.Reason = result, reason
+	o.Result, o.Reason = result, text.Brief(reason, longestReason)
 	return o
 }
 
@@ -64,6 +61,7 @@ func (o Outcome) cutShort(exit Exit) Outcome {
 	switch lines := strings.Split(strings.TrimSpace(exit.Stderr), "\n"); exit.Code {
 	case -1, 0, 130, 143:
 		// Several tools exit 0 at an interrupt.
+		o.Interrupted = true
 		return o.as(Unsuccessful, "it was interrupted or killed")
 	default:
 		return o.as(Unsuccessful, fmt.Sprintf("it exited with status %d: %s", exit.Code,

@@ -17,6 +17,9 @@ func Program(name string) Runner {
 	return program{path: path, missing: err}
 }
 
+// tryLater is EX_TEMPFAIL, by which a program says that its provider is down.
+const tryLater = 75
+
 type program struct {
 	path    string
 	missing error
@@ -36,8 +39,13 @@ func (p program) Command(ctx context.Context, job Job) *exec.Cmd {
 }
 
 func (program) Judge(exit Exit) (o Outcome) {
-	if exit.Code != 0 {
-		return o.cutShort(exit)
+	switch exit.Code {
+	case 0:
+		return o.as(Succeeded, "")
+	case tryLater:
+		return o.as(Unavailable, "it asked to be run again later")
 	}
-	return o.as(Succeeded, "")
+	return o.cutShort(exit)
 }
+
+func (program) ReportsCost() bool { return false }

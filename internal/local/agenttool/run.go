@@ -23,6 +23,8 @@ type Runner interface {
 	Command(ctx context.Context, job Job) *exec.Cmd
 	// Judge says how a run went, from nothing but what it left.
 	Judge(Exit) Outcome
+	// ReportsCost says whether its outcomes have one.
+	ReportsCost() bool
 }
 
 // RunnerFor returns the runner of a tool, or nil if it cannot be run without a terminal.
@@ -99,7 +101,7 @@ var permitted = []string{
 	"git add", "git commit", "git diff", "git log", "git mv", "git restore", "git rm", "git show", "git status",
 	"overlane status", "overlane claim acquire", "overlane claim check", "overlane claim conflicts",
 	"overlane claim list", "overlane claim readiness", "overlane claim release", "overlane claim renew",
-	"overlane claim show", "overlane claim sync", "overlane claim wait",
+	"overlane claim show", "overlane claim sync", "overlane claim wait", "overlane queue log",
 }
 
 // checkTime is how long a tool may take to say whether it is ready.

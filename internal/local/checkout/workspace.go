@@ -26,6 +26,8 @@ type Options struct {
 	Server, Project, Agent string
 	// Tool is the coding tool that the caller runs under; found from the environment if zero.
 	Tool agenttool.Tool
+	// Task is set by a supervisor that acts for a task. The agent is then the worktree's own, whatever is named.
+	Task string
 	// RetryFor is the client's.
 	RetryFor time.Duration
 	// Notify, if set, is told what is not part of any result, such as a server being started.
@@ -76,14 +78,18 @@ func OpenAnywhere(ctx context.Context, options Options) (*Workspace, error) {
 		return nil, err
 	}
 	tool := cmp.Or(options.Tool, agenttool.FromEnvironment())
-	w.Task = SupervisedTask()
+	w.Task = cmp.Or(options.Task, SupervisedTask())
 	w.Client = client.Client{AsAgent: tool.Name != "" || w.Task != "", RetryFor: options.RetryFor}
 	w.projects, err = w.projectNames(cmp.Or(options.Project, Env("OVERLANE_PROJECT"), file.Project.value))
 	if err != nil {
 		return nil, err
 	}
 	w.Client.Project = w.projects[0]
-	if w.Client.Agent, err = w.agentName(cmp.Or(options.Agent, Env("OVERLANE_AGENT")), tool); err != nil {
+	named := cmp.Or(options.Agent, Env("OVERLANE_AGENT"))
+	if options.Task != "" {
+		named = ""
+	}
+	if w.Client.Agent, err = w.agentName(named, tool); err != nil {
 		return nil, err
 	}
 	w.Keys = secrets.Open(w.stateDir(), w.Client.Agent)
@@ -139,6 +145,15 @@ func (w *Workspace) NeedRepo() error {
 		return w.noRepo
 	}
 	return api.Fail(api.CodeInvalid, "%v; this command needs a checkout", w.noRepo)
+}
+
+// Unsupervised refuses what only a task's supervisor may do for it.
+func (w *Workspace) Unsupervised(what string) error {
+	if w.Task == "" {
+		return nil
+	}
+	return api.Fail(api.CodeForbidden, "the task %s may not %s; finish it and stop, and overlane work does the rest",
+		w.Task, what)
 }
 
 // Reopen looks at the checkout again, for a caller that lives longer than one command.

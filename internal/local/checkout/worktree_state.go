@@ -34,6 +34,13 @@ func worktreeState(repo *git.Repo) string {
 	return state
 }
 
+// ForgetWorktree is for a linked worktree that holds no claims, and is about to be removed.
+func (w *Workspace) ForgetWorktree() {
+	if state, err := filepath.EvalSymlinks(w.stateDir()); err == nil && w.Repo.GitDir != w.Repo.CommonDir {
+		_ = os.RemoveAll(state) // What stays is left to claim prune.
+	}
+}
+
 func lastingStates(repo *git.Repo) string {
 	return repo.SharedFile("worktrees")
 }

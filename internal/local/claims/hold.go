@@ -120,6 +120,9 @@ func Renew(ctx context.Context, w *checkout.Workspace, c api.Claim, r Renewal) (
 	if err != nil {
 		return api.ClaimResult{}, err
 	}
+	if w.Task != "" {
+		r.TTL = api.Duration(SupervisedLease)
+	}
 	request := api.RenewRequest{Proof: prove(w, c.ID, r.Proof), Position: position, TTL: r.TTL}
 	result, err := w.Client.Renew(ctx, c.ID, request)
 	if err == nil {

@@ -60,7 +60,8 @@ func (a *app) rootCommand() *cobra.Command {
 	claim, agent, settings, server := claimCommands{a}, agentCommands{a}, settingsCommands{a}, serverCommands{a}
 	section("work", "Daily work:", a.claimCommand(), queueCommands{a}.queueCommand(), claim.statusCommand(),
 		claim.activityCommand(), server.uiCommand())
-	section("agents", "Coding agents:", agent.setupCommand(), agent.mcpCommand(), agent.hookCommand())
+	section("agents", "Coding agents:", agent.workCommand(), agent.setupCommand(), agent.mcpCommand(),
+		agent.hookCommand())
 	section("settings", "Project settings:",
 		settings.policyCommand(), settings.ruleCommand(), settings.moduleCommand(), settings.projectCommand())
 	section("servers", "Servers and access:", server.serveCommand(), server.serverCommand(), server.tokenCommand(),

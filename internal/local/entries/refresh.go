@@ -126,6 +126,9 @@ type Steer func(context.Context, api.SteerRequest) (api.Steered, error)
 
 // Do sends a request about a branch, or about a whole base, with the server up to date.
 func Do(ctx context.Context, w *checkout.Workspace, steer Steer, r api.SteerRequest) (_ api.Steered, err error) {
+	if err := w.Unsupervised("steer the queue"); err != nil {
+		return api.Steered{}, err
+	}
 	if !r.All {
 		if r.Branch, err = Name(w, r.Branch); err != nil {
 			return api.Steered{}, err

@@ -6,6 +6,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,7 @@ func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, option
 		v.unchecked("the call", err)
 		return v.reply(tool, e), v.Notes
 	}
-	r := run{Options: options.underSupervisor(), tool: tool, event: e, conversation: checkout.ConversationIn(state, e.Session)}
+	r := run{Options: options.underSupervisor(), tool: tool, event: e, conversation: checkout.ConversationIn(state, cmp.Or(e.Session, checkout.SupervisedTask()))}
 	err = r.act(ctx, &v)
 	switch {
 	case e.Kind == agenttool.Stopping:

@@ -17,6 +17,7 @@ import (
 	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/runner"
 	"github.com/overlane/overlane/internal/queue"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // The limits on Options.Jobs and Options.Retries.
@@ -106,7 +107,7 @@ func (o Options) runner(w *checkout.Workspace, command string) runner.Runner {
 }
 
 func (o Options) check(w *checkout.Workspace) error {
-	if err := w.NeedRepo(); err != nil {
+	if err := text.FirstInvalid(w.NeedRepo(), w.Unsupervised("land")); err != nil {
 		return err
 	}
 	switch command := o.command(w); {

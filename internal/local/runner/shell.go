@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,8 @@ import (
 
 // shell runs a command line so that nothing it starts outlasts it. The context's end counts as a timeout.
 func shell(ctx context.Context, line, dir string, job Job, out io.Writer) Result {
-	cmd, endAll, err := Group(ctx, "sh", "-c", line)
+	cmd := exec.CommandContext(ctx, "sh", "-c", line)
+	endAll, err := Tether(cmd, 0)
 	if err != nil {
 		return ended(Fault, "starting the command: %v", err)
 	}

@@ -3,11 +3,9 @@
 package runner
 
 import (
-	"context"
 	"os/exec"
+	"time"
 )
 
-// Group makes a command. Only the command itself can be ended here, and not its children.
-func Group(ctx context.Context, argv ...string) (cmd *exec.Cmd, endAll func(), err error) {
-	return exec.CommandContext(ctx, argv[0], argv[1:]...), func() {}, nil
-}
+// Tether does nothing here: only the command itself can be ended, and not its children.
+func Tether(*exec.Cmd, time.Duration) (endAll func(), err error) { return func() {}, nil }

@@ -145,6 +145,8 @@ func (e *branchEdits) recordLandings(report api.BranchReport, bases map[string]q
 		news := was.LandedIn != landing.In
 		for _, id := range slices.Backward(landing.Claims) {
 			if c := e.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
+				// The claim may have the only news of the head, and is about to leave the branch.
+				e.edit(landing.Branch, func(r *branch.Record) { r.Move(c.Position, c.MovedAt) })
 				if landing.Finish {
 					e.board.Finish(c, e.by, e.now)
 				}

@@ -1,0 +1,146 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/overlane/overlane/api"
+)
+
+// This file serves a supervisor, whose worktrees and branches are its own. No change is cut short by a cancelled
+// context, since git cleans up after itself only when it is let finish.
+
+// CanCommit returns an error unless git knows who commits.
+func (r *Repo) CanCommit(ctx context.Context) error {
+	_, err := r.git.text(ctx, "var", "GIT_COMMITTER_IDENT")
+	return err
+}
+
+// AddWorktree puts a branch at a commit and checks it out in dir, in place of whatever a killed try left there.
+func (r *Repo) AddWorktree(ctx context.Context, dir, branch string, at api.Commit) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := r.dropWorktree(ctx, dir); err != nil {
+		return err
+	}
+	_, err := r.online.text(ctx, "worktree", "add", "--quiet", "--no-track", "-B", branch, "--", dir, string(at))
+	return err
+}
+
+// RemoveWorktree deletes a worktree with all its files, and then the branch if that is at a commit.
+func (r *Repo) RemoveWorktree(ctx context.Context, dir, branch string, at api.Commit) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := r.dropWorktree(ctx, dir); err != nil || at == "" {
+		return err
+	}
+	_, err := r.git.text(ctx, "update-ref", "-d", localRefs+branch, string(at))
+	return err
+}
+
+func (r *Repo) dropWorktree(ctx context.Context, dir string) error {
+	if !filepath.IsAbs(dir) {
+		return nil
+	}
+	// With its link gone first, a worktree that is half deleted does not pass for one with deleted files.
+	_ = os.Remove(filepath.Join(dir, ".git"))
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	// git fails if it never knew the worktree, which is as good.
+	_, err := r.git.run(ctx, "", "worktree", "remove", "--force", "--force", "--", dir)
+	return err
+}
+
+// BreakLocks removes the locks on this worktree and its branch that a killed git leaves behind.
+func (r *Repo) BreakLocks(branch string) {
+	for _, locked := range []string{
+		filepath.Join(r.GitDir, "index"), filepath.Join(r.GitDir, "HEAD"), filepath.Join(r.CommonDir, localRefs+branch),
+	} {
+		_ = os.Remove(locked + ".lock")
+	}
+}
+
+// Leftovers is what a worktree has beside its commits and its ignored files.
+type Leftovers struct {
+	// Edited are tracked or staged, and include the Unmerged. New and Repositories are untracked.
+	Edited, Unmerged, New, Repositories []string
+}
+
+// Leftovers looks at the whole worktree, except for what is uncommitted within submodules.
+func (r *Repo) Leftovers(ctx context.Context) (left Leftovers, err error) {
+	entries, err := r.git.paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+		"--ignore-submodules=dirty")
+	for _, entry := range entries {
+		switch state, name := entry[:2], entry[3:]; {
+		case state == "??" && strings.HasSuffix(name, "/"):
+			left.Repositories = append(left.Repositories, name)
+		case state == "??":
+			left.New = append(left.New, name)
+		case strings.Contains(state, "U") || slices.Contains([]string{"AA", "DD"}, state):
+			left.Unmerged = append(left.Unmerged, name)
+			fallthrough
+		default:
+			left.Edited = append(left.Edited, name)
+		}
+	}
+	return left, err
+}
+
+// UndoEdits puts the tracked files back as HEAD has them.
+func (r *Repo) UndoEdits(ctx context.Context) error {
+	_, err := r.online.text(context.WithoutCancel(ctx), "reset", "--quiet", "--hard", "--no-recurse-submodules")
+	return err
+}
+
+// Stage makes the index have some files as the worktree does.
+func (r *Repo) Stage(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	_, err := r.online.feed(context.WithoutCancel(ctx), strings.Join(names, "\x00")+"\x00",
+		"update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+// CommitStaged commits the index, if that differs from HEAD. If the user's hooks refuse, it returns what they printed.
+func (r *Repo) CommitStaged(ctx context.Context, message string) (objection string, err error) {
+	out, err := r.online.run(context.WithoutCancel(ctx), message, "commit", "--quiet", "--file=-")
+	if err != nil || out.status == 0 {
+		return "", err
+	}
+	// A hook's refusal is status 1, and so is having nothing to commit.
+	if out.status != 1 {
+		return "", out.failure([]string{"commit"})
+	}
+	if staged, err := r.Staged(ctx); err != nil || len(staged) == 0 {
+		return "", err
+	}
+	printed := out.stdout + out.stderr + "(exit status 1)"
+	return printed[max(0, len(printed)-api.MaxOutputBytes):], nil
+}
+
+// Publish makes a remote's branch a commit, or deletes it for "". It returns ErrMoved unless the branch is at from,
+// or is as it should be already.
+func (r *Repo) Publish(ctx context.Context, remote, branch string, from, to api.Commit) error {
+	ref := localRefs + branch
+	args := []string{
+		"-c", "remote." + remote + ".mirror=false", "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
+		"--force-with-lease=" + ref + ":" + string(from), "--", remote, string(to) + ":" + ref,
+	}
+	out, err := r.unprompted().run(ctx, "", args...)
+	if err != nil || out.status == 0 {
+		return err
+	}
+	tip, err := r.unprompted().text(ctx, "ls-remote", "--", remote, ref)
+	switch id, _, _ := strings.Cut(tip, "\t"); {
+	case err == nil && api.Commit(id) == to:
+		_, err = r.git.text(ctx, "update-ref", "-d", "refs/remotes/"+remote+"/"+branch)
+		return err
+	case err == nil && api.Commit(id) != from:
+		return ErrMoved
+	}
+	out.stderr += out.stdout
+	return out.failure(args)
+}

@@ -1,0 +1,96 @@
+package work
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/client"
+)
+
+// board follows the queue for all tasks with one request at a time, and notices when all that are left have stalled.
+type board struct {
+	mu    sync.Mutex
+	queue api.Queue
+	// changed is closed and replaced with each new queue. stalled is closed for good.
+	changed, stalled chan struct{}
+	left             int
+	// waiting has, for each task that waits, the time of the queue that it has seen.
+	waiting map[string]time.Time
+}
+
+func newBoard(tasks int) *board {
+	return &board{changed: make(chan struct{}), stalled: make(chan struct{}), left: tasks, waiting: map[string]time.Time{}}
+}
+
+func (b *board) follow(ctx context.Context, c client.Client, base string) {
+	// A lander's death is no event, so the queue is also read when nothing happens.
+	filter := api.QueueFilter{Base: base, Open: true, Wait: api.Duration(time.Second)}
+	for moving := time.Now(); sleep(ctx, 100*time.Millisecond) == nil; {
+		q, err := c.Queue(ctx, filter)
+		if filter.After = q.LastEvent; err != nil {
+			// Each task then asks for itself, and so reports the error.
+			q = api.Queue{}
+			_ = sleep(ctx, time.Second)
+		}
+		if stalled, after := b.post(q); !stalled {
+			moving = time.Now()
+		} else if time.Since(moving) >= after {
+			close(b.stalled)
+			return
+		}
+	}
+}
+
+// post reports whether all tasks have stalled.
+func (b *board) post(q api.Queue) (stalled bool, after time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	close(b.changed)
+	b.queue, b.changed = q, make(chan struct{})
+	for name := range b.waiting {
+		e, _ := q.Find(name)
+		stalled, patience := stalls(q, e)
+		if after = max(after, patience); !stalled || !b.caughtUp(name) {
+			return false, 0
+		}
+	}
+	return len(b.waiting) == b.left, after
+}
+
+func (b *board) caughtUp(name string) bool { return b.queue.AsOf.After(b.waiting[name]) }
+
+// wait returns when an entry may have left the state that it had at a time, or when all tasks have stalled.
+func (b *board) wait(ctx context.Context, seen api.Entry, asOf time.Time, show func(string)) (stalled bool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.waiting[seen.Branch] = asOf
+	defer delete(b.waiting, seen.Branch)
+	for !stalled && err == nil {
+		changed := b.changed
+		b.mu.Unlock()
+		show(seen.Reason)
+		select {
+		case <-changed:
+		case <-b.stalled:
+			stalled = true
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		b.mu.Lock()
+		if e, _ := b.queue.Find(seen.Branch); b.caughtUp(seen.Branch) || b.queue.AsOf.IsZero() {
+			if e.State != seen.State && (!e.State.OnItsWay() || !seen.State.OnItsWay()) {
+				break
+			}
+			seen = e
+		}
+	}
+	return stalled, err
+}
+
+func (b *board) taskEnded() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.left--
+}

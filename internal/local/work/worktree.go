@@ -1,0 +1,184 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/runner"
+	"github.com/overlane/overlane/internal/text"
+)
+
+// prepare makes the branch and its worktree afresh. No agent has been there yet, so nothing can be lost.
+func (t *supervision) prepare(ctx context.Context) (event, error) {
+	if err := t.takeJob(ctx); err != nil {
+		return nil, err
+	}
+	t.show("is being prepared")
+	start, err := t.latestBase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Not in the git directory, where the tools refuse to edit, nor in the checkout, whose builds would see it.
+	repo := t.w.Repo
+	clone := filepath.Base(repo.MainRoot()) + "-" + home.Digest(repo.CommonDir, 8)
+	t.Worktree = t.w.Home.Path("work", clone, url.PathEscape(t.Name))
+	if err := t.save(); err != nil {
+		return nil, err
+	}
+	failure, err := t.makeWorktree(ctx, start)
+	if err != nil {
+		return nil, err
+	} else if failure != "" {
+		return prepared{failure: failure}, t.discard(ctx, start)
+	}
+	// It is in the queue from now on, as a branch at work.
+	var opening api.OpenRequest
+	opening.Branch, opening.Head = t.Name, start
+	_, err = t.own.Client.OpenBranch(ctx, opening)
+	return prepared{}, err
+}
+
+// latestBase lets tasks that start together share one fetch.
+func (s *supervisor) latestBase(ctx context.Context) (api.Commit, error) {
+	asked := time.Now()
+	s.worktrees.Lock()
+	defer s.worktrees.Unlock()
+	if began := time.Now(); s.remote != "" && s.fetchedAt.Before(asked) {
+		if _, err := s.w.Repo.Fetch(ctx, git.FetchRequest{Remote: s.remote, Branches: []string{s.base}}); err != nil {
+			return "", err
+		}
+		s.fetchedAt = began
+	}
+	return s.baseCommit(ctx)
+}
+
+// makeWorktree checks the branch out at a commit, and returns why overlane.prepare failed, if it did.
+func (t *supervision) makeWorktree(ctx context.Context, at api.Commit) (failure string, err error) {
+	t.worktrees.Lock()
+	err = t.w.Repo.AddWorktree(ctx, t.Worktree, t.Name, at)
+	t.worktrees.Unlock()
+	if t.own = nil; err != nil {
+		return "", err
+	}
+	if err := t.open(ctx); err != nil {
+		return "", err
+	}
+	output, err := t.openLog(prepareLog)
+	if err != nil {
+		return "", err
+	}
+	defer output.Close()
+	furnisher := runner.Local{
+		Repo: t.w.Repo, Home: t.w.Home, Timeout: t.Timeout, Secrets: []string{t.w.Client.Token, t.forgeToken},
+	}
+	job := runner.Job{Commit: at, Base: api.Side{Ref: t.base, Commit: at}, Branches: []string{t.Name}}
+	included, result := furnisher.Furnish(ctx, t.Worktree, job, output)
+	if result.Outcome != runner.Passed {
+		return result.Reason, ctx.Err()
+	}
+	// What the preparation made is no work of the agent's.
+	made, err := t.own.Repo.Leftovers(ctx)
+	if t.Placed = slices.Sorted(slices.Values(slices.Concat(included, made.New))); err != nil || len(made.Edited) == 0 {
+		return "", err
+	}
+	return "", t.own.Repo.UndoEdits(ctx)
+}
+
+// open looks at the worktree as it is now, and makes it again if somebody has removed it.
+func (t *supervision) open(ctx context.Context) error {
+	if !exists(filepath.Join(t.Worktree, ".git")) {
+		tip, err := t.w.Repo.Resolve(ctx, "refs/heads/"+t.Name)
+		if err != nil {
+			return err
+		}
+		failure, err := t.makeWorktree(ctx, tip)
+		if failure != "" {
+			return errors.New("overlane.prepare: " + failure)
+		}
+		return err
+	}
+	if t.own != nil {
+		return t.own.Reopen(ctx)
+	}
+	options := t.Workspace
+	options.Dir, options.Project, options.RetryFor, options.Task = t.Worktree, t.w.Client.Project, serverPatience, t.Name
+	own, err := checkout.Open(ctx, options)
+	if err == nil {
+		t.own = own
+		t.holder.Store(new(*own))
+	}
+	return err
+}
+
+// leftovers are the uncommitted changes that are the agent's.
+func (t *supervision) leftovers(ctx context.Context) (git.Leftovers, error) {
+	left, err := t.own.Repo.Leftovers(ctx)
+	left.New = slices.DeleteFunc(left.New, t.isPlaced)
+	return left, err
+}
+
+func (t *supervision) isPlaced(name string) bool {
+	_, found := slices.BinarySearch(t.Placed, name)
+	return found
+}
+
+// remove clears away a task that has landed or changed nothing, unless somebody has worked there since.
+func (t *supervision) remove(ctx context.Context) (event, error) {
+	if exists(filepath.Join(t.Worktree, ".git")) {
+		if err := t.open(ctx); err != nil {
+			return nil, err
+		}
+		left, err := t.leftovers(ctx)
+		if changed := slices.Concat(left.Edited, left.New, left.Repositories); err != nil || len(changed) > 0 {
+			return removed{keptBecause: text.List(changed, 3) + " changed there, and is not committed"}, err
+		} else if t.own.Repo.Branch != t.Name {
+			return removed{keptBecause: "its branch is no longer checked out there"}, nil
+		}
+		if err := t.endClaims(ctx, "its task has ended"); err != nil {
+			return nil, err
+		}
+	}
+	tip, err := t.w.Repo.Tip(ctx, t.Name)
+	if err != nil || tip != "" && tip != t.Offered {
+		return removed{keptBecause: "the branch has moved since"}, err
+	}
+	if t.Pushed != "" {
+		if err := t.w.Repo.Publish(ctx, t.pushRemote(), t.Name, t.Pushed, ""); err != nil {
+			t.Warn(fmt.Sprintf("%s stays on %s: %v", t.Name, t.pushRemote(), err))
+		}
+		t.Pushed = ""
+	}
+	if err := t.discard(ctx, tip); err != nil {
+		return nil, err
+	}
+	if t.LandedIn == "" {
+		// Only a person may close it. Otherwise it leaves the queue when a checkout next sees that it is gone.
+		_, _ = t.w.Client.CloseBranch(ctx, t.Name)
+	}
+	return removed{}, nil
+}
+
+// discard removes the worktree, and the branch if it is still at a commit.
+func (t *supervision) discard(ctx context.Context, at api.Commit) error {
+	t.worktrees.Lock()
+	defer t.worktrees.Unlock()
+	if t.holder.Store(nil); t.own != nil {
+		t.own.ForgetWorktree()
+	}
+	if err := t.w.Repo.RemoveWorktree(ctx, t.Worktree, t.Name, at); err != nil {
+		return err
+	}
+	_ = os.Remove(filepath.Dir(t.Worktree)) // It stays while other tasks use it.
+	t.Worktree, t.Placed, t.own = "", nil, nil
+	return nil
+}
