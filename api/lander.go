@@ -48,6 +48,8 @@ type Finding struct {
 	Files   []string   `json:"files,omitempty"`
 	Pending bool       `json:"pending,omitempty" doc:"What it lacks will come by itself, as a check that is running does."`
 	Offered bool       `json:"offered,omitempty" doc:"It is offered on the forge, and so needs no claim."`
+	Pull    int        `json:"pull,omitempty" minimum:"0" maximum:"2147483647" doc:"The number of its open pull request."`
+	Closed  bool       `json:"closed,omitempty" doc:"Its pull request was closed, so only claims keep it open."`
 }
 
 // FindingList replaces the findings on some branches.

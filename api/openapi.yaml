@@ -1028,6 +1028,9 @@ components:
           type: string
         branch:
           $ref: "#/components/schemas/Side"
+        closed:
+          description: Its pull request was closed, so only claims keep it open.
+          type: boolean
         files:
           items:
             type: string
@@ -1038,6 +1041,12 @@ components:
         pending:
           description: What it lacks will come by itself, as a check that is running does.
           type: boolean
+        pull:
+          description: The number of its open pull request.
+          format: int64
+          maximum: 2147483647
+          minimum: 0
+          type: integer
         reason:
           type: string
         state:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/forge/hosts"
 	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/text"
 	"github.com/spf13/cobra"
@@ -41,7 +42,8 @@ With --watch and --json, each landing is one JSON object on a line of its own.
 Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or the base alone fails.`,
 		Example: `  overlane claim land --verify 'make test'
   overlane claim land --all --verify 'make test' --watch --jobs 4
-  overlane claim land --branch feat/tax --method squash --push`,
+  overlane claim land --branch feat/tax --method squash --push
+  overlane claim land --all --watch --forge github --verify-status test --jobs 4`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			view := a.landingView(options.Jobs)
@@ -64,7 +66,12 @@ Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or th
 	flags.BoolVar(&options.NoVerify, "no-verify", false, "run no verify command, even for a branch that has failed one")
 	countFlag(cmd, &options.Jobs, "jobs", "how many verify runs may go at once, at most 64 (default 1)")
 	flags.IntVar(&options.Retries, "retries", 0, "how often to repeat a failing run before anybody is blamed, at most 10")
-	cmd.MarkFlagsMutuallyExclusive("verify", "no-verify")
+	choiceFlag(cmd, &options.Forge, "forge", "land pull requests through the forge (default: git config overlane.forge)",
+		hosts.Kinds()...)
+	flags.BoolVar(&options.Forks, "forks", false, "also land a fork's pull request, once a writer has approved its head")
+	flags.StringArrayVar(&options.VerifyStatus, "verify-status", nil,
+		"have the forge's CI verify, and wait for the check of this `name` (repeatable)")
+	cmd.MarkFlagsMutuallyExclusive("verify", "no-verify", "verify-status")
 	cmd.MarkFlagsMutuallyExclusive("branch", "all")
 	cmd.MarkFlagsMutuallyExclusive("branch", "watch")
 	return cmd

@@ -74,6 +74,15 @@ func (f *Forge) Merge(ctx context.Context, m Merge) (MergeResult, error) {
 	return f.confirm(ctx, m, result), nil
 }
 
+// Settled says what has come of a Merge without asking for it. The outcome is NotYet while it is open.
+func (f *Forge) Settled(ctx context.Context, m Merge) (MergeResult, error) {
+	p, err := f.Pull(ctx, m.Number)
+	if result, settled := settle(p, m); err == nil && settled {
+		return result, nil
+	}
+	return MergeResult{Outcome: NotYet}, err
+}
+
 // confirm holds the forge's answer against the pull request, since its state is surer than the answer's wording.
 func (f *Forge) confirm(ctx context.Context, m Merge, answer MergeResult) MergeResult {
 	p, err := f.Pull(ctx, m.Number)

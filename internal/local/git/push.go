@@ -34,7 +34,7 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, from, to api.Com
 	} else if out.stderr += out.stdout; pushErr == nil && out.status != 0 {
 		pushErr = out.failure(args)
 	}
-	tip, err := r.remoteTip(ctx, remote, branch, from, to)
+	tip, err := r.RemoteTip(ctx, remote, branch, from, to)
 	if err != nil {
 		return errors.Join(pushErr, fmt.Errorf("it is unknown whether %s has it: %w", remote, err))
 	}
@@ -56,8 +56,8 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, from, to api.Com
 	return pushErr
 }
 
-// remoteTip asks a remote where a branch is, and fetches it unless that is one of the commits known.
-func (r *Repo) remoteTip(ctx context.Context, remote, branch string, known ...api.Commit) (api.Commit, error) {
+// RemoteTip asks a remote where a branch is, and fetches it unless that is one of the commits known.
+func (r *Repo) RemoteTip(ctx context.Context, remote, branch string, known ...api.Commit) (api.Commit, error) {
 	ctx, cancel := context.WithTimeout(ctx, PushTimeout)
 	defer cancel()
 	git := fetcher{r.unprompted(), remote}

@@ -90,10 +90,6 @@ func (l *lander) recordFindings(ctx context.Context, steps queue.Steps) error {
 
 // sendFindings sends those that would change an entry. built is nil before anything has been built on this survey.
 func (l *lander) sendFindings(ctx context.Context, built map[string]api.Finding) error {
-	offers := map[api.Side]api.Finding{}
-	for _, offer := range l.offers {
-		offers[offer.Branch] = offer
-	}
 	list := api.FindingList{Post: l.post}
 	for _, e := range l.queue.Entries {
 		side := api.Side{Ref: e.Branch, Commit: e.Head}
@@ -101,13 +97,14 @@ func (l *lander) sendFindings(ctx context.Context, built map[string]api.Finding)
 		if e.Head == "" || !l.picks(e.Branch) {
 			continue
 		}
-		found, offer := api.Finding{Branch: side, State: api.EntryQueued}, offers[side]
+		found, offer := api.Finding{Branch: side, State: api.EntryQueued}, l.forgeFinding(side)
 		stop, stopped := l.obstacles[e.Branch]
 		switch {
 		case b != nil && b.Fate == branch.Open && !b.Partial && b.Commit != e.Head && e.Offered != nil:
 			// Of a holder's head and a pushed one, this tells the server which one a lander has.
-			found.Branch = b.Side
-		case offer.State != "" && offer.State != api.EntryQueued:
+			offer = l.forgeFinding(b.Side)
+			found = offer
+		case offer.State != api.EntryQueued:
 			found = offer
 		case stopped:
 			found = stop.Finding
@@ -117,7 +114,8 @@ func (l *lander) sendFindings(ctx context.Context, built map[string]api.Finding)
 			// It stands until a build says otherwise, or the base moves.
 			found = *was
 		}
-		found.Offered, found.Reason = offer.Offered, text.Escape(found.Reason)
+		found.Offered, found.Pull = offer.Offered, offer.Pull
+		found.Reason = fmt.Sprintf("%.1000s", text.Escape(found.Reason))
 		found.Files = found.Files[:min(len(found.Files), api.MaxFilesPerCheck)]
 		if !reflect.DeepEqual(found, *was) && (found.Branch == side || built == nil) {
 			list.Findings = append(list.Findings, found)
@@ -130,7 +128,7 @@ func (l *lander) sendFindings(ctx context.Context, built map[string]api.Finding)
 	if err != nil {
 		return err
 	}
-	l.takeQueue(ctx, q)
+	l.takeQueue(q)
 	var refused []api.Side
 	for _, found := range list.Findings {
 		if found.State == api.EntryConflict {

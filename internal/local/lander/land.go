@@ -18,7 +18,7 @@ import (
 
 // Land takes a turn at a base's queue: it lands the branch that the options name, or all those that are offered now.
 func Land(ctx context.Context, w *checkout.Workspace, o Options) (api.LandResult, error) {
-	if err := o.check(w); err != nil {
+	if err := o.settle(w); err != nil {
 		return api.LandResult{}, err
 	}
 	if op := w.Repo.Stopped(ctx); op.Command != "" && !o.All && o.Branch == "" {
@@ -45,7 +45,7 @@ func Land(ctx context.Context, w *checkout.Workspace, o Options) (api.LandResult
 // each whatever has landed or been refused since the last call, or the error that holds it up. It returns early only
 // on an error that waiting cannot mend.
 func Watch(ctx context.Context, w *checkout.Workspace, o Options, each func(api.LandResult, error)) error {
-	if err := o.check(w); err != nil {
+	if err := o.settle(w); err != nil {
 		return err
 	}
 	o.All = true
@@ -95,7 +95,7 @@ func baseView(look *facts.Look, verb api.Verb) (mergecheck.View, error) {
 }
 
 func (o Options) checkLanding(look *facts.Look, base mergecheck.Branch) error {
-	local, moves := look.Local[base.Ref], !o.Push && o.Host == nil
+	local, moves := look.Local[base.Ref], !o.Push && o.Forge == ""
 	switch {
 	case !o.All && look.Asked.Branch == facts.CheckedOut:
 		return api.Fail(api.CodeInvalid, "HEAD is detached, so name the branch with --branch")

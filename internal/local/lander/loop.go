@@ -10,7 +10,9 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/facts"
+	"github.com/overlane/overlane/internal/local/forge"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/pulls"
 	"github.com/overlane/overlane/internal/local/runner"
 	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
@@ -41,6 +43,9 @@ type lander struct {
 	blamed map[string]bool
 	redone int
 
+	forge      *forge.Forge
+	forgeToken string
+
 	term
 }
 
@@ -51,6 +56,9 @@ type term struct {
 	lease    *lease
 	post     api.Post
 	verifier runner.Runner
+	// desk is nil without a forge. toShow wakes whoever keeps its pull requests up to date.
+	desk   *pulls.Desk
+	toShow chan func(branch string) bool
 	survey
 
 	flights  map[api.Commit]context.CancelCauseFunc
@@ -88,7 +96,9 @@ func (l *lander) serve(ctx context.Context) error {
 		l.setUp = now
 		l.forget()
 	}
-	l.verifier = l.runner(l.w, l.setUp.command)
+	if err := l.connect(ctx); err != nil {
+		return err
+	}
 	l.lease = newLease(l.w.Client, l.w.Repo, api.LeadRequest{
 		Post: api.Post{Base: l.base.Ref}, Watching: l.watching(), Jobs: max(1, l.Jobs), Method: l.Method,
 		Command: l.setUp.command, Named: l.named(),
@@ -110,6 +120,9 @@ func (l *lander) serve(ctx context.Context) error {
 	keeping, stopKeeping := context.WithCancel(ctx)
 	var keeper sync.WaitGroup
 	keeper.Go(func() { l.lease.keep(keeping, news) })
+	if l.desk != nil {
+		keeper.Go(func() { keepShowing(keeping, l.desk, l.toShow, l.Progress) })
+	}
 	defer keeper.Wait()
 	defer stopKeeping()
 	defer l.stopAll()
@@ -119,7 +132,7 @@ func (l *lander) serve(ctx context.Context) error {
 // forget starts from nothing but what the server and git say.
 func (l *lander) forget() {
 	l.train = queue.NewTrain(queue.Policy{
-		Jobs: l.Jobs, Retries: l.Retries, Unverified: l.setUp.command == "", OneByOne: l.Host != nil,
+		Jobs: l.Jobs, Retries: l.Retries, Unverified: l.setUp.command == "", OneByOne: l.Forge != "",
 	})
 	l.verdicts, l.conflicts, l.blamed = map[api.Commit]verdict{}, map[link]conflict{}, map[string]bool{}
 }
@@ -142,10 +155,12 @@ func (l *lander) lead(ctx context.Context, news <-chan struct{}) error {
 		case err != nil:
 			return err
 		case idle && !l.watching():
+			l.showNow(ctx)
 			return l.conclude(ctx)
 		case !lead.Leading || (lead.Yield || l.strayRun && l.fault == nil) && len(l.flights) == 0:
 			return errTermOver
 		}
+		l.showSoon()
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -169,7 +184,7 @@ func (l *lander) cope(ctx context.Context, err error, idle bool) error {
 			l.unblock()
 		}
 		return l.sayBlocked(ctx)
-	case errors.Is(err, ErrNotYet):
+	case errors.Is(err, pulls.ErrNotNow):
 		l.resumeAt, l.fresh = time.Now().Add(time.Second), false
 		return nil
 	case failure != nil && failure.Cause.Code == api.CodeNotLeading:
@@ -257,10 +272,10 @@ func (l *lander) land(ctx context.Context, c queue.Candidate) (err error) {
 		l.look.Report.Verifications = append(l.look.Report.Verifications, l.verifications(c, c.Heads(), passed)...)
 	}
 	var warnings []string
-	if l.Host == nil {
+	if l.desk == nil {
 		end.Commit = c.Commit()
 		warnings, err = l.builder.Publish(ctx, c, l.Push)
-	} else if end.Commit, err = l.Host.Land(ctx, l.builder, c, passed.run.ID); err == nil {
+	} else if end.Commit, warnings, err = l.merge(ctx, c, passed.run.ID); err == nil {
 		l.builder.NoteLanded(ctx, c, end.Commit)
 	}
 	// The base may have moved, so the rest is done also after a signal.
@@ -325,7 +340,7 @@ func (l *lander) noteBaseFailure(ctx context.Context) error {
 }
 
 func (l *lander) question() facts.Question {
-	q := facts.Question{Ref: l.Branch, Base: l.Base, Fetch: l.Fetch || l.Push || l.Host != nil}
+	q := facts.Question{Ref: l.Branch, Base: l.Base, Fetch: l.Fetch || l.Push || l.Forge != ""}
 	if l.All {
 		q.Ref = ""
 	} else if q.Ref == "" {

@@ -4,8 +4,6 @@ package lander
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,7 +14,6 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/runner"
-	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -43,28 +40,14 @@ type Options struct {
 	Push          bool
 	Fetch         bool
 
-	// Runner, if set, takes the place of Verify. Host, if set, lands in place of git.
-	Runner runner.Runner
-	Host   Host
+	// Forge merges pull requests in place of git. It defaults to git config overlane.forge, and the rest need it.
+	Forge api.Provider
+	Forks bool
+	// VerifyStatus names the checks of the team's CI that take the place of Verify.
+	VerifyStatus []string
 
 	Progress Progress
 }
-
-// Host is somebody who has a say in what is offered, and who moves the base, such as a forge. It takes one unit at a
-// time, so each gets a passing run of its own.
-type Host interface {
-	// Offers is called before each look at git, and at least every few seconds. It returns what the host says of
-	// branches at their heads: that they are offered there, or what they lack.
-	Offers(ctx context.Context, base string) ([]api.Finding, error)
-	// Land puts a candidate that has passed into the base, and returns the base's commit, which the repository has to
-	// have. It returns git.ErrMoved if the base is no longer the candidate's, and ErrNotYet to be asked again soon.
-	Land(ctx context.Context, b *Builder, c queue.Candidate, run api.RunID) (api.Commit, error)
-	// Show is given the base's open entries whenever the lander has read them.
-	Show(ctx context.Context, q api.Queue)
-}
-
-// ErrNotYet is a Host's answer when it cannot land a candidate now, and nothing is wrong.
-var ErrNotYet = errors.New("not yet")
 
 // Progress is told how a landing goes. Any of its functions may be nil, and they may be called side by side.
 type Progress struct {
@@ -93,16 +76,13 @@ func (o Options) command(w *checkout.Workspace) string {
 	switch {
 	case o.NoVerify:
 		return ""
-	case o.Runner != nil:
-		return o.Runner.Command()
+	case len(o.VerifyStatus) > 0:
+		return (&runner.CI{Statuses: o.VerifyStatus}).Command()
 	}
 	return cmp.Or(o.Verify, strings.TrimSpace(w.Repo.Setting(checks.VerifySetting)))
 }
 
-func (o Options) runner(w *checkout.Workspace, command string) runner.Runner {
-	if o.Runner != nil {
-		return o.Runner
-	}
+func (o Options) runner(w *checkout.Workspace, command string) *runner.Local {
 	return &runner.Local{Repo: w.Repo, Home: w.Home, Verify: command, Timeout: o.Timeout, Secrets: []string{w.Client.Token}}
 }
 

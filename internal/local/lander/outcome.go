@@ -223,7 +223,7 @@ func (l *lander) conclude(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.takeQueue(ctx, q)
+	l.takeQueue(q)
 	landed := map[string]bool{}
 	for _, name := range l.landedNames() {
 		landed[name] = true

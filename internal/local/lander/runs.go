@@ -80,6 +80,7 @@ func (l *lander) start(ctx context.Context, c queue.Candidate) error {
 	l.flights[c.Commit()] = stop
 	log := &runLog{client: l.w.Client, id: run.ID, lander: l.post.Lander}
 	job, verifier, ended, progress := jobFor(run.ID, l.base.Ref, c), l.verifier, l.ended, l.Progress
+	job.Untrusted = job.Untrusted || l.desk != nil && l.desk.FromFork(c.Heads())
 	l.flying.Go(func() {
 		shown, announce := progress.verifying(run)
 		finish := log.stream(ctx)

@@ -27,7 +27,6 @@ type survey struct {
 	// units has what the train was offered, and obstacles why a branch was not.
 	units     []queue.Unit
 	obstacles map[string]obstacle
-	offers    []api.Finding
 
 	// current says that nothing is known to have changed since, and fresh that the lander has not waited since.
 	current, fresh bool
@@ -63,10 +62,8 @@ func (l *lander) openLook(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if l.Host != nil && l.setUp.base != "" {
-		if l.offers, err = l.Host.Offers(ctx, l.setUp.base); err != nil {
-			return err
-		}
+	if _, err := l.surveyForge(ctx); err != nil {
+		return err
 	}
 	look, err := facts.Gather(ctx, l.w, l.question())
 	if err != nil {
@@ -85,10 +82,14 @@ func (l *lander) openLook(ctx context.Context) (err error) {
 	} else if !l.builder.Follow(look) {
 		l.forgetBuilds()
 	}
-	if l.Push {
+	if l.Push || l.Forge != "" {
 		if err := l.builder.StartFromRemote(ctx); err != nil {
 			return err
 		}
+	}
+	if name := l.builder.Start.Ref; l.Forge != "" && l.builder.Start.Commit != look.Tracking[name] {
+		return api.Fail(api.CodeFailed, "this clone's %s has landings that the forge's lacks; move them to a branch", name).
+			Run("git log", look.Remote+"/"+name+".."+name)
 	}
 	if !l.All && !l.watching() {
 		// It stays the branch that was checked out when the command began.
@@ -116,7 +117,7 @@ func (l *lander) named() api.Side {
 // takeSurvey tells the train what is on offer now.
 func (l *lander) takeSurvey(ctx context.Context) error {
 	was := l.base
-	if !l.fresh || l.Host != nil && l.entries == nil {
+	if !l.fresh || l.desk != nil && l.entries == nil {
 		if err := l.openLook(ctx); err != nil {
 			return err
 		}
@@ -146,7 +147,7 @@ func (l *lander) takeSurvey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.takeQueue(ctx, q)
+	l.takeQueue(q)
 	l.findObstacles(q)
 	if err := l.sendFindings(ctx, nil); err != nil {
 		return err
@@ -157,13 +158,10 @@ func (l *lander) takeSurvey(ctx context.Context) error {
 	return nil
 }
 
-func (l *lander) takeQueue(ctx context.Context, q api.Queue) {
+func (l *lander) takeQueue(q api.Queue) {
 	l.queue, l.entries = q, map[string]api.Entry{}
 	for _, e := range q.Entries {
 		l.entries[e.Branch] = e
-	}
-	if l.Host != nil {
-		l.Host.Show(ctx, q)
 	}
 }
 
@@ -190,7 +188,7 @@ func (l *lander) checkServer(ctx context.Context) error {
 		return err
 	}
 	if l.current = l.bearing(q) == l.fromServer; l.current {
-		l.takeQueue(ctx, q)
+		l.takeQueue(q)
 	}
 	return nil
 }
@@ -228,8 +226,9 @@ func (l *lander) checkGit(ctx context.Context) error {
 			return err
 		}
 	}
-	l.current = !changed && !l.retryFailedMerges() && (l.Host == nil || l.polls%5 != 0)
-	return nil
+	onTheForge, err := l.surveyForge(ctx)
+	l.current = !changed && !l.retryFailedMerges() && !onTheForge
+	return err
 }
 
 // findObstacles notes what keeps each branch from being built, which the server cannot see.
@@ -277,6 +276,7 @@ func (l *lander) offer() {
 		e := l.entries[b.Ref]
 		_, stopped := l.obstacles[b.Ref]
 		return e.Cleared && e.Head == b.Commit && !stopped && l.picks(b.Ref) && hasWork(b) &&
+			l.forgeFinding(b.Side).State == api.EntryQueued &&
 			(l.watching() || slices.Contains(l.wanted, b.Ref))
 	}
 	l.units = nil

@@ -102,14 +102,19 @@ func (r *Replayer) pick(ctx context.Context, onto api.Commit, source *branch.Com
 func (r *Replayer) Squash(
 	ctx context.Context, onto api.Commit, tree string, sources []api.Commit, trailers ...string,
 ) (api.Commit, error) {
+	authored := r.Squashed(sources, trailers...)
+	return r.Commit(ctx, git.NewCommit{Tree: tree, Parents: []api.Commit{onto}, Authored: authored}, sources...)
+}
+
+// Squashed returns the author and the message of a squash.
+func (r *Replayer) Squashed(sources []api.Commit, trailers ...string) git.Authored {
 	var authored []git.Authored
 	for _, id := range sources {
 		if len(r.look.History.Commit(id).Parents) == 1 || len(sources) == 1 {
 			authored = append(authored, r.look.History.Authored(id))
 		}
 	}
-	return r.Commit(ctx,
-		git.NewCommit{Tree: tree, Parents: []api.Commit{onto}, Authored: squashed(authored, trailers)}, sources...)
+	return squashed(authored, trailers)
 }
 
 // Commit makes a commit that holds the work of some others, or of none if it only joins its parents.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -122,6 +124,9 @@ func checkFindings(findings []api.Finding) error {
 // Find records what the lander found at some heads, and returns the base's open entries as they then are.
 func (s Queue) Find(ctx context.Context, a Access, list api.FindingList) (api.Queue, error) {
 	record := func(t *transaction, _ queue.Base) (api.Queue, error) {
+		if err := t.notePulls(a.Actor(), list.Findings); err != nil {
+			return api.Queue{}, err
+		}
 		facts, err := t.queueFacts(nil, list.Base)
 		if err != nil {
 			return api.Queue{}, err
@@ -146,6 +151,28 @@ func (s Queue) Find(ctx context.Context, a Access, list api.FindingList) (api.Qu
 		return narrow(facts, api.QueueFilter{Base: list.Base, Open: true}), t.tx.SaveQueueRecords(t.ctx, changed)
 	}
 	return asLeader(ctx, s, a, list.Post, checkFindings(list.Findings), record)
+}
+
+// notePulls does for a lander's news of pull requests what a webhook would.
+func (t *transaction) notePulls(by api.Actor, findings []api.Finding) error {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f api.Finding) bool { return f.Pull == 0 && !f.Closed })
+	if len(findings) == 0 {
+		return nil
+	}
+	var names []string
+	for _, found := range findings {
+		names = append(names, found.Branch.Ref)
+	}
+	return t.editBranches(by, names, func(e *branchEdits) {
+		for _, found := range findings {
+			if name := found.Branch.Ref; !found.Closed {
+				e.edit(name, func(r *branch.Record) { r.Pull = found.Pull })
+			} else if len(e.claimsOn(name)) == 0 {
+				e.logged(name, api.EventClosed, "the pull request of "+name+" was closed",
+					func(r *branch.Record) { r.OpenedAt, r.Target = time.Time{}, "" })
+			}
+		}
+	})
 }
 
 // Permit says whether some heads may land now. It settles the race with a hold, a close and a new claim.
