@@ -184,6 +184,14 @@ func TestWhoseEachCommitIsAndWhatASyncMakesOfIt(t *testing.T) {
 			situation{history: "b1:root a1:b1 b2:a1 x:root", local: tips{"main": "x", "a": "a1", "b": "b2"}, branches: []api.Branch{done("b", "b1"), done("a", "a1")}},
 			"b1 b2", "", "a", "x b1 a1 b2",
 		},
+		"also when a sync by merging has copied the first": {
+			situation{
+				history: "b1:root a1:b1 b2:a1 x:root b1':x a1':b1' leave:a1',a1 m:b2,leave y:x",
+				before:  []tips{{"main": "root", "a": "a1", "b": "b2"}, {"main": "x", "a": "a1'", "b": "b2"}},
+				local:   tips{"main": "y", "a": "a1'", "b": "m"}, branches: []api.Branch{done("b", "b1"), done("a", "a1")},
+			},
+			"b1' b2", "", "a", "y b1' a1' b2",
+		},
 		"own work does not go with what was given up": {
 			situation{history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "b": "b2"}, branches: []api.Branch{done("b", "b1")}, former: givenUp},
 			"b1 b2", "a1", "", "root b1 b2",

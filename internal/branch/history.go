@@ -160,15 +160,14 @@ func (h History) span(tip api.Commit, taken map[api.Commit]bool, hasWork func(*C
 	return Span{tip, slices.DeleteFunc(slices.Compact(behind), func(id api.Commit) bool { return above[id] })}, true
 }
 
-// Spans covers some of a history's commits, given in its order, with as few spans as it can.
+// Spans covers some of a history's commits, given in the order in which they apply, with as few spans as it can.
 func (s *State) Spans(h History, commits []api.Commit) (spans []Span) {
 	for len(commits) > 0 {
-		taken := setOf(commits)
-		for _, tip := range slices.Backward(commits) {
-			if span, ok := h.span(tip, taken, s.hasWork); ok {
-				covered := h.upTo(tip)
-				spans = append(spans, span)
-				commits = slices.DeleteFunc(slices.Clone(commits), func(id api.Commit) bool { return covered[id] })
+		for n := len(commits); n > 0; n-- {
+			tip := commits[n-1]
+			span, ok := h.span(tip, setOf(commits[:n]), s.hasWork)
+			if below := h.upTo(tip); ok && !slices.ContainsFunc(commits[:n], func(id api.Commit) bool { return !below[id] }) {
+				spans, commits = append(spans, span), commits[n:]
 				break
 			}
 		}

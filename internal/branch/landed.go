@@ -64,15 +64,20 @@ func (s *State) LandBranch(b *Branch, in api.Commit, movedOn bool) {
 	}
 }
 
-// unlanded lists the commits of a history that have their effect in it, and are not in the branch's base.
+// unlanded lists the commits of a history that have their effect in it, and are not in the branch's base. They come
+// in the order in which they apply: one that a sync by merging brought in stands where the one that it replaced did.
 func (s *State) unlanded(b *Branch, h History) (commits []api.Commit) {
-	for _, c := range h.Commits {
-		change := s.changeOf(c.ID)
-		if change != nil && !h.void[c.ID] && s.landedIn(b, c.ID) == "" &&
-			(!s.marks[c.ID].WasBase || change.Branch == b.Ref) {
-			commits = append(commits, c.ID)
+	replaced, place := map[*api.Change]int{}, map[api.Commit]int{}
+	for i, c := range h.Commits {
+		switch change := s.changeOf(c.ID); {
+		case change == nil:
+		case h.void[c.ID]:
+			replaced[change] = cmp.Or(replaced[change], i+1)
+		case s.landedIn(b, c.ID) == "" && (!s.marks[c.ID].WasBase || change.Branch == b.Ref):
+			commits, place[c.ID] = append(commits, c.ID), cmp.Or(replaced[change], i+1)
 		}
 	}
+	slices.SortStableFunc(commits, func(x, y api.Commit) int { return place[x] - place[y] })
 	return commits
 }
 

@@ -43,14 +43,14 @@ func (s *State) Together(p mergecheck.Pair) (base api.Commit, first, then []Span
 	if a == nil || b == nil || a.Base != b.Base || len(a.Held)+len(a.Old)+len(b.Held)+len(b.Old) == 0 {
 		return "", nil, nil, false
 	}
-	added := slices.DeleteFunc(b.Alive(), func(id api.Commit) bool { return !s.Lacks(a, id) })
-	return s.BaseTip(b.Base), s.Spans(a.History, a.Alive()), s.Spans(b.History, added), true
+	added := slices.DeleteFunc(s.alive(b), func(id api.Commit) bool { return !s.Lacks(a, id) })
+	return s.BaseTip(b.Base), s.Spans(a.History, s.alive(a)), s.Spans(b.History, added), true
 }
 
-// Alive lists the commits of a branch that are still to land, its own and those of others.
-func (b *Branch) Alive() []api.Commit {
+// alive lists the commits of a branch that are still to land, its own and those of others.
+func (s *State) alive(b *Branch) []api.Commit {
 	alive := setOf(slices.Concat(b.Own, b.Held))
-	return slices.DeleteFunc(idsOf(b.Commits), func(id api.Commit) bool { return !alive[id] })
+	return slices.DeleteFunc(s.unlanded(b, b.History), func(id api.Commit) bool { return !alive[id] })
 }
 
 // DropHarmlessStaleness lets the subject keep commits that have landed in another form, if a plain merge, such as
@@ -62,7 +62,7 @@ func (s *State) DropHarmlessStaleness() {
 	}
 	base := s.BaseTip(b.Base)
 	if plain := s.Repo.Apply(base, []Span{{b.Commit, b.Forks}}); plain != "" &&
-		plain == s.Repo.Apply(base, s.Spans(b.History, b.Alive())) {
+		plain == s.Repo.Apply(base, s.Spans(b.History, s.alive(b))) {
 		b.Stale = ""
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// Work sorts the commits that have their effect in a branch. Each list is in the order of its History.
+// Work sorts the commits that have their effect in a branch. Each list has the oldest first.
 type Work struct {
 	// Own is its unlanded work, and Held that of other open branches as they have it now.
 	Own, Held []api.Commit

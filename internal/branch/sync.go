@@ -144,7 +144,7 @@ func (s *State) PlanSync(me *Branch, further []Want) (plan SyncPlan) {
 		plan.BroughtIn = append(plan.BroughtIn, api.Side{Ref: b.Ref, Commit: b.Own[counts[b]-1]})
 	}
 	// What it holds of a branch that is out of sight stays with its own commits.
-	for _, id := range me.Alive() {
+	for _, id := range s.alive(me) {
 		add(me, id)
 	}
 	if slot := slices.IndexFunc(me.Own, func(id api.Commit) bool { return s.Repo.Commit(id).isMerge() }); slot >= 0 {
