@@ -121,9 +121,10 @@ func TestRealWorkTakesThreeTasksToLanded(t *testing.T) {
 			fails.replace("long.txt", "line 18.", "broken")
 			fails.shell("git commit -qam Try")
 			w.awaitQueuedClaim("waits")
-			main.Commit(gittest.Files{
+			main.Write(gittest.Files{
 				"long.txt": strings.NewReplacer("line 2.", "first", "line 10.", "theirs").Replace(numbered()),
 			})
+			main.Git("commit", "-qam", "Theirs")
 			holder.ok("claim", "release")
 			w.rest(clashes, "clashes", "has stopped at a conflict")
 			w.rest(fails, "fails", "the end of its output")

@@ -211,6 +211,9 @@ func (codex) Judge(exit Exit) (o Outcome) {
 	switch {
 	case last.Type == "turn.failed":
 		return o.afterError(wordsOfOutage.MatchString(last.Error.Message), last.Error.Message)
+	case last.Type != "turn.completed" && o.Conversation != "" && exit.Code == 1:
+		// That is how it answers SIGINT.
+		return o.cutShort(Exit{Code: -1})
 	case last.Type != "turn.completed" || exit.Code != 0:
 		return o.cutShort(exit)
 	}
