@@ -75,7 +75,7 @@ func (w realWorkshop) agentOf(s *supervisor, task string) *agent {
 	if a.opening = a.listen(); a.asked.answer == nil {
 		w.t.Fatal("overlane work has ended before", task, "was at work")
 	}
-	a.Repo = w.at(w.Git("for-each-ref", "--format=%(worktreepath)", "refs/heads/"+task))
+	a.Repo = w.At(w.Git("for-each-ref", "--format=%(worktreepath)", "refs/heads/"+task))
 	return a
 }
 

@@ -189,9 +189,3 @@ func (w workshop) noProcessIsLeft() {
 		return true
 	})
 }
-
-func (w workshop) at(worktree string) *gittest.Repo {
-	repo := *w.Repo
-	repo.Dir = worktree
-	return &repo
-}

@@ -151,7 +151,7 @@ func TestWorkLeavesToAPersonWhatIsTheirs(t *testing.T) {
 	mentions(t, w.start(approved).ends(6, "approved waiting 1")[0].Next, "queue approve")
 	equal(t, "the base", w.inBase(2, 10), "line 2., line 10.")
 
-	kept := w.at(worktree)
+	kept := w.At(worktree)
 	kept.Write(gittest.Files{"notes": "mine\n"})
 	w.ok("queue", "resume", "--branch", "held")
 	w.ok("queue", "approve", "--branch", "held")

@@ -73,7 +73,7 @@ func newNight(t *testing.T) *night {
 		t.Log("no disk is filled, since mounting one takes root")
 	}
 	n.binary = filepath.Join(t.TempDir(), "overlane")
-	runTool(t, "go", "build", "-o", n.binary, "../../cmd/overlane")
+	must(exec.Command("go", "build", "-o", n.binary, "../../cmd/overlane").Output())(t)
 	n.db.start(t)
 	n.startServer()
 	n.server.newProject(t, "night")
@@ -131,7 +131,7 @@ func (n *night) startServer() {
 func (n *night) program(name string, args ...string) *program {
 	dir := filepath.Join(n.disk, name)
 	n.origin.Git("clone", "--quiet", "--no-local", ".", dir)
-	p := &program{in: n.origin.In(dir), args: args, log: filepath.Join(n.desk, name+".log")}
+	p := &program{in: n.origin.At(dir), args: args, log: filepath.Join(n.desk, name+".log")}
 	n.start(p)
 	n.Cleanup(func() {
 		if p.kill(); n.Failed() {

@@ -143,6 +143,9 @@ func (r *Repo) Worktree(branch string) *Repo {
 	return linked
 }
 
+// At returns the repository in any other directory.
+func (r *Repo) At(dir string) *Repo { return &Repo{dir, r.t} }
+
 // In returns the same repository, or a submodule, as seen from a directory inside it.
 func (r *Repo) In(dir string) *Repo {
 	return &Repo{r.Path(dir), r.t}
