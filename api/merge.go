@@ -100,6 +100,10 @@ type Readiness struct {
 	Warnings  []string `json:"warnings"`
 	Next      string   `json:"next"`
 	Action    *Action  `json:"action,omitempty"`
+
+	State EntryState `json:"state,omitempty" enum:"working,unfinished,held,review,waiting,queued,verifying,conflict,failed,landed" doc:"That of its entry in the merge queue, if it has one at this head."`
+	Entry *Entry     `json:"entry,omitempty"`
+	Queue *BaseQueue `json:"queue,omitempty" doc:"Its base and that base's lander."`
 }
 
 // Blocked is a branch that cannot land as it is.

@@ -88,7 +88,7 @@ func (m mcpClient) call(tool string, arguments object) toolReply {
 func (m mcpClient) offers(want string) {
 	m.t.Helper()
 	list := m.send(object{})
-	if len(list) > 6000 {
+	if len(list) > 7200 {
 		m.t.Errorf("tools/list is %d bytes", len(list))
 	}
 	var names []string

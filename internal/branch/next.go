@@ -42,7 +42,7 @@ func Judge(q mergecheck.Question, view mergecheck.View, evidence mergecheck.Evid
 
 // Waits reports whether an action only waits for somebody else.
 func Waits(a *api.Action) bool {
-	return a != nil && a.Verb == api.DoReadiness && slices.Contains(a.Words, "--wait")
+	return a != nil && (a.Verb == api.DoQueueWait || a.Verb == api.DoReadiness && slices.Contains(a.Words, "--wait"))
 }
 
 // Wait is the action that returns when the verdict has changed.

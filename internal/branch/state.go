@@ -283,7 +283,9 @@ func listed(known api.Branches) []api.Branch {
 func fromRecord(r api.Branch, head api.Commit) *Branch {
 	b := &Branch{Record: r}
 	b.Side, b.Claims, b.Queued, b.Withdrawn = api.Side{Ref: r.Name, Commit: head}, r.Claims, r.Queued, r.Withdrawn
-	if v := r.Verification; v != nil && !v.Passed && v.Branch.Commit == head {
+	if v := r.Verification; v != nil && !v.Passed && v.Branch.Commit == head &&
+		// A child that did not mend its failed parent has not failed itself.
+		!slices.ContainsFunc(v.Parents, func(p api.Side) bool { return !slices.Contains(r.Stack.With, p.Ref) }) {
 		b.Failed = v
 	}
 	return b

@@ -131,6 +131,9 @@ func (j *judgement) judgePair(pair Pair) {
 				j.Branch.Ref, parent, other.Ref, j.whoMoves(j.view.InOrder(Pair{other, above.Side})))
 		} else {
 			message += "; " + j.whoMoves(pair)
+			if peer, open := j.view.Find(other.Ref); open && peer.Progress() == Unclaimed {
+				j.warn("the lander does not wait for %s, which was only opened", other.Ref)
+			}
 		}
 	}
 	if j.blocks(pair, finding.Result == api.ResultConflict) {
@@ -174,8 +177,8 @@ func (j *judgement) judgeStack() {
 		_, conflicts := j.conflict(Pair{j.view.Base.Side, parent.Side})
 		waiting := slices.ContainsFunc(j.Reasons, func(r api.Reason) bool { return r.Code == api.ReasonParent })
 		if parent.Failed != nil {
-			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which failed verify",
-				j.Branch.Ref, name)
+			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which failed verify; "+
+				"they land together if %[1]s mends it", j.Branch.Ref, name)
 		} else if conflicts && j.subject.Stale != "" && !waiting {
 			j.refuse(api.Reason{Code: api.ReasonParent, With: name}, "%s is stacked on %s, which has to sync first",
 				j.Branch.Ref, name)

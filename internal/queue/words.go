@@ -68,8 +68,7 @@ func Trouble(b api.BaseQueue, now time.Time) string {
 		return fmt.Sprintf("the lander is blocked, which %s can mend on %s: %s", b.Lander.Principal, b.Lander.Host,
 			b.Lander.Blocked)
 	case b.Base.State == api.BaseFailing:
-		return fmt.Sprintf("%s fails verify by itself (run %d), so only a branch that mends it lands", b.Base.Ref,
-			b.Base.Run)
+		return describeFailingBase(b.Base)
 	case b.Lander == nil:
 		return "no lander is alive; a person starts one with overlane claim land --watch"
 	}

@@ -14,9 +14,11 @@ import (
 
 // caller finds out what the advice depends on, and adds to the view's warnings what it notices on the way.
 // It also returns the claims that stand for the subject's work.
-func (g *Checker) caller(ctx context.Context, view *mergecheck.View) (c branch.Caller, claims []api.Claim, err error) {
+func (g *Checker) caller(
+	ctx context.Context, view *mergecheck.View, base api.BaseQueue,
+) (c branch.Caller, claims []api.Claim, err error) {
 	w, detached := g.Workspace, g.Asked.Branch == branch.Detached
-	asker := branch.Asker{Agent: w.Client.Agent, Peers: g.Peers, Landers: Landers(ctx, w, g.BaseName())}
+	asker := branch.Asker{Agent: w.Client.Agent, Peers: g.Peers, Landers: Landers(w, base)}
 	_, asker.Stopped = facts.StoppedSync(w.Repo, w.Repo.Stopped(ctx))
 	var list api.ClaimList
 	if !detached {
@@ -49,8 +51,9 @@ func (g *Checker) caller(ctx context.Context, view *mergecheck.View) (c branch.C
 // VerifySetting is git's own, and never a committed file's: a clone must not choose what runs.
 const VerifySetting = "overlane.verify"
 
-// Landers says how work gets landed on a base. If the server cannot say, nobody is taken to be watching.
-func Landers(ctx context.Context, w *checkout.Workspace, base string) branch.Landers {
-	q, _ := w.Client.Queue(ctx, api.QueueFilter{Base: base, Open: true})
-	return branch.Landers{Watching: q.Lander != nil && q.Lander.Watching, HasVerify: w.Repo.Setting(VerifySetting) != ""}
+// Landers says how work gets landed on a base.
+func Landers(w *checkout.Workspace, base api.BaseQueue) branch.Landers {
+	return branch.Landers{
+		Watching: base.Lander != nil && base.Lander.Watching, HasVerify: w.Repo.Setting(VerifySetting) != "",
+	}
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/entries"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/queue"
 )
 
 // ReadinessRequest names a claim or a branch; with neither, it is what is checked out.
@@ -48,7 +50,8 @@ func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (
 func AwaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit time.Duration) error {
 	bears := []api.EventKind{
 		api.EventDone, api.EventReleased, api.EventBroken, api.EventExpired, api.EventMoved, api.EventLanded,
-		api.EventUnlanded, api.EventClosed, api.EventVerified, api.EventVoided, api.EventPolicy,
+		api.EventUnlanded, api.EventClosed, api.EventVerified, api.EventVoided, api.EventPolicy, api.EventHeld,
+		api.EventResumed, api.EventApproved, api.EventRejected,
 	}
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		wait := api.Duration(max(time.Millisecond, time.Until(deadline).Round(time.Millisecond)))
@@ -122,6 +125,9 @@ func recordedReadiness(
 	if err == nil && !found {
 		err = w.NeedRepo()
 	}
+	if q, unknown := w.Client.Queue(ctx, api.QueueFilter{Branch: name}); unknown == nil && name != "" {
+		queue.Annotate(&verdict, q, queue.Asker{})
+	}
 	verdict.Warnings = append(verdict.Warnings, "outside a checkout, this is judged at the heads last reported")
 	return verdict, known.LastEvent, err
 }
@@ -157,12 +163,23 @@ func (g *Checker) judge(
 		view, _ = g.BaseView()
 		q.Subject, q.LandedIn = g.Subject.Side, g.LandingOf(q.Claim)
 	}
-	caller, claims, err := g.caller(ctx, &view)
+	// An older server has no queue, and the verdict does not rest on it.
+	queued, unknown := entries.Read(ctx, g.Look, api.QueueFilter{Branch: q.Subject.Ref})
+	if e, _ := queued.Find(q.Subject.Ref); q.LandedIn == "" && view.Behind != "" && e.Head == q.Subject.Commit {
+		// It has landed in a base that this clone has not fetched.
+		q.LandedIn = e.LandedIn
+	}
+	caller, claims, err := g.caller(ctx, &view, queued.BaseQueue)
 	for _, c := range claims {
 		if c.State == api.StateQueued {
 			q.Queued = append(q.Queued, c.ID)
 		}
 	}
 	view.Peers = cmp.Or(g.Peers, view.Peers)
-	return branch.Judge(q, view, evidence, caller), err
+	verdict := branch.Judge(q, view, evidence, caller)
+	if unknown == nil {
+		busy := caller.Stopped || caller.Here && view.Describe(q.Subject).Unpulled != ""
+		queue.Annotate(&verdict, queued, queue.Asker{Here: g.Here(), Push: caller.Push, Busy: busy})
+	}
+	return verdict, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -174,8 +175,35 @@ func Release(
 	if r.Unfinished {
 		// The server's advice is for a lease that was lost by accident.
 		result.Advise(api.Action{})
+	} else if err == nil && r.Done && result.Claim.State == api.StateDone {
+		adviseOffered(ctx, w, &result)
 	}
 	return settled(ctx, w, noteMove(c, result), err)
+}
+
+// adviseOffered leads from the last claim on a branch to the merge queue: by a push, if it takes one, and then a wait.
+func adviseOffered(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult) {
+	name := result.Claim.Branch
+	if name == "" {
+		return
+	}
+	q, err := w.Client.Queue(ctx, api.QueueFilter{Branch: name})
+	e, open := q.Find(name)
+	if err != nil || !open || e.Offered == nil {
+		return
+	}
+	wait := api.Action{Verb: api.DoQueueWait, Branch: name}
+	if w.Repo != nil && w.Repo.Branch == name {
+		wait.Branch = ""
+	}
+	if result.Advise(wait); e.Action == nil || e.Action.Verb != "git push" || w.Repo == nil {
+		return
+	}
+	// Only git can tell what kind of push it takes.
+	if verdict, err := checks.Readiness(ctx, w, checks.ReadinessRequest{Branch: wait.Branch}); err == nil &&
+		verdict.Action != nil {
+		result.Advise(*verdict.Action)
+	}
 }
 
 func prove(w *checkout.Workspace, id api.ClaimID, proof api.Proof) api.Proof {

@@ -102,11 +102,11 @@ func adviseHandoff(w *checkout.Workspace, h api.Handoff) string {
 }
 
 // BranchNews is checks.News for an agent that has claimed here. Any other is spared the request.
-func BranchNews(ctx context.Context, w *checkout.Workspace) []string {
+func BranchNews(ctx context.Context, w *checkout.Workspace, ofOthers bool) []string {
 	if _, err := os.Stat(w.Keys.Dir()); err != nil {
 		return nil
 	}
-	return checks.News(ctx, w)
+	return checks.News(ctx, w, ofOthers)
 }
 
 func describeEnd(result api.ClaimResult) string {

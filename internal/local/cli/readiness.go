@@ -100,6 +100,9 @@ func (a *app) printVerdict(r api.Readiness) {
 			pairs = append(pairs, string(reason.Code), reason.Message)
 		}
 	}
+	if e := r.Entry; e != nil && r.LandedIn == "" && (e.State != api.EntryWorking || e.Action != nil) {
+		pairs = append(pairs, "queue", string(e.State)+": "+e.Branch+" "+e.Reason)
+	}
 	a.out.fields(append(pairs, string(api.ReasonUnchecked), text.List(unchecked, 6), "against", listSides(r.Covers))...)
 	a.printOutput(output)
 }

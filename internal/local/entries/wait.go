@@ -87,6 +87,12 @@ func Wait(
 		gone := api.BaseQueue{LostLander: waited.LostLander}
 		waited.Warnings = append(waited.Warnings, queue.Trouble(gone, time.Now()))
 	}
+	if e := waited.Entry; e != nil && !e.State.NeedsAuthor() && e.State != api.EntryLanded {
+		// An agent runs whatever is next, so that never lifts a hold. Only status knows what the checkout needs.
+		if !e.State.OnItsWay() || waited.Lander == nil {
+			waited.Advise(api.Run("overlane status"))
+		}
+	}
 	return waited, err
 }
 

@@ -73,6 +73,14 @@ func Narrow(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult)
 	} else if syncs && l.Subject == nil {
 		result.Warnings = append(result.Warnings, l.Asked.Branch+" is the base; make a branch for this work, and sync there")
 	}
+	for _, h := range result.Handoff {
+		if b := l.Find(h.Branch); b != nil && b.Failed != nil && h.LandedIn == "" {
+			warning := h.Branch + " failed verify, so work on top of it lands only once it is mended, by its author or by you"
+			if !slices.Contains(result.Warnings, warning) {
+				result.Warnings = append(result.Warnings, warning)
+			}
+		}
+	}
 	_ = l.Tell(ctx) // The next look finds the same again.
 }
 

@@ -255,7 +255,8 @@ func (r run) lookAfter(ctx context.Context, v *Verdict) error {
 		}
 		// Not after every edit, which it would slow.
 		if r.event.Shell || r.event.Kind != agenttool.Working {
-			if news := claims.BranchNews(ctx, w); len(news) > 0 {
+			// News at a stop makes the agent go on, which is no use against what it cannot mend.
+			if news := claims.BranchNews(ctx, w, r.event.Kind != agenttool.Stopping); len(news) > 0 {
 				v.say(append(news, "for what to do, "+r.event.Advise(api.Run(api.DoReadiness)))...)
 			}
 		}

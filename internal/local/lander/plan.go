@@ -50,7 +50,8 @@ func Plan(ctx context.Context, w *checkout.Workspace, o Options) (plan api.Plan,
 			plan, err = p.rehearse(view.Units(), plan, o)
 		}
 		plan.Order = p.withUnits(plan.Order)
-		if land := look.LandAdvice(checks.Landers(ctx, w, view.Base.Ref)); land.Verb != "" && o.Verify == "" &&
+		q, _ := w.Client.Queue(ctx, api.QueueFilter{Base: view.Base.Ref, Open: true}) // Without it, nobody is watching.
+		if land := look.LandAdvice(checks.Landers(w, q.BaseQueue)); land.Verb != "" && o.Verify == "" &&
 			slices.ContainsFunc(plan.Order, func(side api.Side) bool { return look.Find(side.Ref).IsDone() }) {
 			land.All = true
 			plan.Advise(land)
@@ -185,6 +186,10 @@ func (r *rehearsal) play() error {
 	evidence := func(c queue.Candidate, of []api.Side) []api.Verification {
 		whole := queue.Candidate{Base: r.base.Commit, Cars: slices.Concat(before, c.Cars)}
 		list := verifications(r.base, whole, of, verdicts[c.Commit()])
+		for i := range list {
+			// What it failed with has passed, and is no parent that it might have mended.
+			list[i].Parents = nil
+		}
 		r.Report.Verifications = append(r.Report.Verifications, list...)
 		return list
 	}

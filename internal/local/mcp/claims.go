@@ -191,7 +191,7 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 		reply.Status, reply.Next = status(api.StateReleased), "go on, or stop; the branch is offered once you have stopped"
 	}
 	if result.Claim.State == api.StateDone && w.Repo != nil {
-		reply.Next = "before merging, call check_conflicts and check_readiness"
+		reply.Next = wordNext(&result)
 	}
 	return reply, nil
 }

@@ -39,6 +39,9 @@ func describeEntry(ctx context.Context, w *checkout.Workspace, e *api.Entry, war
 		e.Action.Branch = ""
 	}
 	reply.Files, reply.Next = e.Files[:min(len(e.Files), mostFilesShown)], wordNext(e)
+	if e.State == api.EntryHeld {
+		reply.Next = "nothing is left for you to do while it is held"
+	}
 	if e.State == api.EntryFailed {
 		reply.Output, reply.Warnings = e.Failure.Output, append(reply.Warnings, outputIsData)
 		reply.Next = "commit a fix, and call wait_landing again; for more of the output, " + reply.Next

@@ -114,7 +114,7 @@ func cautions(ctx context.Context) []string {
 
 // news is what every result tells beside its answer.
 func news(ctx context.Context, w *checkout.Workspace) []string {
-	return slices.Concat(claims.News(ctx, w), claims.BranchNews(ctx, w), cautions(ctx))
+	return slices.Concat(claims.News(ctx, w), claims.BranchNews(ctx, w, true), cautions(ctx))
 }
 
 func schemaFor[In any](t transport) *jsonschema.Schema {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -129,5 +130,10 @@ func (s Merges) Readiness(ctx context.Context, a Access, name string) (api.Readi
 			name).
 			Do(api.Action{Verb: api.DoConflicts, Branch: name})
 	}
+	if err != nil {
+		return verdict, err
+	}
+	q, err := Queue(s).Show(ctx, a, api.QueueFilter{Branch: name})
+	queue.Annotate(&verdict, q, queue.Asker{})
 	return verdict, err
 }
