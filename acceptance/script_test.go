@@ -66,7 +66,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": expectJSON, "save": saveJSON, "team": startTeam, "advance": advance,
 			"repo": newRepo, "worktree": newWorktree, "commit": commit,
-			"project": newProject, "turn": takeTurn, "words": expectWords,
+			"project": newProject, "turn": takeTurn, "words": expectWords, "entry": awaitEntry, "until": until,
 		},
 	})
 }

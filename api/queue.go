@@ -85,7 +85,7 @@ type Entry struct {
 	Bumped   *Act          `json:"bumped,omitempty"`
 	Failure  *Verification `json:"failure,omitempty" doc:"Its last verify run, if that failed, also at an earlier head."`
 	LandedIn Commit        `json:"landed_in,omitempty"`
-	LandedAt time.Time     `json:"landed_at,omitzero"`
+	LandedAt time.Time     `json:"landed_at,omitzero" doc:"Also set while it has gained commits since, which nobody has offered."`
 
 	Cleared    bool     `json:"cleared,omitempty" doc:"It is offered, and waits for no hold, approval or push of its own."`
 	Blamed     bool     `json:"blamed,omitempty" doc:"failure still counts, so it lands only with a child that mends it."`

@@ -32,7 +32,7 @@ const (
 
 // TestMain lets the test binary be overlane too, so that -race covers the servers.
 func TestMain(m *testing.M) {
-	if len(os.Args) < 2 || os.Args[1] != "serve" {
+	if len(os.Args) < 2 || os.Args[1] != "serve" && os.Args[1] != "claim" {
 		os.Exit(pgtest.Main(m))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)

@@ -43,8 +43,8 @@ func Annotate(verdict *api.Readiness, q api.Queue, asker Asker) {
 	case asker.Busy || e.State == "" || e.State == api.EntryLanded || e.State == api.EntryUnfinished:
 	case e.State == api.EntryWorking:
 		// Only for commits that would otherwise be stranded: a branch that was opened may be anybody's.
-		if e.Action != nil && e.Holder != (api.Actor{}) && verdict.LandedIn == "" {
-			verdict.Advise(named(e.Action.Verb))
+		if !e.LandedAt.IsZero() && verdict.LandedIn == "" {
+			verdict.Advise(named(api.DoQueueResume))
 		}
 	case e.State == api.EntryConflict:
 		if asker.Here && (watched || verdict.Action == nil || verdict.Action.Verb == api.DoLand) {

@@ -149,6 +149,7 @@ func (e *entry) judgeOffer(Facts) {
 		e.Offered = &api.Act{At: e.known.OpenedAt}
 	case e.Hold != nil:
 	case e.known.LandedIn != "":
+		e.LandedAt = e.known.LandedAt
 		e.set(api.EntryWorking, api.DoQueueResume, "has gained commits since it landed, and nobody has offered them")
 	default:
 		e.set(api.EntryWorking, api.DoQueueResume, "is open, and nobody has offered it")

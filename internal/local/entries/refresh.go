@@ -86,7 +86,7 @@ func FollowLanded(
 	ctx context.Context, w *checkout.Workspace, q api.Queue, tips map[string]api.Commit, fetch bool,
 ) (moved bool, err error) {
 	for _, e := range q.Entries {
-		if tip := tips[e.Branch]; e.LandedIn == "" || tip == "" || tip == e.Head {
+		if tip := tips[e.Branch]; e.LandedAt.IsZero() || tip == "" || tip == e.Head {
 			continue
 		}
 		moved = true
@@ -97,6 +97,9 @@ func FollowLanded(
 				return false, nil
 			}
 			position := api.Position{Branch: b.Ref, Head: b.Commit, Pushed: look.Tracking[b.Ref]}
+			if look.Remote == "" {
+				position.Pushed = b.Commit
+			}
 			note := api.BranchNote{Branch: b.Ref, Base: map[bool]string{false: b.Record.Base}[b.Record.BaseFixed]}
 			if look.Report.Heads = append(look.Report.Heads, position); len(b.Own) == 0 {
 				note.Stack.EmptyAt = b.Commit

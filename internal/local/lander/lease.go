@@ -14,7 +14,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/client"
-	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/home"
 )
 
@@ -27,7 +27,7 @@ const renewEvery = 3 * time.Second
 // lease is a lander's lead of one base. Nothing but liveness rests on it.
 type lease struct {
 	client client.Client
-	// seat is locked by the lander that leads from this repository. The kernel frees it when that one dies, so the next
+	// seat is locked by the lander that leads, for all of one user and machine. The kernel frees it when that one dies, so the next
 	// can tell the server, and need not wait for the lease to lapse.
 	seat *flock.Flock
 
@@ -36,12 +36,12 @@ type lease struct {
 	last    api.Lead
 }
 
-func newLease(c client.Client, repo *git.Repo, request api.LeadRequest) *lease {
+func newLease(w *checkout.Workspace, request api.LeadRequest) *lease {
 	request.Lander = api.LanderID(rand.Text())
 	request.Host, _ = os.Hostname() // It is only shown.
-	path := repo.SharedFile("lander-" + home.Digest(request.Base, 16) + ".lock")
-	_ = os.MkdirAll(filepath.Dir(path), 0o700) // Without the lock, a successor waits for the lease to lapse.
-	return &lease{client: c, seat: flock.New(path), request: request}
+	path := w.Home.Path("landers", home.Digest(w.Client.URL+"\x00"+w.Client.Project+"\x00"+request.Base, 16))
+	_ = home.MakePrivate(filepath.Dir(path)) // Without the lock, a successor waits for the lease to lapse.
+	return &lease{client: w.Client, seat: flock.New(path), request: request}
 }
 
 // seatName is the same for all who lock one file, and differs for a file of the same path on another machine.

@@ -99,7 +99,7 @@ func (l *lander) serve(ctx context.Context) error {
 	if err := l.connect(ctx); err != nil {
 		return err
 	}
-	l.lease = newLease(l.w.Client, l.w.Repo, api.LeadRequest{
+	l.lease = newLease(l.w, api.LeadRequest{
 		Post: api.Post{Base: l.base.Ref}, Watching: l.watching(), Jobs: max(1, l.Jobs), Method: l.Method,
 		Command: l.setUp.command, Named: l.named(),
 	})
