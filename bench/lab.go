@@ -79,7 +79,9 @@ func (l *lab) newServer(database string) server {
 }
 
 // peakMegabytes is the most that the server has had resident. It needs Linux.
-func (s server) peakMegabytes() float64 { return peakMegabytesIn(fmt.Sprintf("/proc/%d/status", s.pid)) }
+func (s server) peakMegabytes() float64 {
+	return peakMegabytesIn(fmt.Sprintf("/proc/%d/status", s.pid))
+}
 
 func peakMegabytesIn(status string) float64 {
 	_, line, _ := strings.Cut(string(must(os.ReadFile(status))), "VmHWM:")

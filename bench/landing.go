@@ -32,10 +32,9 @@ func (c *checkout) finish(branches []string, fileOf func(i int) string) {
 	c.overlane("claim", "release", "--all", "--done")
 }
 
-// finishedBranches makes a repository of 10,000 files, and branches that each change one. It returns what puts main
-// back, which opens them again.
-func (l *lab) finishedBranches(n int) (c *checkout, reset func()) {
-	c = l.newCheckout(0)
+// finishedBranches makes a repository of 10,000 files, and finished branches that each change one.
+func (l *lab) finishedBranches(n int) *checkout {
+	c := l.newCheckout(0)
 	files := make([]string, 9500)
 	for i := range files {
 		files[i] = fmt.Sprintf("area%d/pkg%d/file%d.go", i%20, i%500, i)
@@ -49,10 +48,7 @@ func (l *lab) finishedBranches(n int) (c *checkout, reset func()) {
 	c.importCommits(stream)
 	c.git("reset", "--quiet", "--hard")
 	c.finish(c.branches, func(i int) string { return files[i*7] })
-	return c, func() {
-		c.git("reset", "--quiet", "--hard", start)
-		c.conflicts("--a", "main", "--b", c.branches[0])
-	}
+	return c
 }
 
 func (c *checkout) land(args ...string) (result api.LandResult, took float64) {
@@ -64,32 +60,33 @@ func (c *checkout) land(args ...string) (result api.LandResult, took float64) {
 	return result, took
 }
 
+// apart measures in a lab of its own, since what has landed stays landed.
+func (l *lab) apart(measure func(*lab) float64) func() float64 {
+	return func() float64 {
+		own := &lab{ctx: l.ctx, dir: l.newDir(), binary: l.binary}
+		defer own.close()
+		return measure(own)
+	}
+}
+
 func measureLanding(l *lab) {
-	landAll := func(c *checkout, reset func()) func() float64 {
-		return func() float64 {
-			defer reset()
-			result, took := c.land()
-			expect(len(result.Landed) == len(c.branches), "%d of %d branches landed", len(result.Landed),
-				len(c.branches))
+	landAll := func(n int) func() float64 {
+		return l.apart(func(l *lab) float64 {
+			result, took := l.finishedBranches(n).land()
+			expect(len(result.Landed) == n, "%d of %d branches landed", len(result.Landed), n)
 			return took
-		}
+		})
 	}
 	l.rounds = (l.rounds + 1) / 2
-	few, reset := l.finishedBranches(50)
-	l.compare("land, 50 branches in 10,000 files : a loop of git merge", "ms", landAll(few, reset), func() float64 {
-		defer reset()
+	l.compare("land, 50 branches in 10,000 files : a loop of git merge", "ms", landAll(50), l.apart(func(l *lab) float64 {
+		c := l.finishedBranches(50)
 		return timed(func() {
-			for _, branch := range few.branches {
-				few.git("merge", "--quiet", "--no-ff", "--no-edit", branch)
+			for _, branch := range c.branches {
+				c.git("merge", "--quiet", "--no-ff", "--no-edit", branch)
 			}
 		})
-	})
-	l.compare("land, 500 branches : 50", "ms", landAll(l.finishedBranches(500)), landAll(few, reset))
-
-	result, _ := few.land("--verify", "! grep -q feat/30 area10/pkg210/file210.go")
-	expect(len(result.Landed) == 49 && result.Refused[0].Branch == "feat/30", "the culprit was not found: %+v",
-		result.Refused)
-	report("verify runs for one culprit among 50", float64(result.VerifyRuns), "")
+	}))
+	l.compare("land, 500 branches : 50", "ms", landAll(500), landAll(50))
 }
 
 // behindDoneClaims returns the time of a grant, to a branch that has none of their work, behind n done claims.

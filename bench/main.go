@@ -29,7 +29,8 @@ func main() {
 		{"process", measureProcesses}, {"memory", measureMemory}, {"conflicts", measureConflicts},
 		{"queue", measureQueue}, {"projects", measureProjects}, {"history", measureHistory},
 		{"lines", measureLines}, {"readiness", measureReadiness}, {"neighbours", measureNeighbours},
-		{"sync", measureSync}, {"record", measureRecord}, {"land", measureLanding}, {"work", measureWork},
+		{"sync", measureSync}, {"record", measureRecord}, {"land", measureLanding}, {"train", measureTrain},
+		{"work", measureWork},
 	}
 	var names []string
 	for _, r := range rows {

@@ -96,7 +96,7 @@ func (t *transaction) queueFacts(also []string, base string) (f queue.Facts, err
 			f.Runs = append(f.Runs, r.VerifyRun)
 		}
 	}
-	checks, err := t.tx.Checks(t.ctx, t.tx.Version.Project, f.Lookup())
+	checks, err := t.tx.Checks(t.ctx, f.Lookup())
 	f.Evidence = mergecheck.NewEvidence(checks)
 	return f, err
 }

@@ -59,6 +59,16 @@ func (q Queries) Checks(ctx context.Context, project ProjectID, lookup api.Check
 	)
 }
 
+// Checks is Queries.Checks one pair at a time, since a transaction's plans are kept. It is for a short list in With.
+func (tx *Tx) Checks(ctx context.Context, lookup api.CheckLookup) ([]api.Check, error) {
+	return collect(ctx, tx.Queries, scanCheck, `SELECT c.* FROM unnest($2::text[]) one, unnest($3::text[]) other,
+			LATERAL (VALUES (one, other), (other, one)) pair(a, b),
+			LATERAL (SELECT DISTINCT ON (reported_by, result = 'failed') `+checkColumns+` FROM checks
+				WHERE project_id = $1 AND a_commit = pair.a AND b_commit = pair.b AND voided_at IS NULL
+				ORDER BY reported_by, result = 'failed', id DESC) c`,
+		tx.Version.Project, plain(lookup.Commits), plain(lookup.With))
+}
+
 // VoidCheck voids a check, and its reporter's earlier ones of the same commits, which
 // would otherwise stand again.
 func (tx *Tx) VoidCheck(ctx context.Context, id int64) (api.Check, error) {

@@ -56,9 +56,9 @@ func (q Queries) Runs(ctx context.Context, project ProjectID, f api.RunFilter) (
 		return collect(ctx, q, scanRun, runSQL+`WHERE project_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
 			project, f.Before, f.Limit)
 	}
-	return collect(ctx, q, scanRun, runSQL+`WHERE project_id = $1 AND id = ANY(ARRAY(SELECT run FROM run_branches
-			WHERE branch = $4 AND project_id + 0 = $1 AND run < $2 ORDER BY run DESC LIMIT $3))
-		ORDER BY id DESC`, project, f.Before, f.Limit, f.Branch)
+	return collect(ctx, q, scanRun, `SELECT found.* FROM (SELECT run FROM run_branches
+			WHERE branch = $4 AND project_id + 0 = $1 AND run < $2 ORDER BY run DESC LIMIT $3) wanted,
+		LATERAL (`+runSQL+`WHERE project_id = $1 AND id = wanted.run LIMIT 1) found ORDER BY id DESC`, project, f.Before, f.Limit, f.Branch)
 }
 
 // AddRun starts a run, and returns its number.
