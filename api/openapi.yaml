@@ -849,6 +849,7 @@ components:
           $ref: "#/components/schemas/Actor"
           description: That of its last claim.
         landed_at:
+          description: Also set while it has gained commits since, which nobody has offered.
           format: date-time
           type: string
         landed_in:
@@ -1813,11 +1814,16 @@ components:
           items:
             $ref: "#/components/schemas/Side"
           type: array
+        entry:
+          $ref: "#/components/schemas/Entry"
         landed_in:
           description: The commit of the base that holds its work, once it has landed.
           type: string
         next:
           type: string
+        queue:
+          $ref: "#/components/schemas/BaseQueue"
+          description: Its base and that base's lander.
         ready:
           type: boolean
         reasons:
@@ -1829,6 +1835,20 @@ components:
           items:
             type: string
           type: array
+        state:
+          description: That of its entry in the merge queue, if it has one at this head.
+          enum:
+            - working
+            - unfinished
+            - held
+            - review
+            - waiting
+            - queued
+            - verifying
+            - conflict
+            - failed
+            - landed
+          type: string
         warnings:
           items:
             type: string

@@ -51,6 +51,7 @@ func TestRequestsDoNotReadWholeTables(t *testing.T) {
 			}
 			work()
 			check(t, execute(t.Context(), database, fmt.Sprintf(`
+				SET session_replication_role = replica; -- Checking foreign keys would count as reading.
 				CREATE TEMPORARY VIEW filler AS SELECT id, -n AS n FROM projects, generate_series(1, %d) n;
 				INSERT INTO claims (project_id, seq, id, principal, agent, task, state, mode, scope, secret_hash, requested_at, expires_at, ended_at)
 					SELECT id, n, 'clm_' || n, '', '', '', 'released', '', '[]', '', now(), now(), now() FROM filler;
