@@ -15,7 +15,7 @@ import (
 	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
-const firstRelease = "c0257f7"
+const firstRelease, secondRelease = "c0257f7", "d6f9cc3"
 
 // buildRelease builds a commit of this repository's own history.
 func buildRelease(t *testing.T, commit string) (binary string) {
