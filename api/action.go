@@ -42,6 +42,9 @@ func Run(verb Verb, words ...string) Action { return Action{Verb: verb, Words: w
 
 // String gives one command that can be pasted into a shell, or "" for the zero Action.
 func (a Action) String() string {
+	if a.Verb == DoQueueWait {
+		a.Claim = "" // It only says whose release led here.
+	}
 	words := []string{string(a.Verb)}
 	for _, flag := range []struct {
 		name, value string

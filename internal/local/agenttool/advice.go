@@ -28,7 +28,7 @@ func Call(a api.Action) string {
 			arguments = append(arguments, words)
 		}
 	}
-	add(a.Claim != "" && a.Verb != api.DoShow, "claim "+string(a.Claim))
+	add(a.Claim != "" && a.Verb != api.DoShow && a.Verb != api.DoQueueWait, "claim "+string(a.Claim))
 	add(a.Branch != "", "branch "+a.Branch)
 	add(a.Base != "", "base "+a.Base)
 	add(a.Verb == api.DoQueueResume, "resume")

@@ -192,7 +192,7 @@ func adviseOffered(ctx context.Context, w *checkout.Workspace, result *api.Claim
 	if err != nil || !open || e.Offered == nil {
 		return
 	}
-	wait := api.Action{Verb: api.DoQueueWait, Branch: name}
+	wait := api.Action{Verb: api.DoQueueWait, Branch: name, Claim: result.Claim.ID}
 	if w.Repo != nil && w.Repo.Branch == name {
 		wait.Branch = ""
 	}
