@@ -27,10 +27,11 @@ test-agents:
 	go test ./acceptance/agents -tags realtools -count=1 -timeout 20m -run TestReal \
 		-exec $(CURDIR)/scripts/loopback-only.sh $(TESTFLAGS)
 
-# Plays the forges' whole suite against the real Gitea, of which `make test` plays one case.
+# Plays the forges' whole suite against the real Gitea, of which `make test` plays one case, and lands pull requests
+# there and on the stand-in for GitHub.
 test-forges:
 	@scripts/ensure.sh go git postgres gitea
-	go test -tags forges -count=1 -timeout 20m -run Gitea $(TESTFLAGS) ./...
+	go test -tags forges -count=1 -timeout 40m -run 'Gitea|GitHubsLimit' $(TESTFLAGS) ./...
 
 lint:
 	@scripts/ensure.sh go golangci-lint

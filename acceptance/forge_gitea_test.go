@@ -29,7 +29,7 @@ func TestTwelvePullRequestsOnGiteaAndGitHub(t *testing.T) {
 					// Each has a stand-in of its own, or they would share a limit on writes.
 					server = forgetest.GitHub(t, nil)
 				}
-				m := newForgeTeam(t, u, server, "ci", forge.QueueCheck)
+				m := newForgeTeam(t, u, server, forgetest.Protection{Checks: []string{"ci", forge.QueueCheck}})
 				if name == "gitea/ci" {
 					m.lander = m.lander.onNewTeam()
 				}
@@ -39,11 +39,33 @@ func TestTwelvePullRequestsOnGiteaAndGitHub(t *testing.T) {
 	}
 }
 
+// A token that is no administrator's cannot read this rule on Gitea, and learns of it from a refused merge.
+func TestABranchThatMustBeUpToDateOnGiteaAndGitHub(t *testing.T) {
+	for name, start := range map[string]func(testing.TB) *forgetest.Server{
+		"gitea": forgetest.Gitea, "github": func(t testing.TB) *forgetest.Server { return forgetest.GitHub(t, nil) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			u, _ := newUser(t)
+			m := newForgeTeam(t, u, start(t), forgetest.Protection{Checks: []string{"ci"}, UpToDate: true})
+			m.offer("first", "main", gittest.Files{"first": "1\n"})
+			m.offer("second", "main", gittest.Files{"second": "1\n"})
+			number := m.ProposeFromFork("fork", "main", gittest.Files{"fork": "1\n"}).Number
+			m.watch("--verify", teamVerify, "--forks")
+			m.untilMerged("first", "second")
+			m.pulls["pull/3"] = number
+			m.Review(number, forgetest.Reviewer, forge.Approved)
+			m.Label(number, forge.LandLabel)
+			m.untilRefused("pull/3", api.EntryConflict, "has to be synced")
+			m.judge("first second shared")
+		})
+	}
+}
+
 func TestFaultsOnGiteaLandNothingWrongOrTwice(t *testing.T) {
 	for _, method := range []api.LandMethod{api.LandByMerge, api.LandBySquash, api.LandByRebase} {
 		t.Run(string(method), func(t *testing.T) {
 			u, _ := newUser(t)
-			m := newForgeTeam(t, u, forgetest.Gitea(t))
+			m := newForgeTeam(t, u, forgetest.Gitea(t), forgetest.Protection{})
 			flags := []string{"--verify", teamVerify, "--method", string(method)}
 			kill := m.watch(flags...)
 			gate, started := filepath.Join(m.dir, "gate"), filepath.Join(m.dir, "started")
@@ -88,9 +110,8 @@ func TestFaultsOnGiteaLandNothingWrongOrTwice(t *testing.T) {
 			for branch, lose := range map[string]func(string) func() bool{"reply": m.LoseReply, "request": m.LoseRequest} {
 				lost := lose("/merge")
 				m.offer(branch, "main", gittest.Files{branch: "1\n"})
-				if m.untilMerged(branch); !lost() {
-					t.Errorf("no %s was lost", branch)
-				}
+				m.until("a "+branch+" is lost", lost)
+				m.untilMerged(branch)
 			}
 
 			duringItsRun("restart", func() { m.Stop(t) })

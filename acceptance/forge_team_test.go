@@ -57,13 +57,14 @@ test -z "$GITEA_TOKEN$GH_TOKEN" || exit 9
 if test -e broken && ! test -e mended; then echo '@team the tests are broken'; exit 1; fi
 git rev-parse 'HEAD^{tree}' >>"$TEAM/passed"`
 
-func newForgeTeam(t *testing.T, u user, server *forgetest.Server, checks ...string) *forgeTeam {
+func newForgeTeam(t *testing.T, u user, server *forgetest.Server, p forgetest.Protection) *forgeTeam {
 	m := &forgeTeam{
 		Repo: server.NewRepo(t), t: t, clone: gittest.New(t), dir: t.TempDir(),
 		pulls: map[string]int{}, checked: map[api.Commit]bool{},
 	}
 	m.start = m.Push("main", gittest.Files{"shared": "0\n"})
-	m.Protect("main", forgetest.Protection{Approvals: 1, Checks: checks})
+	p.Approvals = 1
+	m.Protect("main", p)
 	m.clone.Git("remote", "add", "origin", m.Remote(forgetest.Lander))
 	m.clone.Git("pull", "-q", "origin", "main")
 	m.clone.Git("config", "overlane.forge", string(m.Kind))
@@ -103,6 +104,7 @@ func (m *forgeTeam) watch(flags ...string) (kill func()) {
 	m.t.Cleanup(func() {
 		if kill(); m.t.Failed() {
 			m.t.Logf("the lander said:\n%s", &m.log)
+			m.log.bytes.Reset()
 		}
 	})
 	return kill
@@ -218,7 +220,7 @@ func (m *forgeTeam) judge(files string, excused ...string) {
 // landTwelve has seven pull requests that are to land, and five that are not.
 func landTwelve(m *forgeTeam, flags ...string) {
 	m.offer("one", "main", gittest.Files{"shared": "half\n"}, gittest.Files{"shared": "1\n"})
-	m.offer("two", "one", gittest.Files{"shared": "2\n"})
+	m.offer("two", "one", gittest.Files{"shared": "1.5\n"}, gittest.Files{"shared": "2\n"})
 	m.offer("three", "two", gittest.Files{"shared": "3\n", "three": "1\n"})
 	m.offer("breaks", "main", gittest.Files{"broken": "1\n"})
 	m.offer("unclaimed", "main", gittest.Files{"unclaimed": "1\n"})

@@ -12,7 +12,7 @@ import (
 
 func TestATurnLandsPullRequests(t *testing.T) {
 	u, _ := newUser(t)
-	m := newForgeTeam(t, u, forgetest.GitHub(t, nil), forge.QueueCheck)
+	m := newForgeTeam(t, u, forgetest.GitHub(t, nil), forgetest.Protection{Checks: []string{forge.QueueCheck}})
 	m.offer("parent", "main", gittest.Files{"broken": "1\n"})
 	m.offer("mender", "parent", gittest.Files{"mended": "1\n"})
 	m.pulls["unlabelled"] = m.Propose("unlabelled", "main", gittest.Files{"unlabelled": "1\n"}).Number

@@ -81,7 +81,7 @@ func (b *Builder) Publish(ctx context.Context, c queue.Candidate, push bool) (wa
 			return nil, err
 		} else if err != nil {
 			return nil, api.Fail(api.CodeFailed, "nothing landed, because the push of %s to %s was refused; if the branch "+
-				"is protected, let the forge merge and use overlane claim plan --verify (%v)", name, l.Remote, err)
+				"is protected, land its pull requests with --forge (%v)", name, l.Remote, err)
 		}
 	}
 	if follows {
