@@ -87,6 +87,11 @@ func TestFaultsOnGiteaLandNothingWrongOrTwice(t *testing.T) {
 				return m.pulls[branch]
 			}
 
+			// With no check to wait for, a child is merged as soon as it has the lander's merge commit.
+			m.offer("lower", "main", gittest.Files{"shared": "1\n"})
+			m.offer("upper", "lower", gittest.Files{"shared": "2\n"})
+			m.untilMerged("lower", "upper")
+
 			duringItsRun("pushed", func() { m.Push("pushed", gittest.Files{"broken": "1\n"}) })
 			m.untilRefused("pushed", api.EntryFailed, "failed")
 
@@ -133,6 +138,11 @@ func TestFaultsOnGiteaLandNothingWrongOrTwice(t *testing.T) {
 				e, _ := m.queue().Find("killed")
 				return e.State == api.EntryLanded
 			})
+			for _, branch := range []string{"lower", "upper"} {
+				if e, _ := m.queue().Find(branch); e.State != api.EntryLanded {
+					t.Errorf("%s %s", branch, e.Reason)
+				}
+			}
 			m.judge("hand1 hand2 killed overtaken raced reply request restart shared", "hand1", "hand2")
 		})
 	}

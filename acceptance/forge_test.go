@@ -46,7 +46,13 @@ func TestATurnLandsPullRequests(t *testing.T) {
 
 	m.Close(5)
 	m.Label(m.pulls["above"])
+	m.Review(m.pulls["unlabelled"], forgetest.Reviewer, forge.Approved)
+	m.Status(m.Pull(m.pulls["unlabelled"]).Head, forge.QueueCheck, forge.Passed)
+	m.Merge(m.pulls["unlabelled"], api.LandBySquash)
 	m.lander.run(0, append(land, "squash")...)
+	if target := m.Pull(m.pulls["above"]).Target; target != "main" {
+		t.Errorf("after a person has merged its parent, a child is for %s", target)
+	}
 	q := m.queue()
 	if _, listed := q.Find("pull/5"); listed {
 		t.Error("a closed pull request is still in the queue")

@@ -86,6 +86,19 @@ func (l *lander) surveyForge(ctx context.Context) (changed bool, err error) {
 	return l.desk.Survey(ctx)
 }
 
+// noteMerged takes the forge's word for a merge that git does not show to be one, while the base has its commit.
+func (l *lander) noteMerged() {
+	if l.desk == nil {
+		return
+	}
+	for _, merged := range l.desk.Merged() {
+		if b := l.look.Find(merged.Branch); b != nil && b.Commit == merged.Head && b.LandedIn == "" &&
+			l.look.History.Contains(l.base.Commit, merged.In) {
+			l.look.LandBranch(b, merged.In, false)
+		}
+	}
+}
+
 // forgeFinding is what the forge says of a head. Without one, nothing is in the way.
 func (l *lander) forgeFinding(side api.Side) api.Finding {
 	if l.desk == nil {

@@ -96,6 +96,7 @@ func (l *lander) openLook(ctx context.Context) (err error) {
 		l.Branch = cmp.Or(l.Branch, "refs/heads/"+look.Subject.Ref)
 	}
 	l.base = l.builder.Start
+	l.noteMerged()
 	l.noteBase(checks.WarningsOf(view))
 	// The base is reported as it is now, so that the report of its move follows on from that.
 	return look.Tell(ctx)

@@ -11,9 +11,6 @@ import (
 	"github.com/overlane/overlane/internal/local/git"
 )
 
-// bridgeTrailer marks a merge commit that a lander has added to a pull request.
-const bridgeTrailer = "Overlane-Base: "
-
 // approach works out how a forge can be made to give the base a step's files. A forge knows nothing of whose work a
 // commit is: it merges a head with all its history.
 type approach struct {
@@ -54,7 +51,7 @@ func (a approach) methods(ctx context.Context, head api.Commit) []api.LandMethod
 		b := a.look.Find(head.Ref)
 		return b != nil && len(b.Old) > 0
 	})
-	lastResort := holdsOld || a.holdsAll(head) || strings.Contains(h.Authored(head).Message, "\n"+bridgeTrailer)
+	lastResort := holdsOld || a.holdsAll(head) || strings.Contains(h.Authored(head).Message, "\n"+git.BridgeTrailer)
 	var methods []api.LandMethod
 	for _, m := range []api.LandMethod{a.asked, api.LandBySquash, api.LandByMerge} {
 		switch {

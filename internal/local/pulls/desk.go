@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"reflect"
 	"slices"
 	"sync"
@@ -61,8 +62,8 @@ func New(o Options) *Desk {
 	return d
 }
 
-// Survey reads the forge if that is due, and tells the server of pull requests that are new to it or were merged
-// without it. It reports whether Find would now say anything else.
+// Survey reads the forge if that is due, and tells the server of pull requests that are new to it. It reports
+// whether Find would now say anything else.
 func (d *Desk) Survey(ctx context.Context) (changed bool, err error) {
 	if d.Clock.Now().Before(d.due) {
 		return false, nil
@@ -72,7 +73,7 @@ func (d *Desk) Survey(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	all := entriesOf(q)
-	v := view{base: d.Base, forks: d.Forks, read: map[string]bool{}, ended: map[string]forge.Pull{}}
+	v := view{base: d.Base, forks: d.Forks, read: map[string]bool{}}
 	if v.rules, err = d.Forge.Rules(ctx, d.Base); err != nil {
 		return false, err
 	}
@@ -85,6 +86,15 @@ func (d *Desk) Survey(ctx context.Context) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if v.ended, err = d.findEnded(ctx, open, all); err != nil {
+		return false, err
+	}
+	for name, p := range v.ended {
+		// The queue has yet to hear of it, and its children need not wait for that.
+		if p.State == forge.PullMerged && p.Target == d.Base {
+			all[name] = api.Entry{State: api.EntryLanded, Base: d.Base, Head: p.Head, LandedIn: p.MergedAs}
+		}
+	}
 	var failures []error
 	v.bound = match(d.Base, open, all, func(branch string) bool {
 		protected, err := d.protected(ctx, branch)
@@ -96,9 +106,6 @@ func (d *Desk) Survey(ctx context.Context) (changed bool, err error) {
 	}
 	for name, p := range v.bound {
 		v.read[name] = read[p.Number]
-	}
-	if err := d.findEnded(ctx, v, all); err != nil {
-		return false, err
 	}
 	for _, r := range toOpen(d.Base, v.bound, all) {
 		if _, err := d.Client.OpenBranch(ctx, r); err != nil {
@@ -122,7 +129,7 @@ func (d *Desk) Survey(ctx context.Context) (changed bool, err error) {
 func (d *Desk) protected(ctx context.Context, branch string) (bool, error) {
 	return d.bases.Load(branch, func() (bool, error) {
 		rules, err := d.Forge.Host.Rules(ctx, branch)
-		if _, refused := errors.AsType[*forge.Refusal](err); refused {
+		if no, _ := errors.AsType[*forge.Refusal](err); no != nil && no.Status == http.StatusNotFound {
 			// The branch has been deleted.
 			return false, nil
 		}
@@ -130,34 +137,38 @@ func (d *Desk) protected(ctx context.Context, branch string) (bool, error) {
 	})
 }
 
-// findEnded asks after the pull requests that have left the list, and passes on the forge's word of a merge.
-func (d *Desk) findEnded(ctx context.Context, v view, all entries) error {
-	var report api.BranchReport
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		e := all[name]
-		if _, open := v.bound[name]; open || e.Pull == 0 || e.Base != d.Base || e.State == api.EntryLanded {
+// findEnded asks after the pull requests that have left the list.
+func (d *Desk) findEnded(ctx context.Context, open []forge.Standing, all entries) (map[string]forge.Pull, error) {
+	ended, listed := map[string]forge.Pull{}, map[string]bool{}
+	for _, p := range open {
+		listed[all.nameOf(p.Pull)] = true
+	}
+	for name, e := range all {
+		if listed[name] || e.Pull == 0 || e.Base != d.Base || e.State == api.EntryLanded {
 			continue
 		}
-		p := d.view.Load().ended[name]
+		p, err := d.view.Load().ended[name], error(nil)
 		if p.Number != e.Pull || p.State == forge.PullOpen {
-			var err error
-			if p, err = d.Forge.Pull(ctx, e.Pull); err != nil {
-				if _, refused := errors.AsType[*forge.Refusal](err); !refused {
-					return err
-				}
-				p = forge.Pull{Number: e.Pull, State: forge.PullClosed}
-			}
-			if p.State == forge.PullMerged && p.Target == d.Base && p.Head == e.Head && p.MergedAs != "" {
-				report.Landings = append(report.Landings, api.Landing{Branch: name, Head: p.Head, In: p.MergedAs})
-			}
+			p, err = d.Forge.Pull(ctx, e.Pull)
 		}
-		v.ended[name] = p
+		if no, _ := errors.AsType[*forge.Refusal](err); no != nil && no.Status == http.StatusNotFound {
+			p = forge.Pull{Number: e.Pull, State: forge.PullClosed}
+		} else if err != nil {
+			return nil, err
+		}
+		ended[name] = p
 	}
-	if len(report.Landings) == 0 {
-		return nil
+	return ended, nil
+}
+
+// Merged lists the branches that are open in the queue, and that somebody else has merged on the forge.
+func (d *Desk) Merged() (landings []api.Landing) {
+	for name, p := range d.view.Load().ended {
+		if p.State == forge.PullMerged && p.Target == d.Base && p.MergedAs != "" {
+			landings = append(landings, api.Landing{Branch: name, Head: p.Head, In: p.MergedAs})
+		}
 	}
-	_, err := d.Client.Report(ctx, report)
-	return err
+	return landings
 }
 
 // Find says what the forge had to say of a branch at the last survey.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -53,34 +52,50 @@ func (d *Desk) Land(ctx context.Context, l *facts.Look, s Step) (_ Landing, err 
 		return Landing{}, err
 	}
 	way := approach{look: l, step: s, asked: d.Method, allowed: forge.Methods(access, rules)}
-	why := "the forge would not give " + d.Base + " the files that passed"
-	upToDate := way.holdsAll(top.Head)
-	methods := way.methods(ctx, top.Head)
-	if err := l.History.Err(); err != nil {
-		return Landing{}, err
-	} else if rules.UpToDate && !upToDate {
-		methods, why = nil, "it has to be up to date with "+d.Base
-	}
-	for _, method := range methods {
-		result, err := d.merge(ctx, l, s, top, method)
-		switch {
-		case err != nil:
+	landing, why, err := d.try(ctx, way, top, rules)
+	if why != "" && !top.Fork && !way.holdsAll(top.Head) {
+		// If the forge's rules let the new head merge at once, the runs of those behind it still count.
+		if top, err = d.bridge(ctx, way, top, why); err != nil {
 			return Landing{}, err
-		case result.Outcome == forge.Merged:
-			return d.merged(context.WithoutCancel(ctx), l, top, method, result.Commit)
-		case result.Outcome == forge.RuleUnmet:
-			d.refuse(top, api.EntryReview, inReview(top.Number, "the forge refuses to merge it: "+result.Reason))
-			return Landing{}, ErrNotNow
-		case result.Outcome != forge.Conflict:
-			return Landing{}, ErrNotNow
 		}
-		why = result.Reason
+		landing, why, err = d.try(ctx, way, top, rules)
 	}
-	if upToDate || top.Fork {
+	if why != "" {
 		d.refuse(top, api.EntryConflict, needsSync(top, why))
 		return Landing{}, ErrNotNow
 	}
-	return Landing{}, d.bridge(ctx, way, top, why)
+	return landing, err
+}
+
+// try merges a pull request at its head, or says why that head cannot give the base the step's files.
+func (d *Desk) try(
+	ctx context.Context, way approach, p forge.Standing, rules forge.Rules,
+) (_ Landing, why string, _ error) {
+	if rules.UpToDate && !way.holdsAll(p.Head) {
+		return Landing{}, "it has to be up to date with " + d.Base, nil
+	}
+	methods := way.methods(ctx, p.Head)
+	if err := way.look.History.Err(); err != nil {
+		return Landing{}, "", err
+	}
+	why = "the forge would not give " + d.Base + " the files that passed"
+	for _, method := range methods {
+		result, err := d.merge(ctx, way.look, way.step, p, method)
+		switch {
+		case err != nil:
+			return Landing{}, "", err
+		case result.Outcome == forge.Merged:
+			landing, err := d.merged(context.WithoutCancel(ctx), way.look, p, method, result.Commit)
+			return landing, "", err
+		case result.Outcome == forge.RuleUnmet:
+			d.refuse(p, api.EntryReview, inReview(p.Number, "the forge refuses to merge it: "+result.Reason))
+			return Landing{}, "", ErrNotNow
+		case result.Outcome != forge.Conflict:
+			return Landing{}, "", ErrNotNow
+		}
+		why = result.Reason
+	}
+	return Landing{}, why, nil
 }
 
 func needsSync(p forge.Standing, why string) string {
@@ -99,8 +114,7 @@ func (d *Desk) inspect(ctx context.Context, l *facts.Look, s Step) (top forge.St
 		if err != nil {
 			return top, err
 		}
-		if p.State != forge.PullOpen || p.Head != head.Commit || p.Target != was.Target && p.Target != d.Base ||
-			labelled(was.Pull) && !labelled(p.Pull) || v.lacking(p) != "" {
+		if !d.stillReady(was, p, head.Commit) {
 			return top, ErrNotNow
 		}
 		if top.Number == 0 || !l.History.Contains(top.Head, p.Head) {
@@ -115,10 +129,16 @@ func (d *Desk) inspect(ctx context.Context, l *facts.Look, s Step) (top forge.St
 	}
 	// A new target can make an approval stale.
 	now, err := d.Forge.Inspect(ctx, top.Number)
-	if err == nil && (now.Head != top.Head || v.lacking(now) != "") {
+	if err == nil && !d.stillReady(top, now, top.Head) {
 		err = ErrNotNow
 	}
 	return now, err
+}
+
+// stillReady reports whether a pull request may be merged at a head, and has not been withdrawn since it was last read.
+func (d *Desk) stillReady(was, now forge.Standing, head api.Commit) bool {
+	return now.State == forge.PullOpen && now.Head == head && (now.Target == was.Target || now.Target == d.Base) &&
+		(labelled(now.Pull) || !labelled(was.Pull)) && d.view.Load().lacking(now) == ""
 }
 
 // refusedBy keeps a no that concerns one pull request from blocking the lander.
@@ -212,47 +232,4 @@ func (d *Desk) merged(
 			"#%d was merged by %s, since the forge's %s would not have given what passed", p.Number, method, d.Method))
 	}
 	return landing, nil
-}
-
-// bridge pushes onto a pull request's branch a merge commit with the files that passed, which any forge can merge.
-func (d *Desk) bridge(ctx context.Context, way approach, p forge.Standing, why string) error {
-	l, s := way.look, way.step
-	parents := []api.Commit{p.Head}
-	for _, other := range way.parts() {
-		if !slices.ContainsFunc(parents, func(id api.Commit) bool { return l.History.Contains(id, other) }) {
-			parents = append(parents, other)
-		}
-	}
-	commit, err := l.Merger.Commit(ctx, git.NewCommit{
-		Tree: l.History.Commit(s.Commit).Tree, Parents: parents,
-		Authored: git.Authored{Message: fmt.Sprintf("Merge %s into %s\n\n%s%s\n", d.Base, p.Branch, bridgeTrailer, s.Base)},
-	})
-	if err != nil {
-		return err
-	}
-	if len(way.methods(ctx, commit)) == 0 {
-		d.refuse(p, api.EntryConflict, needsSync(p, why))
-		return errors.Join(ErrNotNow, l.History.Err())
-	}
-	if err := l.Merger.Keep(ctx, []api.Commit{commit}, s.Base); err != nil {
-		return err
-	}
-	// The record hears first that it holds no work, or it would pass for a conflict that the author resolved.
-	l.Mark(api.Mark{Commit: commit})
-	if err := l.Tell(ctx); err != nil {
-		return err
-	}
-	err = l.Workspace.Repo.Push(ctx, l.Remote, p.Branch, p.Head, commit)
-	if err != nil && !errors.Is(err, git.ErrMoved) {
-		d.refuse(p, api.EntryWaiting, fmt.Sprintf("needs %s merged into it, and the lander's push failed: %v", d.Base, err))
-	}
-	// A forge takes a moment to show a push on its pull request.
-	for tries := 0; err == nil && tries < 20; tries++ {
-		var now forge.Pull
-		if now, err = d.Forge.Pull(ctx, p.Number); err != nil || now.Head != p.Head {
-			break
-		}
-		err = d.Clock.Sleep(ctx, 500*time.Millisecond)
-	}
-	return ErrNotNow
 }

@@ -190,12 +190,20 @@ func (t *supervision) offer(ctx context.Context) (event, error) {
 	return offered{head: head, held: t.Hold}, err
 }
 
+// lastPush is what the next push may replace: its own last, and any merge commits that a lander has added to that.
+func (t *supervision) lastPush(ctx context.Context) api.Commit {
+	if t.forge == nil {
+		return t.Pushed
+	}
+	return t.w.Repo.PastBridges(ctx, t.pushRemote(), t.Name, t.Pushed)
+}
+
 func (t *supervision) publish(ctx context.Context, head api.Commit) error {
 	if t.remote == "" {
 		return nil
 	}
 	t.show("is being pushed")
-	if err := t.own.Repo.Publish(ctx, t.pushRemote(), t.Name, t.Pushed, head); errors.Is(err, git.ErrMoved) {
+	if err := t.own.Repo.Publish(ctx, t.pushRemote(), t.Name, t.lastPush(ctx), head); errors.Is(err, git.ErrMoved) {
 		return fmt.Errorf("somebody else has pushed to %s; pull that into its worktree", t.Name)
 	} else if err != nil {
 		return err

@@ -153,7 +153,7 @@ func (t *supervision) remove(ctx context.Context) (event, error) {
 		return removed{keptBecause: "the branch has moved since"}, err
 	}
 	if t.Pushed != "" {
-		if err := t.w.Repo.Publish(ctx, t.pushRemote(), t.Name, t.Pushed, ""); err != nil {
+		if err := t.w.Repo.Publish(ctx, t.pushRemote(), t.Name, t.lastPush(ctx), ""); err != nil {
 			t.Warn(fmt.Sprintf("%s stays on %s: %v", t.Name, t.pushRemote(), err))
 		}
 		t.Pushed = ""
