@@ -64,6 +64,17 @@ func (s *State) LandBranch(b *Branch, in api.Commit, movedOn bool) {
 	}
 }
 
+// takenBack reports whether a branch has a commit only because the base once had it. That stays out, unless it is the
+// branch's own, or its own branch has offered it again.
+func (s *State) takenBack(b *Branch, id api.Commit) bool {
+	change := s.changeOf(id)
+	if !s.marks[id].WasBase || change == nil {
+		return s.marks[id].WasBase
+	}
+	owner := s.Find(change.Branch)
+	return owner != b && (owner == nil || owner.Fate != Open || owner.Withdrawn || owner.Base != b.Base)
+}
+
 // unlanded lists the commits of a history that have their effect in it, and are not in the branch's base. They come
 // in the order in which they apply: one that a sync by merging brought in stands where the one that it replaced did.
 func (s *State) unlanded(b *Branch, h History) (commits []api.Commit) {
@@ -73,7 +84,7 @@ func (s *State) unlanded(b *Branch, h History) (commits []api.Commit) {
 		case change == nil:
 		case h.void[c.ID]:
 			replaced[change] = cmp.Or(replaced[change], i+1)
-		case s.landedIn(b, c.ID) == "" && (!s.marks[c.ID].WasBase || change.Branch == b.Ref):
+		case s.landedIn(b, c.ID) == "" && !s.takenBack(b, c.ID):
 			commits, place[c.ID] = append(commits, c.ID), cmp.Or(replaced[change], i+1)
 		}
 	}

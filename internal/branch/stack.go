@@ -73,7 +73,7 @@ func (s *State) sortOthers(b *Branch, current map[revision]bool, alive map[api.C
 		case s.landedIn(b, c.ID) != "":
 			b.Old, why[change.Branch+" has landed in another form"] = append(b.Old, c.ID), true
 			continue
-		case s.marks[c.ID].WasBase:
+		case s.takenBack(b, c.ID):
 			old, lost = b.Base+" has taken back", true
 		case owner.Fate == Gone || owner.Fate == GivenUp:
 			old, lost, b.Abandoned = owner.Ref+" has given up", true, owner.Ref
@@ -90,7 +90,7 @@ func (s *State) sortOthers(b *Branch, current map[revision]bool, alive map[api.C
 		if lost {
 			b.Lost = append(b.Lost, c.ID)
 		}
-		if !s.marks[c.ID].WasBase && !parents[owner] && (owner.Fate == Open && !owner.Empty || owner.Fate == Elsewhere) {
+		if !s.takenBack(b, c.ID) && !parents[owner] && (owner.Fate == Open && !owner.Empty || owner.Fate == Elsewhere) {
 			parents[owner], b.standsOn = true, append(b.standsOn, owner)
 		}
 	}

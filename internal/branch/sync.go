@@ -62,7 +62,7 @@ func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 		for _, c := range holder.Commits[scanned[holder]:] {
 			scanned[holder]++
 			// A commit that a merge has replaced by a copy still shows what was made on it.
-			if change := s.changeOf(c.ID); change != nil && !s.marks[c.ID].WasBase && s.landedIn(holder, c.ID) == "" {
+			if change := s.changeOf(c.ID); change != nil && !s.takenBack(holder, c.ID) && s.landedIn(holder, c.ID) == "" {
 				if owner := s.Find(change.Branch); owner != holder && slices.Contains(holder.standsOn, owner) {
 					want(owner, max(place[change.ID], s.laterWork(owner, change, me)))
 				}
