@@ -183,7 +183,7 @@ func (e *entry) judgePush(f Facts) {
 // examine works out whether an approval covers the head, and whether that takes a look at its work.
 func (e *entry) examine(settings policy.Settings) {
 	rules, examined := settings.ApprovalRules(), e.record.Examined
-	e.Approval = e.record.approves(e.Head)
+	e.Approval = e.record.approves(e.Head, e.known.LandedAt)
 	needed := rules != "" || settings.Policy.Approval == api.ApprovalPerson
 	e.Unexamined = needed && e.Head != "" && !e.empty && (examined.Head != e.Head || examined.Rules != rules)
 }

@@ -154,7 +154,7 @@ gained commits since it landed. A failed one is tried again. Only a person lifts
 		Example: `  overlane queue resume
   overlane queue resume --all`,
 	}, &r, func(ctx context.Context, w *checkout.Workspace) (api.Steered, error) {
-		return entries.Do(ctx, w, w.Client.Resume, r)
+		return entries.Resume(ctx, w, r)
 	}), &r, "end the base's pause")
 }
 

@@ -52,7 +52,7 @@ func printQueue(out *printer, q api.Queue, now time.Time) {
 				if landed++; landed > mostLanded {
 					continue
 				}
-				reason += ", since " + text.Relative(e.LandedAt, now)
+				reason += ", " + text.Relative(e.LandedAt, now)
 			}
 			rows = append(rows, []styled{dim(position), plain(e.Branch), dim(e.Head.Short()), stateOf(e), plain(reason)})
 		}

@@ -152,6 +152,14 @@ func Do(ctx context.Context, w *checkout.Workspace, steer Steer, r api.SteerRequ
 	return steered, err
 }
 
+// Resume lifts a hold and offers a branch, or ends a pause. Under overlane work, only that offers its tasks.
+func Resume(ctx context.Context, w *checkout.Workspace, r api.SteerRequest) (api.Steered, error) {
+	if w.Task != "" {
+		return api.Steered{}, api.Fail(api.CodeForbidden, "overlane work offers the branch once the task has succeeded")
+	}
+	return Do(ctx, w, w.Client.Resume, r)
+}
+
 // Approve approves a branch at a revision or, given none, at the head that this clone shows. So what was pushed after
 // the person last fetched is not approved unseen.
 func Approve(ctx context.Context, w *checkout.Workspace, branch, revision string) (api.Steered, error) {

@@ -57,11 +57,12 @@ type holdArguments struct {
 }
 
 func holdBranch(ctx context.Context, w *checkout.Workspace, a holdArguments) (entryReply, error) {
-	steer := w.Client.Hold
+	request := api.SteerRequest{Branch: a.Branch, Reason: a.Reason}
 	if a.Resume {
-		steer = w.Client.Resume
+		steered, err := entries.Resume(ctx, w, request)
+		return describeEntry(ctx, w, steered.Entry, steered.Warnings), err
 	}
-	steered, err := entries.Do(ctx, w, steer, api.SteerRequest{Branch: a.Branch, Reason: a.Reason})
+	steered, err := entries.Do(ctx, w, w.Client.Hold, request)
 	return describeEntry(ctx, w, steered.Entry, steered.Warnings), err
 }
 
