@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,15 +16,20 @@ func TestWorkLandsTasksAndLeavesNothing(t *testing.T) {
 	w.Commit(gittest.Files{".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
 	w.Write(gittest.Files{".env": "included\n"})
 	w.Git("config", "overlane.prepare", "echo prepared >built; echo noise >>b.go")
+	w.Git("config", "core.hooksPath", w.desk)
+	w.save("post-checkout", "#!/bin/sh\necho $3 >checked-out")
+	w.save("pre-commit", "#!/bin/sh\n! git grep --cached untidy")
 	tasks := []string{
+		w.task("untidy", `case $try in 1) echo untidy >src/c.go ;; 2) cp checked-out src/c.go ;; esac`),
 		w.task("commits", `put 2 "$(cat .env)"; git commit -qam Mine; sleep 600 &`),
 		w.task("forgets", `put 10 "$(cat built)"; echo new >'new file'; rm a.go`),
 		w.task("idles", ""),
 	}
-	const summary = "commits landed 1, forgets landed 1, idles unchanged 1"
+	const summary = "untidy landed 2, commits landed 1, forgets landed 1, idles unchanged 1"
 	results := w.start(tasks...).ends(0, summary)
 	equal(t, "the base", w.inBase(2, 10), "included, prepared")
-	equal(t, "new files", strings.Join(results[1].NewFiles, " "), "new file")
+	mentions(t, w.note("untidy.2"), "git refused", "| src/c.go:untidy")
+	equal(t, "new files", strings.Join(results[2].NewFiles, " "), "new file")
 	equal(t, "what it committed", w.Git("log", "--format=", "--name-status", "--no-merges", "--grep=^Do forgets$", "main"),
 		"D\ta.go\nM\tlong.txt\nA\tnew file")
 	w.Git("merge-base", "--is-ancestor", string(results[0].Commit), "main")
@@ -148,7 +154,9 @@ func TestWorkLeavesToAPersonWhatIsTheirs(t *testing.T) {
 	held, approved := w.task("held", "put 2 held"), w.task("approved", "put 10 approved")
 	worktree := w.start("--hold", held).ends(0, "held held 1")[0].Worktree
 	w.ok("policy", "set", "--approval", "person")
-	mentions(t, w.start(approved).ends(6, "approved waiting 1")[0].Next, "queue approve")
+	waiting := w.start(approved).ends(6, "approved waiting 1")[0]
+	mentions(t, waiting.Next, "queue approve")
+	w.Git("worktree", "move", waiting.Worktree, waiting.Worktree+"-mine")
 	equal(t, "the base", w.inBase(2, 10), "line 2., line 10.")
 
 	kept := w.At(worktree)
@@ -156,7 +164,9 @@ func TestWorkLeavesToAPersonWhatIsTheirs(t *testing.T) {
 	w.ok("queue", "resume", "--branch", "held")
 	w.ok("queue", "approve", "--branch", "held")
 	w.ok("queue", "approve", "--branch", "approved")
-	mentions(t, w.start(held, approved).ends(0, "held landed 1, approved landed 1")[0].Reason, "kept", "notes")
+	results := w.start(held, approved).ends(0, "held landed 1, approved landed 1")
+	mentions(t, results[0].Reason, "kept", "notes")
+	mentions(t, results[1].Reason, "kept", "checked out elsewhere")
 	equal(t, "what a person left there", kept.Git("status", "--porcelain"), "?? notes")
 }
 
@@ -214,4 +224,23 @@ func TestWorkRefusesBadInputBeforeItMakesAnything(t *testing.T) {
 	equal(t, "the prompt", w.note("My-task.1"), "#é\n:\n")
 	w.start("--task", "My-task", "--prompt", "#é\n:").ends(0, "My-task unchanged 1")
 	equal(t, "a second prompt", w.note("My-task.2"), "")
+}
+
+func TestWorkChecksItsToolAndKeepsItsBudget(t *testing.T) {
+	w := project(t).workshop()
+	w.checkout, w.tool = w.with("PATH="+w.desk+":"+os.Getenv("PATH")), []string{"--tool", "claude"}
+	tasks := []string{"--jobs", "1", "--budget", "3", w.task("a", ""), w.task("b", ""), w.task("c", "")}
+	w.save("claude", `#!/bin/sh
+		echo '{"loggedIn": false}'`)
+	mentions(t, w.exits(2, "work", "--tool", "claude", w.task("a", "")).stderr, "not signed in", "claude auth login")
+	w.nothingIsLeft()
+
+	w.save("claude", `#!/bin/sh
+		echo '{"loggedIn": true, "type": "result", "terminal_reason": "completed", "total_cost_usd": 2}'`)
+	for range 2 {
+		results := w.start(tasks...).ends(5, "a unchanged 1, b unchanged 1, c unfinished 0")
+		equal(t, "the cost", *results[1].CostUSD, 2)
+		mentions(t, results[2].Reason, "budget of $3")
+	}
+	w.nothingIsLeft()
 }

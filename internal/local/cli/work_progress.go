@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,9 +77,8 @@ func (p *workProgress) stop() {
 func (p *workProgress) redraw(above func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.drawn > 0 {
-		fmt.Fprintf(p.out.w, "\r\x1b[%dA\x1b[J", p.drawn)
-	}
+	// Line by line, since some terminals keep a screen that is cleared whole.
+	fmt.Fprint(p.out.w, strings.Repeat("\r\x1b[A\x1b[K", p.drawn))
 	above()
 	file, isFile := p.out.w.(*os.File)
 	if p.drawn = 0; !isFile || p.out.width == 0 || len(p.doing) == 0 {

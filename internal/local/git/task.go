@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/overlane/overlane/api"
 )
@@ -20,26 +21,30 @@ func (r *Repo) CanCommit(ctx context.Context) error {
 }
 
 // AddWorktree puts a branch at a commit and checks it out in dir, in place of whatever a killed try left there.
-func (r *Repo) AddWorktree(ctx context.Context, dir, branch string, at api.Commit) error {
+// git trips over a worktree that is half registered, so that part is done under the caller's lock.
+func (r *Repo) AddWorktree(ctx context.Context, dir, branch string, at api.Commit, registry sync.Locker) error {
 	ctx = context.WithoutCancel(ctx)
-	if err := r.dropWorktree(ctx, dir); err != nil {
+	if err := r.RemoveWorktree(ctx, dir, registry); err != nil {
 		return err
 	}
-	_, err := r.online.text(ctx, "worktree", "add", "--quiet", "--no-track", "-B", branch, "--", dir, string(at))
+	registry.Lock()
+	_, err := r.online.text(ctx, "worktree", "add", "--quiet", "--no-checkout", "--no-track", "-B", branch, "--", dir,
+		string(at))
+	if registry.Unlock(); err != nil {
+		return err
+	}
+	// These are the steps that git leaves out for --no-checkout.
+	within := runner{dir, OutsideEnv()}
+	if _, err := within.text(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return err
+	}
+	_, err = within.text(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(at)),
+		string(at), "1")
 	return err
 }
 
-// RemoveWorktree deletes a worktree with all its files, and then the branch if that is at a commit.
-func (r *Repo) RemoveWorktree(ctx context.Context, dir, branch string, at api.Commit) error {
-	ctx = context.WithoutCancel(ctx)
-	if err := r.dropWorktree(ctx, dir); err != nil || at == "" {
-		return err
-	}
-	_, err := r.git.text(ctx, "update-ref", "-d", localRefs+branch, string(at))
-	return err
-}
-
-func (r *Repo) dropWorktree(ctx context.Context, dir string) error {
+// RemoveWorktree deletes a worktree, if there is one, with all its files.
+func (r *Repo) RemoveWorktree(ctx context.Context, dir string, registry sync.Locker) error {
 	if !filepath.IsAbs(dir) {
 		return nil
 	}
@@ -48,8 +53,16 @@ func (r *Repo) dropWorktree(ctx context.Context, dir string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
+	registry.Lock()
+	defer registry.Unlock()
 	// git fails if it never knew the worktree, which is as good.
-	_, err := r.git.run(ctx, "", "worktree", "remove", "--force", "--force", "--", dir)
+	_, err := r.git.run(context.WithoutCancel(ctx), "", "worktree", "remove", "--force", "--force", "--", dir)
+	return err
+}
+
+// DeleteBranch deletes a branch if it is still at a commit.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string, at api.Commit) error {
+	_, err := r.git.text(context.WithoutCancel(ctx), "update-ref", "-d", localRefs+branch, string(at))
 	return err
 }
 

@@ -27,7 +27,7 @@ func newBoard(tasks int) *board {
 func (b *board) follow(ctx context.Context, c client.Client, base string) {
 	// A lander's death is no event, so the queue is also read when nothing happens.
 	filter := api.QueueFilter{Base: base, Open: true, Wait: api.Duration(time.Second)}
-	for moving := time.Now(); sleep(ctx, 100*time.Millisecond) == nil; {
+	for moving := time.Now(); sleep(ctx, 200*time.Millisecond) == nil; {
 		q, err := c.Queue(ctx, filter)
 		if filter.After = q.LastEvent; err != nil {
 			// Each task then asks for itself, and so reports the error.

@@ -25,6 +25,8 @@ type record struct {
 	Digest string
 	// Worktree is set before the branch is made, and so shows that the branch is the supervisor's.
 	Worktree string
+	// Whole says that the worktree has been checked out and prepared to the end.
+	Whole bool
 	// Placed are the untracked files that were there before the agent.
 	Placed []string
 	// Marked are the files into which the last sync wrote conflict markers.

@@ -62,7 +62,7 @@ type supervisor struct {
 	locks []*flock.Flock
 	gate  *gate
 	board *board
-	// worktrees is held to add or remove one, since git trips over a worktree that is half there.
+	// worktrees is held to register or unregister one, and to fetch, which looks at them all.
 	worktrees sync.Mutex
 	fetchedAt time.Time
 }

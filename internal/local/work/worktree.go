@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -32,9 +31,6 @@ func (t *supervision) prepare(ctx context.Context) (event, error) {
 	repo := t.w.Repo
 	clone := filepath.Base(repo.MainRoot()) + "-" + home.Digest(repo.CommonDir, 8)
 	t.Worktree = t.w.Home.Path("work", clone, url.PathEscape(t.Name))
-	if err := t.save(); err != nil {
-		return nil, err
-	}
 	failure, err := t.makeWorktree(ctx, start)
 	if err != nil {
 		return nil, err
@@ -64,13 +60,14 @@ func (s *supervisor) latestBase(ctx context.Context) (api.Commit, error) {
 
 // makeWorktree checks the branch out at a commit, and returns why overlane.prepare failed, if it did.
 func (t *supervision) makeWorktree(ctx context.Context, at api.Commit) (failure string, err error) {
-	t.worktrees.Lock()
-	err = t.w.Repo.AddWorktree(ctx, t.Worktree, t.Name, at)
-	t.worktrees.Unlock()
-	if t.own = nil; err != nil {
+	t.own, t.Whole = nil, false
+	if err := t.save(); err != nil {
 		return "", err
 	}
-	if err := t.open(ctx); err != nil {
+	if err := t.w.Repo.AddWorktree(ctx, t.Worktree, t.Name, at, &t.worktrees); err != nil {
+		return "", err
+	}
+	if err := t.enter(ctx); err != nil {
 		return "", err
 	}
 	output, err := t.openLog(prepareLog)
@@ -88,15 +85,18 @@ func (t *supervision) makeWorktree(ctx context.Context, at api.Commit) (failure 
 	}
 	// What the preparation made is no work of the agent's.
 	made, err := t.own.Repo.Leftovers(ctx)
-	if t.Placed = slices.Sorted(slices.Values(slices.Concat(included, made.New))); err != nil || len(made.Edited) == 0 {
-		return "", err
+	if err == nil && len(made.Edited) > 0 {
+		err = t.own.Repo.UndoEdits(ctx)
 	}
-	return "", t.own.Repo.UndoEdits(ctx)
+	t.Placed, t.Whole = slices.Sorted(slices.Values(slices.Concat(included, made.New, made.Repositories))), err == nil
+	return "", err
 }
+
+func (t *supervision) hasWorktree() bool { return t.Whole && exists(t.Worktree) }
 
 // open looks at the worktree as it is now, and makes it again if somebody has removed it.
 func (t *supervision) open(ctx context.Context) error {
-	if !exists(filepath.Join(t.Worktree, ".git")) {
+	if !t.hasWorktree() {
 		tip, err := t.w.Repo.Resolve(ctx, "refs/heads/"+t.Name)
 		if err != nil {
 			return err
@@ -104,12 +104,20 @@ func (t *supervision) open(ctx context.Context) error {
 		failure, err := t.makeWorktree(ctx, tip)
 		if failure != "" {
 			return errors.New("overlane.prepare: " + failure)
+		} else if err != nil {
+			return err
 		}
-		return err
+		return t.save()
 	}
-	if t.own != nil {
+	if !exists(filepath.Join(t.Worktree, ".git")) {
+		return fmt.Errorf("%s is no longer a worktree; save what you want of it, and delete it", t.Worktree)
+	} else if t.own != nil {
 		return t.own.Reopen(ctx)
 	}
+	return t.enter(ctx)
+}
+
+func (t *supervision) enter(ctx context.Context) error {
 	options := t.Workspace
 	options.Dir, options.Project, options.RetryFor, options.Task = t.Worktree, t.w.Client.Project, serverPatience, t.Name
 	own, err := checkout.Open(ctx, options)
@@ -123,7 +131,7 @@ func (t *supervision) open(ctx context.Context) error {
 // leftovers are the uncommitted changes that are the agent's.
 func (t *supervision) leftovers(ctx context.Context) (git.Leftovers, error) {
 	left, err := t.own.Repo.Leftovers(ctx)
-	left.New = slices.DeleteFunc(left.New, t.isPlaced)
+	left.New, left.Repositories = slices.DeleteFunc(left.New, t.isPlaced), slices.DeleteFunc(left.Repositories, t.isPlaced)
 	return left, err
 }
 
@@ -134,7 +142,7 @@ func (t *supervision) isPlaced(name string) bool {
 
 // remove clears away a task that has landed or changed nothing, unless somebody has worked there since.
 func (t *supervision) remove(ctx context.Context) (event, error) {
-	if exists(filepath.Join(t.Worktree, ".git")) {
+	if t.hasWorktree() {
 		if err := t.open(ctx); err != nil {
 			return nil, err
 		}
@@ -147,6 +155,9 @@ func (t *supervision) remove(ctx context.Context) (event, error) {
 		if err := t.endClaims(ctx, "its task has ended"); err != nil {
 			return nil, err
 		}
+	} else if all, err := t.w.Repo.Worktrees(ctx); err != nil ||
+		slices.ContainsFunc(all, func(w git.Worktree) bool { return w.Branch == t.Name && t.Whole }) {
+		return removed{keptBecause: "the branch is checked out elsewhere"}, err
 	}
 	tip, err := t.w.Repo.Tip(ctx, t.Name)
 	if err != nil || tip != "" && tip != t.Offered {
@@ -170,15 +181,21 @@ func (t *supervision) remove(ctx context.Context) (event, error) {
 
 // discard removes the worktree, and the branch if it is still at a commit.
 func (t *supervision) discard(ctx context.Context, at api.Commit) error {
-	t.worktrees.Lock()
-	defer t.worktrees.Unlock()
 	if t.holder.Store(nil); t.own != nil {
 		t.own.ForgetWorktree()
 	}
-	if err := t.w.Repo.RemoveWorktree(ctx, t.Worktree, t.Name, at); err != nil {
+	t.own, t.Whole = nil, false
+	if err := t.save(); err != nil {
 		return err
 	}
-	_ = os.Remove(filepath.Dir(t.Worktree)) // It stays while other tasks use it.
-	t.Worktree, t.Placed, t.own = "", nil, nil
+	if err := t.w.Repo.RemoveWorktree(ctx, t.Worktree, &t.worktrees); err != nil {
+		return err
+	}
+	if at != "" {
+		if err := t.w.Repo.DeleteBranch(ctx, t.Name, at); err != nil {
+			return err
+		}
+	}
+	t.Worktree, t.Placed = "", nil
 	return nil
 }
