@@ -62,6 +62,7 @@ type Event struct {
 	Task   string    `json:"task"`
 	Scope  []Scope   `json:"scope" doc:"The claim's scope once this had happened, or what a refused request asked for."`
 	Detail string    `json:"detail"`
+	Branch string    `json:"branch,omitempty" doc:"The branch that it opened, steered, refused, landed or closed."`
 }
 
 // ActivityFilter selects events. Without After, a page holds the newest ones.

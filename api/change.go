@@ -48,6 +48,18 @@ type Reading struct {
 	Commits  []Commit `json:"commits,omitempty" doc:"What it has beyond the base, the oldest first. Lists of branches leave this out."`
 	Stopped  bool     `json:"stopped,omitempty" doc:"A sync stopped at a conflict here, and is replaying commits."`
 	Unread   string   `json:"unread,omitempty" doc:"Why its commits cannot be told from the base's."`
+	// Touched is only sent, never read back.
+	Touched *Touched `json:"touched,omitempty" doc:"In a report of a new head."`
+}
+
+// MaxTouchedFiles is how many of a branch's files are named.
+const MaxTouchedFiles = 200
+
+// Touched is the files that a branch's own commits touch at a head.
+type Touched struct {
+	Head  Commit   `json:"head"`
+	Files []string `json:"files" doc:"The first 200, in order."`
+	Count int      `json:"count"`
 }
 
 // RecordLookup asks for the part of the record that bears on some commits and branches.

@@ -29,6 +29,8 @@ type LeadRequest struct {
 	Blocked  string     `json:"blocked,omitempty"`
 	Named    Side       `json:"named,omitzero" required:"false" doc:"The branch that it was told to land."`
 	Leave    bool       `json:"leave,omitempty" doc:"Give the lease up."`
+	// Refused is for the activity log, which has conflicts and failed runs already.
+	Refused []Refused `json:"refused,omitempty" doc:"With leave: the branches that its turn left out without a merge or a run."`
 }
 
 // Lead answers a LeadRequest.

@@ -931,6 +931,9 @@ components:
         at:
           format: date-time
           type: string
+        branch:
+          description: The branch that it opened, steered, refused, landed or closed.
+          type: string
         claim:
           type: string
         detail:
@@ -1340,6 +1343,11 @@ components:
         named:
           $ref: "#/components/schemas/Side"
           description: The branch that it was told to land.
+        refused:
+          description: "With leave: the branches that its turn left out without a merge or a run."
+          items:
+            $ref: "#/components/schemas/Refused"
+          type: array
         seat:
           description: Names a lock that this lander holds. A leader that had the same one is dead.
           type: string
@@ -1888,6 +1896,9 @@ components:
         stopped:
           description: A sync stopped at a conflict here, and is replaying commits.
           type: boolean
+        touched:
+          $ref: "#/components/schemas/Touched"
+          description: In a report of a new head.
         unread:
           description: Why its commits cannot be told from the base's.
           type: string
@@ -2529,6 +2540,24 @@ components:
           type: string
       required:
         - principal
+      type: object
+    Touched:
+      additionalProperties: true
+      properties:
+        count:
+          format: int64
+          type: integer
+        files:
+          description: The first 200, in order.
+          items:
+            type: string
+          type: array
+        head:
+          type: string
+      required:
+        - head
+        - files
+        - count
       type: object
     Verification:
       additionalProperties: true

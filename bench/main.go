@@ -31,6 +31,7 @@ func main() {
 		{"lines", measureLines}, {"readiness", measureReadiness}, {"neighbours", measureNeighbours},
 		{"sync", measureSync}, {"record", measureRecord}, {"land", measureLanding}, {"train", measureTrain},
 		{"work", measureWork},
+		{"pages", measurePages},
 	}
 	var names []string
 	for _, r := range rows {

@@ -224,7 +224,7 @@ func TestAHandoffBringsWhatItWasMadeOnThoughAMergeHasReplacedThat(t *testing.T) 
 	}
 }
 
-func TestBranchesThatTookTurnsLandTogetherOrNotAtAll(t *testing.T) {
+func TestBranchesThatTookTurnsLandTogether(t *testing.T) {
 	turns := situation{
 		history: "b1:root a1:b1 b2:a1", local: tips{"main": "root", "a": "a1", "b": "b2"},
 		branches: []api.Branch{done("b", "b1"), done("a", "a1")},
@@ -232,12 +232,8 @@ func TestBranchesThatTookTurnsLandTogetherOrNotAtAll(t *testing.T) {
 	s := turns.state()
 	unit := s.Unit(s.Subject)
 	whole, _ := s.Whole(unit)
-	if tip, brings := s.AsItIs(whole, nil); len(s.Batch().Units().Open) != 1 || tip != "b2" || len(brings) != 3 {
-		t.Errorf("they land as %+v, by merging %s", s.Batch().Units().Open, tip)
-	}
-	turns.branches[1].Claims = append(turns.branches[1].Claims, api.BranchClaim{State: api.StateActive, Start: "a1"})
-	if batch := turns.state().Batch(); len(batch.Open) != 0 || len(batch.Refused) != 1 {
-		t.Errorf("with a at work again, the batch is %+v", batch)
+	if tip, brings := s.AsItIs(whole, nil); len(unit) != 2 || tip != "b2" || len(brings) != 3 {
+		t.Errorf("they land as %+v, by merging %s", unit, tip)
 	}
 }
 

@@ -19,6 +19,8 @@ type Event struct {
 	Actor  api.Actor
 	Claim  int64 // its Seq, or 0
 	Detail string
+	// Branch is set when the event is part of a branch's story.
+	Branch string
 	// ScopeBefore is set when the event changed its claim's scope.
 	ScopeBefore []api.Scope
 	// Refused is set for a request that became no claim.
@@ -34,6 +36,12 @@ type Refused struct {
 // Log adds an event that concerns no claim.
 func (b *Board) Log(kind api.EventKind, actor api.Actor, detail string, now time.Time) {
 	b.changes.Events = append(b.changes.Events, Event{At: now, Kind: kind, Actor: actor, Detail: detail})
+}
+
+// LogOn is Log for an event in a branch's story.
+func (b *Board) LogOn(branch string, kind api.EventKind, actor api.Actor, detail string, now time.Time) {
+	b.Log(kind, actor, detail, now)
+	b.lastEvent().Branch = branch
 }
 
 func (b *Board) record(c *Claim, kind api.EventKind, actor api.Actor, detail string, at time.Time) {

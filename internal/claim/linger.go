@@ -40,7 +40,9 @@ func (b *Board) land(c *Claim, kind api.EventKind, head, in api.Commit, by api.A
 		return
 	}
 	c.Position.Head, c.LandedIn = head, in
-	b.record(c, kind, by, c.Position.Branch+" in "+in.Short(), now)
+	if b.record(c, kind, by, c.Position.Branch+" in "+in.Short(), now); kind == api.EventLanded {
+		b.lastEvent().Branch = c.Position.Branch
+	}
 }
 
 // Finish ends as done an active claim whose branch its own principal has landed.
@@ -71,6 +73,9 @@ func (b *Board) CloseBranch(branch string, by api.Actor, why string, now time.Ti
 	closed := slices.DeleteFunc(b.Unlanded(), func(c *Claim) bool { return !c.Lingers || c.Position.Branch != branch })
 	for _, c := range closed {
 		b.close(c, by, why, now)
+	}
+	if len(closed) > 0 {
+		b.lastEvent().Branch = branch
 	}
 	return closed
 }

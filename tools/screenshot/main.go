@@ -1,6 +1,6 @@
 // Screenshot photographs the web app on a throw-away server with sample claims.
 //
-//	go run ./tools/screenshot            # docs/images/claims.png
+//	go run ./tools/screenshot            # docs/images/landing.png
 //	go run ./tools/screenshot -all DIR   # every page: light and dark, wide and narrow, empty to crowded
 //
 // It needs PostgreSQL and Chromium, as the tests do.
@@ -33,7 +33,7 @@ type job struct{ out, all string }
 
 func main() {
 	var j job
-	flag.StringVar(&j.out, "out", "docs/images/claims.png", "where to write the Claims page")
+	flag.StringVar(&j.out, "out", "docs/images/landing.png", "where to write the Landing page")
 	flag.StringVar(&j.all, "all", "", "write every page to this `directory` instead")
 	flag.Parse()
 	os.Exit(pgtest.Main(j))
@@ -69,27 +69,32 @@ func (j job) run(ctx context.Context) error {
 	defer stop()
 
 	s.install()
-	s.smallTeam()
+	l := s.busyQueue()
 	link, err := s.service.Accounts.CreateLink(ctx, s.admin)
 	if s.note(err); s.err != nil {
 		return s.err
 	}
 	if j.all == "" {
-		return shoot(browser, site.URL+"/sign-in/"+link.Secret, look{"light", 1200, 760}, j.out)
+		return shoot(browser, site.URL+"/sign-in/"+link.Secret, look{"light", 1200, 1010, true}, j.out,
+			chromedp.Navigate(site.URL+"/projects/"+url.PathEscape(s.admin.Project)+"/landing"))
 	}
-	return shootAll(browser, s, site.URL, link, j.all)
+	return shootAll(browser, l, site.URL, link, j.all)
 }
 
 // look is a colour scheme and a window.
 type look struct {
 	scheme        string
 	width, height int64
+	// cropped leaves out what is below the window.
+	cropped bool
 }
 
 // shoot photographs a page after any steps on it.
 func shoot(
 	browser context.Context, address string, l look, file string, steps ...chromedp.Action[chromedp.Void],
 ) error {
+	browser, cancel := context.WithTimeout(browser, time.Minute)
+	defer cancel()
 	_, err := chromedp.Call(browser, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: l.scheme}},
 	})
@@ -101,7 +106,11 @@ func shoot(
 		return err
 	}
 	const lossless = 100
-	png, err := chromedp.Run(browser, chromedp.FullScreenshot(lossless))
+	capture := chromedp.FullScreenshot(lossless)
+	if l.cropped {
+		capture = chromedp.CaptureScreenshot()
+	}
+	png, err := chromedp.Run(browser, capture)
 	if err != nil {
 		return err
 	}
@@ -111,9 +120,12 @@ func shoot(
 	return os.WriteFile(file, png, 0o644)
 }
 
-func shootAll(browser context.Context, s *sample, site string, link auth.Session, dir string) error {
+func shootAll(browser context.Context, queue *lander, site string, link auth.Session, dir string) error {
+	s := queue.sample
 	everyLook := func(name, path string, steps ...chromedp.Action[chromedp.Void]) {
-		for _, l := range []look{{"light", 1200, 700}, {"dark", 1200, 700}, {"light", 390, 800}, {"dark", 390, 800}} {
+		for _, l := range []look{
+			{"light", 1200, 700, false}, {"dark", 1200, 700, false}, {"light", 390, 800, false}, {"dark", 390, 800, false},
+		} {
 			s.note(shoot(browser, site+path, l,
 				filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, l.scheme, l.width)), steps...))
 		}
@@ -126,6 +138,16 @@ func shootAll(browser context.Context, s *sample, site string, link auth.Session
 	}
 	everyLook("sign-in", "/sign-in")
 	s.note(chromedp.Do(browser, chromedp.Navigate(site+"/sign-in/"+link.Secret)))
+	for name, path := range map[string]string{
+		"landing": "/landing", "history": "/landing/history", "activity": "/activity", "run": "/runs/4",
+		"search": "/runs/4?q=cart", "failed": "/branch?name=chore/rename-cart", "landed": "/branch?name=chore/node-22",
+	} {
+		queue.wait(time.Second)
+		everyLook("queue-"+name, project()+path)
+	}
+	queue.wait(time.Second)
+	everyLook("queue-hold", project()+"/branch?name=feat/yen", chromedp.Click(chromedp.CSS(`[popovertarget^="hold:"]`)))
+	s.smallTeam()
 	everyTab("small")
 	held, err := s.service.Claims.List(s.ctx, s.admin, api.ClaimFilter{})
 	if s.note(err); s.err != nil {
@@ -133,7 +155,7 @@ func shootAll(browser context.Context, s *sample, site string, link auth.Session
 	}
 	everyLook("claim", project()+"/claims/"+string(held.Claims[0].ID))
 	everyLook("break", project()+"/claims/"+string(held.Claims[0].ID)+"/break")
-	everyLook("queue", project()+"/claims?state=queued")
+	everyLook("waiting", project()+"/claims?state=queued")
 	everyLook("pair", project()+"/conflicts/pair?a=feat/proration&b=fix/tax-rounding")
 	everyLook("backport", project()+"/conflicts?base=release/2")
 	everyLook("output", project()+"/landing", chromedp.Click(chromedp.CSS(".output summary")))

@@ -159,6 +159,7 @@ func (l *Look) Tell(ctx context.Context) error {
 	if reflect.DeepEqual(r, api.BranchReport{AsOf: r.AsOf}) {
 		return nil
 	}
+	l.nameFiles(ctx, r.Record.Readings)
 	r.Bases, r.Heads, r.Landings, r.Gone = onePage(r.Bases), onePage(r.Heads), onePage(r.Landings), onePage(r.Gone)
 	r.Notes, r.Verifications, r.NoList = onePage(r.Notes), onePage(r.Verifications), l.Known.KeepsRecord
 	if _, err := l.Workspace.Client.Report(ctx, r); err != nil {

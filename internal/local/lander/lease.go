@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // errTermOver ends one stretch of leading, after which the lander asks for the lease again.
@@ -101,6 +103,15 @@ func (l *lease) take(ctx context.Context, waiting func(api.Lander)) (waited bool
 			return waited, err
 		}
 	}
+}
+
+// noteRefusal has the activity log told of a refusal when the lease is given up.
+func (l *lease) noteRefusal(r api.Refused) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	message := fmt.Sprintf("%.500s", text.Escape(r.Message))
+	l.request.Refused = append(l.request.Refused,
+		api.Refused{Branch: r.Branch, Reason: r.Reason, Message: message, Files: []string{}})
 }
 
 // leave gives the lease up. If the server does not hear of that, it lapses.

@@ -238,7 +238,10 @@ func (l *lander) conclude(ctx context.Context) error {
 		case e.State.OnItsWay() && e.Cleared && !stopped &&
 			(l.result.BaseFailed != nil || !l.All && !l.entries[l.look.Subject.Ref].Cleared):
 		default:
-			l.refuse(l.refusal(name))
+			refused := l.refusal(name)
+			if l.refuse(refused); refused.Reason != api.ReasonConflict && refused.Reason != api.ReasonVerifyFailed {
+				l.lease.noteRefusal(refused)
+			}
 		}
 	}
 	slices.SortStableFunc(l.result.Refused, func(a, b api.Refused) int {

@@ -127,10 +127,14 @@ func (e *branchEdits) edit(name string, change func(*branch.Record)) bool {
 	return true
 }
 
-// logged is edit with an entry in the activity log.
+// logged is edit with an entry in the activity log. A move is no part of the branch's story.
 func (e *branchEdits) logged(name string, kind api.EventKind, detail string, change func(*branch.Record)) {
-	if e.edit(name, change) {
+	switch {
+	case !e.edit(name, change):
+	case kind == api.EventMoved:
 		e.board.Log(kind, e.by, detail, e.now)
+	default:
+		e.board.LogOn(name, kind, e.by, detail, e.now)
 	}
 }
 

@@ -35,6 +35,10 @@ func checkLead(r api.LeadRequest) error {
 	if err == nil && r.Named != (api.Side{}) {
 		err = checkHead("named", r.Named)
 	}
+	for _, refused := range r.Refused {
+		err = text.FirstInvalid(err, text.Line("refused.branch", refused.Branch, longestRef),
+			text.Line("refused.message", refused.Message, longestReason))
+	}
 	if err == nil && r.Method != "" {
 		err = text.OneOf("method", r.Method, api.LandByMerge, api.LandBySquash, api.LandByRebase)
 	}
@@ -61,6 +65,11 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 		if lead.LastEvent = t.tx.Version.LastEvent; base == was {
 			return lead, nil
 		}
+		if r.Leave {
+			if err := t.logRefusals(a, r.Refused); err != nil {
+				return lead, err
+			}
+		}
 		if news := queue.DescribeLead(was, base, r.Base, t.now); news != "" {
 			t.board.Log(api.EventLander, a.Actor(), news, t.now)
 			lead.LastEvent++
@@ -72,6 +81,20 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 		}
 		return lead, t.tx.SaveQueueBase(t.ctx, r.Base, base)
 	})
+}
+
+// logRefusals leaves out one that only repeats the last word on its branch.
+func (t *transaction) logRefusals(a Access, refusals []api.Refused) error {
+	for _, r := range refusals {
+		last, err := t.tx.BranchEvents(t.ctx, t.tx.Version.Project, r.Branch, 1)
+		if err != nil {
+			return err
+		}
+		if len(last) == 0 || last[0].Detail != r.Message {
+			t.board.LogOn(r.Branch, api.EventRejected, a.Actor(), r.Message, t.now)
+		}
+	}
+	return nil
 }
 
 const landerGone = "its lander is gone"
@@ -142,7 +165,7 @@ func (s Queue) Find(ctx context.Context, a Access, list api.FindingList) (api.Qu
 			changed[found.Branch.Ref], facts.Records[found.Branch.Ref] = record, record
 			// A conflict that only outlasts a move of the base is no news.
 			if found.State == api.EntryConflict && (was == nil || was.State != found.State || was.Branch != found.Branch) {
-				t.board.Log(api.EventRejected, a.Actor(), found.Branch.Ref+" "+found.Reason, t.now)
+				t.board.LogOn(found.Branch.Ref, api.EventRejected, a.Actor(), found.Branch.Ref+" "+found.Reason, t.now)
 			}
 		}
 		if len(changed) > 0 {
@@ -185,7 +208,7 @@ func (s Queue) Permit(ctx context.Context, a Access, r api.PermitRequest) (api.P
 		q := queue.Derive(facts)
 		permit := api.Permit{Refused: queue.Refuse(q, r.Base, r.Heads)}
 		for _, refused := range permit.Refused {
-			t.board.Log(api.EventRejected, a.Actor(), refused.Message, t.now)
+			t.board.LogOn(refused.Branch, api.EventRejected, a.Actor(), refused.Message, t.now)
 		}
 		if permit.Granted = len(permit.Refused) == 0; !permit.Granted {
 			return permit, nil

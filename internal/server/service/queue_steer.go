@@ -32,7 +32,7 @@ type steering struct {
 }
 
 func (s *steering) log(kind api.EventKind, format string, args ...any) {
-	s.board.Log(kind, s.by.By, fmt.Sprintf(format, args...), s.now)
+	s.board.LogOn(s.entry.Branch, kind, s.by.By, fmt.Sprintf(format, args...), s.now)
 }
 
 func checkSteer(r api.SteerRequest) error {

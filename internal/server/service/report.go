@@ -44,7 +44,11 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 		if err != nil {
 			return api.Branches{}, err
 		}
-		err = t.editBranches(a.Actor(), append(names, undone...), func(e *branchEdits) {
+		var landing []string
+		for _, l := range r.Landings {
+			landing = append(landing, l.Branch)
+		}
+		err = t.editLanding(a.Actor(), append(names, undone...), landing, func(e *branchEdits) {
 			e.withdraw(undone, r.Dropped)
 			if r.Base != nil {
 				e.moveBase(*r.Base, renamed)
@@ -54,7 +58,9 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 			}
 			e.moveHeads(r)
 			e.noteStacks(r)
-			e.recordLandings(r, bases)
+			for _, l := range r.Landings {
+				e.land(l, bases)
+			}
 			e.recordVerifications(r.Verifications)
 		})
 		if err != nil {
@@ -133,34 +139,32 @@ func (e *branchEdits) withdraw(names []string, dropped []api.Commit) {
 	}
 }
 
-// recordLandings logs one landing for each branch, in the name of its lander, whoever is the first to report it.
-func (e *branchEdits) recordLandings(report api.BranchReport, bases map[string]queue.Base) {
-	for _, landing := range report.Landings {
-		by, was := e.by, e.records[landing.Branch]
-		for _, base := range bases {
-			if base.Permit.Covers(landing.Branch) {
-				by = base.Permit.By
+// land logs one landing for a branch, in the name of its lander, whoever is the first to report it.
+func (e *branchEdits) land(landing api.Landing, bases map[string]queue.Base) {
+	by, was := e.by, e.records[landing.Branch]
+	for _, base := range bases {
+		if base.Permit.Covers(landing.Branch) {
+			by = base.Permit.By
+		}
+	}
+	news := was.LandedIn != landing.In
+	for _, id := range slices.Backward(landing.Claims) {
+		if c := e.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
+			// The claim may have the only news of the head, and is about to leave the branch.
+			e.edit(landing.Branch, func(r *branch.Record) { r.Move(c.Position, c.MovedAt) })
+			if landing.Finish {
+				e.board.Finish(c, e.by, e.now)
 			}
-		}
-		news := was.LandedIn != landing.In
-		for _, id := range slices.Backward(landing.Claims) {
-			if c := e.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
-				// The claim may have the only news of the head, and is about to leave the branch.
-				e.edit(landing.Branch, func(r *branch.Record) { r.Move(c.Position, c.MovedAt) })
-				if landing.Finish {
-					e.board.Finish(c, e.by, e.now)
-				}
-				if news && c.Lingers && c.LandedIn != landing.In {
-					e.board.Land(c, landing.Head, landing.In, by, e.now)
-					news = false
-				}
-				e.board.LandAlong(c, landing.Head, landing.In, by, e.now)
+			if news && c.Lingers && c.LandedIn != landing.In {
+				e.board.Land(c, landing.Head, landing.In, by, e.now)
+				news = false
 			}
+			e.board.LandAlong(c, landing.Head, landing.In, by, e.now)
 		}
-		e.edit(landing.Branch, func(r *branch.Record) { r.Land(landing.Head, landing.In, e.now) })
-		if news {
-			e.board.Log(api.EventLanded, by, landing.Branch+" in "+landing.In.Short(), e.now)
-		}
+	}
+	e.edit(landing.Branch, func(r *branch.Record) { r.Land(landing.Head, landing.In, e.now) })
+	if news {
+		e.board.LogOn(landing.Branch, api.EventLanded, by, landing.Branch+" in "+landing.In.Short(), e.now)
 	}
 }
 
@@ -176,7 +180,7 @@ func (e *branchEdits) recordVerifications(runs []api.Verification) {
 		if v.Passed {
 			passed = append(passed, v.Branch.Ref)
 		} else {
-			e.board.Log(api.EventVerified, e.by, mergecheck.DescribeFailure(v), e.now)
+			e.board.LogOn(v.Branch.Ref, api.EventVerified, e.by, mergecheck.DescribeFailure(v), e.now)
 		}
 	}
 	if len(passed) > 0 {

@@ -120,6 +120,11 @@ func checkRecord(r api.Record) (err error) {
 	for _, g := range r.Readings {
 		err = text.FirstInvalid(err, checkSide("branch", g.Branch, "head", g.Head), checkCommit("examined", g.Examined),
 			checkCommits("forks", g.Forks), checkCommits("commits", g.Commits), text.Line("unread", g.Unread, api.MaxLabelLength))
+		if g.Touched != nil {
+			g.Touched.Files = g.Touched.Files[:min(len(g.Touched.Files), api.MaxTouchedFiles)]
+			err = text.FirstInvalid(err, checkCommit("touched.head", g.Touched.Head),
+				checkText("touched.files", strings.Join(g.Touched.Files, ""), api.MaxBodyBytes))
+		}
 	}
 	return err
 }

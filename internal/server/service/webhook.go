@@ -14,6 +14,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/claim"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/server/auth"
 	"github.com/overlane/overlane/internal/server/forge"
 	"github.com/overlane/overlane/internal/server/store"
@@ -105,11 +106,21 @@ func (t *transaction) deliver(project string, hash []byte, u forge.Update, by ap
 	if err != nil || u.Change == "" {
 		return changesNoBranch, err
 	}
-	err = t.editBranches(by, []string{u.Branch, u.ForkRef}, func(e *branchEdits) { outcome = e.apply(u, now.BaseName) })
+	bases, err := t.tx.QueueBases(t.ctx, t.tx.Version.Project)
+	if err != nil {
+		return "", err
+	}
+	var landing []string
+	if u.Change == forge.Merged {
+		landing = []string{u.Branch, u.ForkRef}
+	}
+	err = t.editLanding(by, []string{u.Branch, u.ForkRef}, landing, func(e *branchEdits) {
+		outcome = e.apply(u, now.BaseName, bases)
+	})
 	return outcome, err
 }
 
-func (e *branchEdits) apply(u forge.Update, projectBase string) (outcome string) {
+func (e *branchEdits) apply(u forge.Update, projectBase string, bases map[string]queue.Base) (outcome string) {
 	if u.Head = cmp.Or(u.Head, e.records[u.Branch].Pushed); u.Head == "" {
 		return changesNoBranch
 	}
@@ -129,10 +140,19 @@ func (e *branchEdits) apply(u forge.Update, projectBase string) (outcome string)
 	case u.Change == forge.Declined && record.OpenedAt.IsZero():
 		return changesNoBranch
 	case u.Change == forge.Merged:
+		landing := api.Landing{Branch: u.Branch, Head: u.Head, In: cmp.Or(u.MergedAs, u.Head)}
 		for _, c := range claims {
 			if c.LandedIn == "" && (c.Position.Head == u.Head || c.EndedAt.Before(u.At)) {
-				e.board.Land(c, u.Head, cmp.Or(u.MergedAs, u.Head), e.by, e.now)
+				landing.Claims = append(landing.Claims, c.ID)
 			}
+		}
+		// A delivery that is overtaken still lands its claims, but never takes the place of a later landing.
+		if supersedes(u, record) || record.LandedIn == "" && len(landing.Claims) > 0 {
+			e.land(landing, bases)
+			break
+		}
+		for _, id := range landing.Claims {
+			e.board.LandAlong(e.board.Find(id), landing.Head, landing.In, e.by, e.now)
 		}
 	}
 	// A push and the opening of its pull request often share a second, and come in either order.
@@ -141,7 +161,7 @@ func (e *branchEdits) apply(u forge.Update, projectBase string) (outcome string)
 	if !later && !opens {
 		return "ignored: a later change is already known"
 	}
-	kind := map[forge.Change]api.EventKind{forge.Pushed: api.EventMoved, forge.Merged: api.EventLanded}[u.Change]
+	kind := map[forge.Change]api.EventKind{forge.Pushed: api.EventMoved, forge.Merged: api.EventMoved}[u.Change]
 	e.logged(u.Branch, cmp.Or(kind, api.EventClosed), applied, func(r *branch.Record) {
 		if r.Pull = cmp.Or(u.Pull, r.Pull); u.Change == forge.Pushed && u.Pull != 0 {
 			r.Open(e.now)

@@ -13,7 +13,7 @@ import (
 
 // Readings returns the readings of some branches. Unless they are wanted whole, their commits are left out.
 func (tx *Tx) Readings(ctx context.Context, names []string, whole bool) ([]api.Reading, error) {
-	return collect(ctx, tx.Queries, pgx.RowToStructByName[api.Reading], `SELECT branch, pushed, head, forks, examined,
+	return collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.Reading], `SELECT branch, pushed, head, forks, examined,
 			stopped, unread, CASE WHEN $3 THEN commits END AS commits
 		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM readings WHERE project_id = $1 AND branch = wanted LIMIT 2) r`,
 		tx.Version.Project, names, whole)
@@ -63,13 +63,13 @@ func (tx *Tx) AddToRecord(ctx context.Context, r api.Record, seenAt time.Time) e
 	}
 	for _, g := range r.Readings {
 		batch.Queue(`INSERT INTO readings AS r
-			VALUES ($1, $2, $3, $4, coalesce($5::jsonb, '[]'), $6, coalesce($7::jsonb, '[]'), $8, $9, $10)
+			VALUES ($1, $2, $3, $4, coalesce($5::jsonb, '[]'), $6, coalesce($7::jsonb, '[]'), $8, $9, $10, $11)
 			ON CONFLICT (project_id, branch, pushed) DO UPDATE
 			SET (head, forks, examined, unread, read_at) = ($4, excluded.forks, $6, $9, $10),
 				commits = CASE WHEN r.head = $4 AND $7 IS NULL THEN r.commits ELSE excluded.commits END,
-				stopped = $8 OR r.head = $4 AND r.stopped
+				stopped = $8 OR r.head = $4 AND r.stopped, touched = coalesce($11, r.touched)
 			WHERE r.read_at <= $10 OR $8 AND r.head = $4`,
-			project, g.Branch, g.Pushed, g.Head, g.Forks, g.Examined, g.Commits, g.Stopped, g.Unread, seenAt)
+			project, g.Branch, g.Pushed, g.Head, g.Forks, g.Examined, g.Commits, g.Stopped, g.Unread, seenAt, g.Touched)
 	}
 	return tx.conn.SendBatch(ctx, batch).Close()
 }
@@ -80,6 +80,7 @@ func (tx *Tx) DropFromBase(ctx context.Context, commits []api.Commit) ([]string,
 	return collect(ctx, tx.Queries, pgx.RowTo[string], `WITH
 			marked AS (INSERT INTO marks SELECT DISTINCT $1::bigint, lost, '[]'::jsonb, true FROM unnest($2::text[]) lost
 				ON CONFLICT (project_id, commit) DO UPDATE SET was_base = true),
+			uncounted AS (DELETE FROM landings WHERE project_id = $1 AND landed_in = ANY($2)),
 			undone AS (DELETE FROM landed WHERE project_id = $1 AND landed_in = ANY($2) RETURNING change)
 		SELECT branch FROM changes WHERE project_id = $1 AND id IN (SELECT change FROM undone)
 		UNION SELECT name FROM branches WHERE project_id = $1 AND landed_in = ANY($2)`,

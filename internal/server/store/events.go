@@ -24,7 +24,7 @@ var logSQL = `SELECT e.seq, e.at, e.kind, e.principal, e.agent, e.detail, coales
 		coalesce(c.agent, CASE WHEN e.refused IS NULL THEN '' ELSE e.agent END) AS holder_agent,
 		coalesce(c.task, e.refused->>'task', '') AS task,
 		coalesce(change.scope_before, c.scope, e.refused->'scope', '[]') AS scope,
-		coalesce(change.seq, -c.seq, e.seq) AS scope_key
+		coalesce(change.seq, -c.seq, e.seq) AS scope_key, coalesce(e.branch, '') AS branch
 	FROM events e
 		LEFT JOIN LATERAL (SELECT * FROM all_claims WHERE project_id = $1 AND seq = e.claim_seq LIMIT 1) c ON true` +
 	nextScopeChange(`e.seq`) + `WHERE e.project_id = $1 AND e.seq > $2 AND e.seq < $3`
@@ -53,13 +53,13 @@ func (q Queries) Events(
 	return collect(ctx, q, func(row pgx.CollectableRow) (e api.Event, err error) {
 		var scopeKey int64
 		err = row.Scan(&e.Seq, &e.At, &e.Kind, &e.Actor.Principal, &e.Actor.Agent, &e.Detail,
-			&e.Claim, &e.Holder.Principal, &e.Holder.Agent, &e.Task, &scopeKey, &e.Scope)
+			&e.Claim, &e.Holder.Principal, &e.Holder.Agent, &e.Task, &e.Branch, &scopeKey, &e.Scope)
 		if e.Scope != nil {
 			scopes[scopeKey] = claim.ScopeInLog(e.Scope)
 		}
 		e.At, e.Scope = e.At.UTC(), scopes[scopeKey]
 		return e, err
-	}, `SELECT seq, at, kind, principal, agent, detail, claim, holder, holder_agent, task, scope_key,
+	}, `SELECT seq, at, kind, principal, agent, detail, claim, holder, holder_agent, task, branch, scope_key,
 			CASE row_number() OVER (PARTITION BY scope_key ORDER BY seq `+order+`) WHEN 1 THEN scope END
 		FROM (SELECT * FROM (`+logSQL+`) e
 			WHERE $4 IN ('', kind) AND kind <> ALL($9) AND $5 IN ('', claim) AND ($6 = '' OR task ~ $6)

@@ -33,6 +33,8 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 				AND name NOT IN (SELECT unnest(ARRAY[base_name, policy->>'base']) FROM projects WHERE id = $1)
 				AND name NOT IN (SELECT base FROM claims WHERE project_id = $1 AND base IS NOT NULL)
 				AND name NOT IN (SELECT branch FROM claims WHERE project_id = $1 AND branch IS NOT NULL) LIMIT $3))`,
+			`DELETE FROM landings WHERE ctid = ANY(ARRAY(SELECT ctid FROM landings
+				WHERE project_id + 0 = $1 AND landed_at < $2 LIMIT $3))`,
 			`DELETE FROM runs WHERE project_id = $1 AND started_at < $2
 				AND id < (SELECT min(id) + $3 / 100 FROM runs WHERE project_id = $1)`,
 			`DELETE FROM queue_branches WHERE project_id = $1 AND name = ANY(ARRAY(SELECT name FROM queue_branches

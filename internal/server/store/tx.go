@@ -198,10 +198,11 @@ func (tx *Tx) queueEvents(batch *pgx.Batch, events []claim.Event, counters claim
 		int64(tx.Version.Project), tx.Version.LastEvent, counters.Seq, counters.Fence,
 		at, kinds, principals, agents, claims, details)
 	for _, e := range events {
-		// Few events have these. As two more arrays above, they would cost every request.
-		if tx.Version.LastEvent++; e.ScopeBefore != nil || e.Refused != nil {
-			batch.Queue(`UPDATE events SET scope_before = $3, refused = $4 WHERE project_id = $1 AND seq = $2`,
-				int64(tx.Version.Project), tx.Version.LastEvent, e.ScopeBefore, e.Refused)
+		// Few events have these. As three more arrays above, they would cost every request.
+		if tx.Version.LastEvent++; e.ScopeBefore != nil || e.Refused != nil || e.Branch != "" {
+			batch.Queue(`UPDATE events SET scope_before = $3, refused = $4, branch = nullif($5, '')
+				WHERE project_id = $1 AND seq = $2`,
+				int64(tx.Version.Project), tx.Version.LastEvent, e.ScopeBefore, e.Refused, e.Branch)
 		}
 	}
 }

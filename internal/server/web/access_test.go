@@ -22,12 +22,19 @@ func (s *site) everyChange() []change {
 	held := s.open("kept")
 	s.release(s.open("finished"), true)
 	s.acquire("ann", "purged.txt")
+	s.reportBase()
 	check := s.record("kept", "finished", api.ResultConflict, "a.go")
 	must(s.Settings.SetRule(s.t.Context(), s.admin, api.RuleChange{Rule: api.Rule{Path: "old"}, Preset: api.PresetOrg}))
 	must(s.Settings.SetModule(s.t.Context(), s.admin,
 		api.Module{Name: "old", Scope: []api.Scope{{Kind: api.ScopeDirectory, Pattern: "old"}}}))
 	return []change{
 		{"/claims/" + string(held.Claim.ID) + "/break", api.RoleEditor, nil},
+		{"/landing/hold", api.RoleEditor, []string{"branch", "finished"}},
+		{"/landing/resume", api.RoleEditor, []string{"branch", "finished"}},
+		{"/landing/approve", api.RoleEditor, []string{"branch", "finished", "head", string(sideOf("finished").Commit)}},
+		{"/landing/bump", api.RoleEditor, []string{"branch", "finished"}},
+		{"/landing/hold", api.RoleEditor, []string{"all", "1"}},
+		{"/landing/resume", api.RoleEditor, []string{"all", "1"}},
 		{"/conflicts/close", api.RoleEditor, []string{"branch", "finished"}},
 		{"/conflicts/void", api.RoleOwner, []string{"check", strconv.FormatInt(check.ID, 10)}},
 		{"/rules/policy", api.RoleOwner, []string{"overlap", "refuse"}},
@@ -88,7 +95,10 @@ func TestUsersTextStaysText(t *testing.T) {
 		Position: api.Position{Branch: branch, Pushed: sideOf(branch).Commit}})
 	s.request("waiter"+markup, "p"+markup, api.AcquireRequest{Label: markup})
 	s.record("main", branch, api.ResultConflict, markup)
+	run := s.begin(branch)
+	s.print(&run, markup+"\u202e\x1b["+markup+"m")
 	v := s.owner()
+	v.post(shop+"/landing/hold", "all", "1", "reason", markup).is(http.StatusOK)
 	v.post(shop+"/rules/set", "path", markup, "lease", "1h").is(http.StatusOK)
 	v.post(shop+"/settings/module", "name", markup, "scope", markup).is(http.StatusOK)
 
@@ -97,6 +107,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		"/claims", "/claims?state=queued", "/claims?task=" + typed, claim, claim + "/break",
 		"/conflicts", "/conflicts/pair?a=main&b=b" + typed,
 		"/conflicts/pair?a=" + typed, "/landing", "/rules?path=" + typed, "/activity", "/settings?module=" + typed,
+		"/landing/history", "/branch?name=b" + typed, "/runs/1", "/runs/1?q=" + typed,
 	} {
 		p := v.get(shop + path).says("<i>x</i>")
 		equal(t, "whether "+path+" has the markup",
@@ -108,6 +119,9 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestOddRequestsGetAnAnswerAndNotAFault(t *testing.T) {
 	s := newSite(t)
+	s.reportBase()
+	run := s.begin()
+	s.print(&run, "é\n")
 	v := s.owner()
 	for path, want := range map[string]int{
 		"/claims?page=-3": 200, "/claims?page=99999999999999999999": 200,
@@ -120,6 +134,10 @@ func TestOddRequestsGetAnAnswerAndNotAFault(t *testing.T) {
 		"/activity?period=x": 400, "/settings?page=9": 200, "/settings?edit=%00": 200,
 		"/settings/revoke": 404, "/settings/revoke?principal=%00": 404,
 		"/changes?wait=x": 400, "/claims?path=%zz": 400, "/nothing": 404,
+		"/landing/history?period=x": 400, "/landing/history?before=-1&base=%00": 200,
+		"/branch": 400, "/branch?name=%00": 400, "/branch?name=never": 404,
+		"/runs/x": 404, "/runs/2": 404, "/runs/2/output": 404, "/runs/1?from=99": 200, "/runs/1?from=1": 200,
+		"/runs/1?to=-1": 200, "/runs/1?to=1": 200, "/runs/1?q=%ff(": 200,
 	} {
 		equal(t, "the status of "+path, v.get(shop+path).status, want)
 	}

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -23,10 +24,11 @@ var assets embed.FS
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"count": text.Count, "list": text.List, "printable": text.Escape, "scope": text.Scope, "scopes": text.Scopes,
-		"printableLines": printableLines, "span": text.Span, "static": staticAddress, "projectPath": projectPath,
+		"coloured": coloured, "span": text.Span, "static": staticAddress, "projectPath": projectPath,
 		"initial": initial, "lineRange": text.Range, "ranges": text.Ranges, "numberedApart": text.NumberedApart,
 		"when": when, "leaseOf": leaseOf, "paths": pathsOf, "allPaths": allPathsOf,
-	}).ParseFS(assets, "templates/layout.html", "templates/parts.html"))
+		"describeRun": queue.DescribeRun, "describeHold": queue.DescribeHold, "outcome": outcomeOf, "took": took,
+	}).ParseFS(assets, "templates/layout.html", "templates/parts.html", "templates/queue.html"))
 	pages := map[string]*template.Template{}
 	files, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
 	for _, file := range files {
@@ -54,15 +56,6 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
 	http.ServeFileFS(w, r, assets, "static/"+path.Base(r.PathValue("file")))
-}
-
-// printableLines is text.Escape for a command's output, which keeps its lines and tabs.
-func printableLines(output string) string {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(output), "\n")
-	for i, line := range lines {
-		lines[i] = text.Escape(line)
-	}
-	return strings.Join(lines, "\n")
 }
 
 func initial(name string) string {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -85,65 +84,6 @@ func TestBrowserALargeMatrixCountsEveryPairAndShowsWholeNames(t *testing.T) {
 		b.read(`document.body.innerText.includes("git rebase")`), "false")
 }
 
-func TestBrowserLandingShowsTheOrderWhatLandedAndWhyTheRestHasNot(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.reportBase()
-	s.open("lapsed")
-	s.pass(time.Hour)
-	claims := map[string]api.ClaimResult{}
-	finished := []string{"child", "parent", "clashing", "failing", "above-failing", "shipped"}
-	for _, name := range finished {
-		claims[name] = s.open(name)
-		s.release(claims[name], true)
-	}
-	s.open("working")
-	s.allClean(append([]string{"main"}, finished...)...)
-	s.record("parent", "clashing", api.ResultConflict, "money.go")
-	s.record("child", "clashing", api.ResultConflict, "money.go")
-	run := func(branch, output string) api.Verification {
-		return api.Verification{
-			Branch: sideOf(branch), Base: sideOf("main"), Commit: sideOf("merged").Commit,
-			Command: "make test", Passed: output == "", Output: output,
-		}
-	}
-	s.report(api.BranchReport{
-		Notes: []api.BranchNote{
-			{Branch: "child", Stack: api.Stack{Parents: []string{"parent"}}},
-			{Branch: "above-failing", Stack: api.Stack{Parents: []string{"failing"}}},
-		},
-		Verifications: []api.Verification{
-			run("failing", "--- FAIL: <i>TestTax</i>\n\x1b[31mexit 1"), run("shipped", ""),
-		},
-	})
-	b := s.ownersTab(t, "/landing")
-	b.sees("#order", "shipped")
-	s.report(api.BranchReport{Landings: []api.Landing{{
-		Branch: "shipped", Head: sideOf("shipped").Commit, In: sideOf("merged").Commit,
-		Claims: []api.ClaimID{claims["shipped"].Claim.ID},
-	}}})
-	b.sees(row("landed", "shipped"), "In "+sideOf("merged").Commit.Short()+". It passed make test")
-
-	equal(t, "the order", b.read(`[...document.querySelectorAll("#order h3")].map((name) => name.innerText)`),
-		"parent,child")
-	b.sees(row("order", "child"), "Stacked on parent")
-	b.sees("#order", "overlane claim land --all --push")
-	b.sees("#at-work", "working")
-	b.do(click(row("waiting", "failing") + " summary"))
-	for branch, why := range map[string]string{
-		"clashing":      "It conflicts with parent in money.go",
-		"above-failing": "is stacked on failing, which failed verify",
-		"failing":       `--- FAIL: <i>TestTax</i> \x1b[31mexit 1`, "lapsed": "Its lease expired",
-	} {
-		b.sees(row("waiting", branch), why)
-	}
-
-	b.do(chromedp.Navigate(s.url + shop + "/conflicts"))
-	b.sees(row("branch", "failing"), "failed verify on main")
-	b.sees(row("branch", "child"), "Stacked on parent")
-	b.sees(row("branch", "clashing"), "in this branch’s worktree: overlane claim sync")
-}
-
 func TestBrowserEachBaseHasItsOwnBranches(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -167,6 +107,6 @@ func TestBrowserEachBaseHasItsOwnBranches(t *testing.T) {
 	b.sees(row("branch", "backport"), "Not checked against release/2")
 
 	b.do(chromedp.Navigate(s.url + shop + "/landing?base=release/2"))
-	b.sees(row("order", "backport"), "Not checked against release/2")
-	b.sees("#order", "overlane claim land --all --base release/2 --push")
+	equal(t, "the queue of release/2", b.read(names), "1 backport")
+	b.sees("#lander", "overlane claim land --base release/2 --watch --push")
 }

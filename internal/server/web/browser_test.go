@@ -216,7 +216,8 @@ func TestBrowserAViewerCanChangeNothing(t *testing.T) {
 	before := s.lastEvent()
 	for path, shows := range map[string]string{
 		"/claims": "purged.txt", "/conflicts": "finished", "/conflicts/pair?a=kept&b=finished": "a.go",
-		"/landing": "finished", "/rules": "48h", "/activity": "granted", "/settings": "old",
+		"/landing": "finished", "/branch?name=finished": "queued",
+		"/rules": "48h", "/activity": "granted", "/settings": "old",
 	} {
 		b.do(chromedp.Navigate(s.url + shop + path))
 		b.sees("main", shows)
@@ -267,6 +268,8 @@ func TestBrowserPagesWorkByKeyboardAndFitAPhone(t *testing.T) {
 	held := s.request(long, long+"/"+long, api.AcquireRequest{Task: long, Label: long,
 		Position: api.Position{Branch: long, Pushed: sideOf("long").Commit}})
 	s.request("bob", long, api.AcquireRequest{Task: long})
+	run := s.begin("long")
+	s.print(&run, long+long)
 	s.open("one")
 	s.open("two")
 	s.record("one", "two", api.ResultConflict, "money.go")
@@ -281,7 +284,7 @@ func TestBrowserPagesWorkByKeyboardAndFitAPhone(t *testing.T) {
 	claim := "/claims/" + string(held.Claim.ID)
 	for _, path := range []string{"/claims", "/claims?state=queued", claim, claim + "/break", "/conflicts",
 		"/conflicts/pair?a=main&b=" + long, "/landing", "/rules", "/activity", "/settings",
-		"/settings/revoke?principal=" + long} {
+		"/settings/revoke?principal=" + long, "/landing/history", "/branch?name=" + long, "/runs/1", "/runs/1?q=w"} {
 		b.do(chromedp.Navigate(s.url + shop + path))
 		equal(t, "how far "+path+" sticks out",
 			b.read("document.documentElement.scrollWidth - document.documentElement.clientWidth"), "0")

@@ -139,18 +139,23 @@ func TestBrowserAPairFollowsItsChecksAndAHeadThatAWebhookMoved(t *testing.T) {
 	push := fmt.Sprintf(`{"ref":"refs/heads/feature","before":%q,"after":%q,
 		"repository":{"full_name":"acme/shop","default_branch":"main","pushed_at":%d}}`,
 		opened.Claim.Head, moved, opened.Claim.RequestedAt.Add(time.Minute).Unix())
-	signature := hmac.New(sha256.New, []byte(hook.WebhookSecret))
-	signature.Write([]byte(push))
-	delivery := httptest.NewRequestWithContext(t.Context(), http.MethodPost, hook.WebhookPath, strings.NewReader(push))
-	delivery.Header.Set("Content-Type", "application/json")
-	delivery.Header.Set("X-GitHub-Event", "push")
-	delivery.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", signature.Sum(nil)))
-	answer := httptest.NewRecorder()
-	s.second().routes.ServeHTTP(answer, delivery)
-	equal(t, "the status of "+answer.Body.String(), answer.Code, http.StatusOK)
+	s.second().deliver(hook, "push", push)
 
 	b.sees("main", string(moved))
 	b.sees("h1", "unchecked")
 	b.follow(click(".back"))
 	b.sees(`[id="branch:feature"]`, moved.Short())
+}
+
+// deliver sends a webhook as GitHub does.
+func (s *site) deliver(hook api.Project, event, body string) {
+	signature := hmac.New(sha256.New, []byte(hook.WebhookSecret))
+	signature.Write([]byte(body))
+	delivery := httptest.NewRequestWithContext(s.t.Context(), http.MethodPost, hook.WebhookPath, strings.NewReader(body))
+	delivery.Header.Set("Content-Type", "application/json")
+	delivery.Header.Set("X-GitHub-Event", event)
+	delivery.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", signature.Sum(nil)))
+	answer := httptest.NewRecorder()
+	s.routes.ServeHTTP(answer, delivery)
+	equal(s.t, "the status of "+answer.Body.String(), answer.Code, http.StatusOK)
 }

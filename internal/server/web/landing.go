@@ -1,148 +1,205 @@
 package web
 
 import (
-	"fmt"
+	"cmp"
+	"context"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/branch"
-	"github.com/overlane/overlane/internal/mergecheck"
-	"github.com/overlane/overlane/internal/text"
+	"github.com/overlane/overlane/internal/queue"
+	"github.com/overlane/overlane/internal/server/service"
 )
 
-const mostLandedShown = 30
+// mostInList is how many entries each list shows until all are asked for.
+const mostInList = 50
+
+// baseQueue is one base's part of the queue. Every state and reason on a page is the queue's own.
+type baseQueue struct {
+	api.Queue
+	// Bases names the project's base, and then the others that have entries.
+	Bases []string
+}
+
+// readQueue takes the base from the address.
+func (v *visit) readQueue(f api.QueueFilter) (baseQueue, error) {
+	q, err := v.Service.Queue.Show(v.r.Context(), v.Access, f)
+	bases := []string{q.Base.Ref}
+	for _, other := range q.Others {
+		if bases = append(bases, other.Base.Ref); other.Base.Ref == v.r.URL.Query().Get("base") {
+			q.BaseQueue = other
+		}
+	}
+	q.Entries = slices.DeleteFunc(q.Entries, func(e api.Entry) bool { return e.Base != q.Base.Ref })
+	q.Runs = slices.DeleteFunc(q.Runs, func(r api.VerifyRun) bool { return r.Base.Ref != q.Base.Ref })
+	return baseQueue{q, bases}, err
+}
+
+// BaseName is for a project whose base nobody has reported yet, too.
+func (q baseQueue) BaseName() string { return cmp.Or(q.Base.Ref, "the base") }
+
+// Trouble says what keeps the queue from moving.
+func (q baseQueue) Trouble() string { return queue.Trouble(q.BaseQueue, q.AsOf) }
+
+func (v *visit) queueFrame(title string, q api.Queue) frame {
+	return v.liveFrame(title, "/landing", service.Snapshot{Now: q.AsOf, LastEvent: q.LastEvent})
+}
+
+// BranchLink and RunLink address the page of one.
+func (v *visit) BranchLink(name string) string { return v.Link("/branch", "name", name) }
+func (v *visit) RunLink(id api.RunID) string {
+	return v.Link("/runs/" + strconv.FormatInt(int64(id), 10))
+}
+
+// entry is a branch as the template "entry" draws it.
+type entry struct {
+	api.Entry
+	Page *frame
+	// Took is the time from its offer to its landing.
+	Took time.Duration
+	// From is the page to which its controls lead back.
+	From string
+}
+
+func (e entry) advises(verb api.Verb) bool { return e.Action != nil && e.Action.Verb == verb }
+
+// Holdable, Approvable and Bumpable tell which controls would do something.
+func (e entry) Holdable() bool   { return e.Hold == nil && e.State != api.EntryLanded }
+func (e entry) Approvable() bool { return e.advises(api.DoQueueApprove) }
+func (e entry) Bumpable() bool   { return e.Position > 1 }
+
+// Resume names what resuming would do, or is "".
+func (e entry) Resume() string {
+	switch {
+	case e.Hold != nil:
+		return "Resume"
+	case e.State.NeedsAuthor():
+		return "Try again"
+	case e.advises(api.DoQueueResume):
+		return "Offer"
+	}
+	return ""
+}
+
+// Command is the next one, unless a control or a link stands for it.
+func (e entry) Command() string {
+	if strings.HasPrefix(e.Next, string(api.DoQueue)) {
+		return ""
+	}
+	return e.Next
+}
+
+// list is some entries under a heading.
+type list struct {
+	ID, Title, Empty string
+	Entries          []entry
+	Total            int
+}
+
+// need is the branches in one state that only a person or their author gets them out of.
+type need struct {
+	Count int
+	What  string
+}
 
 type landingPage struct {
 	frame
-	branches
-	// Order is the finished branches that no recorded check keeps from landing.
-	Order   []candidate
-	Waiting []waiting
-	AtWork  []string
-	// Landed has the last opened first.
-	Landed     []namedBranch
-	MoreLanded int
+	baseQueue
+	Needs []need
+	Chain *chain
+	Lists []*list
 }
 
-type candidate struct {
-	namedBranch
-	// Unchecked names the base and the branches before it with which no merge is known to be clean.
-	Unchecked []string
-}
-
-// waiting is an open branch that `claim land --all` would not land.
-type waiting struct {
-	namedBranch
-	// Tag says why in a word or two, and State chooses its colour.
-	Tag, State, Why string
-}
-
-// Land is the command that lands the branches in the order.
+// Land is the command that starts a lander.
 func (p landingPage) Land() string {
-	land := api.Action{Verb: api.DoLand, All: true}
-	if !p.state.Known.Local {
-		land.Words = []string{"--push"}
+	land := api.Action{Verb: api.DoLand, Words: []string{"--watch"}}
+	if p.Base.Ref != p.Bases[0] {
+		land.Base = p.Base.Ref
 	}
-	return p.command(land)
+	if !p.Local {
+		land.Words = append(land.Words, "--push")
+	}
+	return land.String()
 }
 
 func showLanding(v *visit) error {
-	b, err := v.readBranches()
+	q, err := v.readQueue(api.QueueFilter{})
 	if err != nil {
 		return err
 	}
-	batch := b.state.Batch()
-	evidence, err := v.evidenceOn(batch.Lookup())
+	landings, err := v.Service.Queue.Landings(v.r.Context(), v.Access, q.Base.Ref, q.AsOf.Add(-queue.ShowLandedFor))
 	if err != nil {
 		return err
 	}
-	merger := &recordedMerger{view: batch.View, evidence: evidence, unchecked: map[api.Commit][]string{}}
-	plan, err := mergecheck.Plan(batch.View, evidence, merger)
+	recent, err := v.Service.Queue.Runs(v.r.Context(), v.Access, api.RunFilter{Limit: mostEndedInChain})
 	if err != nil {
 		return err
 	}
-	page := landingPage{frame: v.liveFrame("Landing", "/landing", b.at), branches: b}
-	for _, side := range plan.Order {
-		page.Order = append(page.Order, candidate{namedBranch{b.state.Find(side.Ref)}, merger.unchecked[side.Commit]})
-	}
-	var notTried []waiting
-	for _, one := range b.withFate(branch.Open, branch.Elsewhere) {
-		if refused, found := whyRefused(one, batch, plan); found {
-			page.Waiting = append(page.Waiting, refused)
-		} else if one.Progress() == mergecheck.AtWork {
-			page.AtWork = append(page.AtWork, one.Ref)
-		} else if !slices.Contains(plan.Order, one.Side) {
-			notTried = append(notTried, whyNotTried(one))
-		}
-	}
-	page.Waiting = append(page.Waiting, notTried...)
-	landed := b.withFate(branch.Landed)
-	slices.Reverse(landed)
-	page.Landed = landed[:min(len(landed), mostLandedShown)]
-	page.MoreLanded = len(landed) - len(page.Landed)
+	page := &landingPage{frame: v.queueFrame("Landing", q.Queue), baseQueue: q, Chain: chainOf(q.Queue, recent.Runs)}
+	page.sort(landings)
 	return v.render("landing", page)
 }
 
-func whyRefused(b namedBranch, batch branch.Batch, plan api.Plan) (waiting, bool) {
-	if b.Failed != nil {
-		return waiting{b, "failed verify", "conflict", mergecheck.DescribeFailure(*b.Failed)}, true
+func (p *landingPage) sort(landings []service.Landing) {
+	stuck := &list{ID: "stuck", Title: "Stuck"}
+	way := &list{ID: "way", Title: "On its way", Empty: "No branch is waiting to land."}
+	working := &list{ID: "working", Title: "At work"}
+	landed := &list{ID: "landed", Title: "Landed in the last day", Empty: "Nothing has landed in the last day."}
+	p.Lists = []*list{way, stuck, working, landed}
+	offers := map[api.Side]*api.Act{}
+	for _, l := range landings {
+		offers[api.Side{Ref: l.Branch, Commit: l.In}] = l.Offered
 	}
-	if i := slices.IndexFunc(batch.Refused, func(r api.Refused) bool { return r.Branch == b.Ref }); i >= 0 {
-		return waiting{b, "waits for parent", "queued", batch.Refused[i].Message}, true
-	}
-	i := slices.IndexFunc(plan.Blocked, func(blocked api.Blocked) bool { return blocked.Branch == b.Side })
-	if i < 0 {
-		return waiting{}, false
-	}
-	blocked := plan.Blocked[i]
-	if blocked.Parent != "" {
-		why := fmt.Sprintf("%s is stacked on %s, which cannot land", b.Ref, blocked.Parent)
-		return waiting{b, "waits for parent", "queued", why}, true
-	}
-	why := fmt.Sprintf("It conflicts with %s in %s, and has to sync", blocked.Reason, text.List(blocked.Files, 3))
-	return waiting{b, "in conflict", "conflict", why}, true
-}
-
-func whyNotTried(b namedBranch) waiting {
-	switch progress := b.Progress(); {
-	case b.Fate == branch.Elsewhere || b.Partial:
-		return waiting{b, "not pushed", "queued", "Its last commits are only in its holder's clone"}
-	case progress == mergecheck.Unfinished:
-		return waiting{b, "unfinished", "queued", "Its lease expired, so it lands only when it is named"}
-	case progress == mergecheck.Unclaimed:
-		return waiting{b, "unclaimed", "", "Nobody claimed it, so it lands only when it is named"}
-	case b.Empty:
-		return waiting{b, "empty", "", "It has no commits of its own"}
-	}
-	return waiting{b, "unfinished", "queued",
-		"Its agent stopped with uncommitted edits, so it lands only when it is named"}
-}
-
-// recordedMerger lets a plan be made with no repository: a branch merges unless it has a recorded
-// conflict with the base or with one that went before it.
-type recordedMerger struct {
-	view      mergecheck.View
-	evidence  mergecheck.Evidence
-	merged    []api.Side
-	unchecked map[api.Commit][]string
-}
-
-// Merge gives as a conflict's Reason the name of the other side.
-func (m *recordedMerger) Merge(_ api.Commit, side api.Side) (mergecheck.Attempt, error) {
-	b, head := m.view.Describe(side), side.Commit
-	var unchecked []string
-	for _, other := range append([]api.Side{m.view.Base.Side}, m.merged...) {
-		switch finding, _ := m.evidence.On(m.view.InOrder(mergecheck.Pair{A: other, B: b.Side})); finding.Result {
-		case api.ResultConflict:
-			return mergecheck.Attempt{Result: api.ResultConflict, Files: finding.Files, Reason: other.Ref}, nil
-		case api.ResultClean:
-		default:
-			unchecked = append(unchecked, other.Ref)
+	all, counts := p.r.URL.Query().Has("all"), map[api.EntryState]int{}
+	for _, e := range p.Entries {
+		row, into := entry{Entry: e, Page: &p.frame}, stuck
+		switch counts[e.State]++; {
+		case e.State.OnItsWay():
+			into = way
+		case e.State == api.EntryWorking:
+			into = working
+		case e.State == api.EntryLanded && e.LandedIn == "":
+			continue // It had nothing to land.
+		case e.State == api.EntryLanded:
+			if into, row.Offered = landed, offers[api.Side{Ref: e.Branch, Commit: e.LandedIn}]; row.Offered != nil {
+				row.Took = e.LandedAt.Sub(row.Offered.At)
+			}
+		}
+		if into.Total++; all || into.Total <= mostInList {
+			into.Entries = append(into.Entries, row)
 		}
 	}
-	m.merged, m.unchecked[head] = append(m.merged, b.Side), unchecked
-	return mergecheck.Attempt{Result: api.ResultClean, Merged: head}, nil
+	p.Needs = slices.DeleteFunc([]need{
+		{counts[api.EntryReview], "in review"}, {counts[api.EntryFailed], "failed"},
+		{counts[api.EntryConflict], "in conflict"}, {counts[api.EntryHeld], "held"},
+		{counts[api.EntryUnfinished], "unfinished"},
+	}, func(n need) bool { return n.Count == 0 })
 }
 
-// Changed is unknown here. A plan asks only about conflicts that no pair explains, and Merge finds none such.
-func (*recordedMerger) Changed(api.Side) ([]string, error) { return nil, nil }
+type steering func(service.Queue, context.Context, service.Access, api.SteerRequest) (api.Steered, error)
+
+// steer makes the handler of a control, given what to say when it was about a branch, and about a whole base.
+func steer(act steering, ofBranch, ofBase notice) handler {
+	return func(v *visit) error {
+		f := v.posted("steer")
+		// git allows a name to end in spaces that are not ASCII, so the name is not trimmed.
+		r := api.SteerRequest{Branch: f.values.Get("branch"), Reason: f.Value("reason"), Head: api.Commit(f.Value("head"))}
+		path, query, done := "/landing", []string{"base", f.values.Get("base")}, ofBranch
+		if r.All = f.Any("all"); r.All {
+			r.Base, done = f.values.Get("base"), ofBase
+		} else if f.Value("from") == "branch" {
+			path, query = "/branch", []string{"name", r.Branch}
+		}
+		v.Back = v.Link(path, query...)
+		steered, err := act(v.Service.Queue, v.r.Context(), v.Access, r)
+		if err != nil {
+			return err
+		}
+		if len(steered.Warnings) > 0 {
+			return v.tell("Done, with a warning", api.Fail(api.CodeTooLate, "%s", strings.Join(steered.Warnings, "; ")))
+		}
+		return v.finish(path, done, query...)
+	}
+}

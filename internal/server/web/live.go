@@ -21,9 +21,13 @@ func (v *visit) snapshot() (service.Snapshot, error) {
 func (v *visit) liveFrame(title, section string, at service.Snapshot) frame {
 	f := v.frame(title, section, at.Now)
 	if v.status == http.StatusOK {
-		f.Changes = v.Link("/changes", "after", strconv.FormatInt(at.LastEvent, 10), "wait", longestPoll.String())
+		f.Changes = v.poll(at, longestPoll)
 	}
 	return f
+}
+
+func (v *visit) poll(at service.Snapshot, longest time.Duration) string {
+	return v.Link("/changes", "after", strconv.FormatInt(at.LastEvent, 10), "wait", longest.String())
 }
 
 // awaitChange is the long poll that tells a live page when to fetch itself again.

@@ -10,6 +10,12 @@ const (
 	claimBroken      notice = "broken"
 	branchClosed     notice = "closed"
 	checkVoided      notice = "voided"
+	branchHeld       notice = "held"
+	branchResumed    notice = "resumed"
+	branchApproved   notice = "approved"
+	branchBumped     notice = "bumped"
+	basePaused       notice = "paused"
+	baseResumed      notice = "unpaused"
 	policySaved      notice = "policy-saved"
 	ruleSaved        notice = "rule-saved"
 	ruleRemoved      notice = "rule-removed"
@@ -28,6 +34,12 @@ func (v *visit) Notice() string {
 		claimBroken:      "The claim is broken. Its former holder is told on its next call.",
 		branchClosed:     "The branch is closed.",
 		checkVoided:      "The check is void.",
+		branchHeld:       "The branch is held. It does not land until it is resumed.",
+		branchResumed:    "The branch is resumed.",
+		branchApproved:   "The branch is approved.",
+		branchBumped:     "The branch goes first, with its parents.",
+		basePaused:       "The base is paused. Only a branch that a person names to a lander lands.",
+		baseResumed:      "The base is no longer paused.",
 		policySaved:      "The policy is saved.",
 		ruleSaved:        "The rule is saved. Granted claims keep their terms until they are renewed.",
 		ruleRemoved:      "The rule is removed.",

@@ -88,7 +88,7 @@ func showRules(v *visit) error {
 func policyFields(p api.Policy) url.Values {
 	return url.Values{
 		"overlap": {string(p.Overlap)}, "queue_timeout": {p.QueueTimeout.String()}, "base": {p.Base},
-		"peers": {string(cmp.Or(p.Peers, api.PeersAll))},
+		"peers": {string(cmp.Or(p.Peers, api.PeersAll))}, "approval": {string(cmp.Or(p.Approval, api.ApprovalNone))},
 	}
 }
 
@@ -101,7 +101,7 @@ func ruleFields(list api.RuleList, path string) url.Values {
 	return url.Values{
 		"path": {rule.Path}, "lease": unlessZero(rule.Lease), "hold_limit": unlessZero(rule.HoldLimit),
 		"per_agent": unlessZero(rule.PerAgent), "per_person": unlessZero(rule.PerPerson),
-		"overlap": {string(rule.Overlap)},
+		"overlap": {string(rule.Overlap)}, "approval": {string(rule.Approval)},
 	}
 }
 
@@ -119,7 +119,7 @@ func setPolicy(v *visit) error {
 		return err
 	}
 	change := api.PolicyChange{Overlap: api.OverlapPolicy(f.ifChanged("overlap")),
-		Peers: api.Peers(f.ifChanged("peers"))}
+		Peers: api.Peers(f.ifChanged("peers")), Approval: api.ApprovalPolicy(f.ifChanged("approval"))}
 	if f.changed("base") {
 		change.Base = new(f.Value("base"))
 	}
@@ -186,19 +186,22 @@ func readRuleChange(f *form) (change api.RuleChange, err error) {
 		readLimit(f, &change, api.LimitHoldLimit, f.duration, &change.HoldLimit),
 		readLimit(f, &change, api.LimitPerAgent, f.count, &change.PerAgent),
 		readLimit(f, &change, api.LimitPerPerson, f.count, &change.PerPerson),
-		readLimit(f, &change, api.LimitOverlap, f.overlap, &change.Overlap),
+		readLimit(f, &change, api.LimitOverlap, choice[api.OverlapPolicy](f), &change.Overlap),
+		readLimit(f, &change, api.LimitApproval, choice[api.ApprovalPolicy](f), &change.Approval),
 	)
 	return change, err
 }
 
-// overlap reads a field that the service checks.
-func (f *form) overlap(name string, into *api.OverlapPolicy) error {
-	*into = api.OverlapPolicy(f.Value(name))
-	return nil
+// choice reads a field that the service checks.
+func choice[T ~string](f *form) func(string, *T) error {
+	return func(name string, into *T) error {
+		*into = T(f.Value(name))
+		return nil
+	}
 }
 
 // readLimit takes a field that was emptied to follow the next wider rule again.
-func readLimit[T api.Duration | int | api.OverlapPolicy](
+func readLimit[T api.Duration | int | ~string](
 	f *form, change *api.RuleChange, name api.LimitName, read func(string, *T) error, into *T,
 ) error {
 	switch typed := f.Value(string(name)); {

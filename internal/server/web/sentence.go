@@ -8,12 +8,14 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-// sentence is an event as it reads: the subject, the verb, the event's paths and the rest.
+// sentence is an event as it reads: the subject, the verb, a branch, a run or the event's paths, and the rest.
 type sentence struct {
 	api.Event
 	When       moment
 	Subject    api.Actor
 	Verb, Rest string
+	Named      string
+	Run        api.RunID
 	// NewDay marks the first sentence of its day in the list.
 	NewDay bool
 }
@@ -21,18 +23,50 @@ type sentence struct {
 // sentencesOf words a page of the log, the newest event first.
 func sentencesOf(events []api.Event, now time.Time) []sentence {
 	var sentences []sentence
-	var day string
 	for _, e := range slices.Backward(events) {
-		s := sentenceOf(e)
-		s.When = when(e.At, now)
+		sentences = append(sentences, sentenceOf(e))
+	}
+	return dated(sentences, now)
+}
+
+func dated(sentences []sentence, now time.Time) []sentence {
+	var day string
+	for i := range sentences {
+		s := &sentences[i]
+		s.When = when(s.At, now)
 		s.NewDay, day = s.When.Day() != day, s.When.Day()
-		sentences = append(sentences, s)
 	}
 	return sentences
 }
 
+// aboutBranch words an event whose detail starts with its branch's name.
+func aboutBranch(e api.Event) (_ sentence, worded bool) {
+	rest, starts := strings.CutPrefix(e.Detail, e.Branch)
+	s := sentence{Event: e, Subject: e.Actor, Verb: string(e.Kind), Named: e.Branch, Rest: rest}
+	s.Claim, s.Scope = "", nil
+	switch e.Kind {
+	case api.EventRejected:
+		s.Verb, s.Rest = "turned away", ", which"+rest
+	case api.EventVerified:
+		s.Verb, s.Kind = "reported that", "failed"
+	case api.EventUnlanded:
+		s.Verb = "found that"
+	case api.EventClosed:
+		if !starts {
+			s.Rest, starts = "", true
+		} else {
+			s.Verb, s.Rest = "reported", ":"+rest
+		}
+	default:
+	}
+	return s, starts && e.Branch != ""
+}
+
 // sentenceOf makes the holder the subject wherever the detail names the other party.
 func sentenceOf(e api.Event) sentence {
+	if s, worded := aboutBranch(e); worded {
+		return s
+	}
 	say := func(subject api.Actor, verb, link string) sentence {
 		s := sentence{Event: e, Subject: subject, Verb: verb}
 		if e.Detail != "" && link != "" {
@@ -57,14 +91,9 @@ func sentenceOf(e api.Event) sentence {
 		return say(e.Actor, "changed the modules", ": ")
 	case api.EventProject:
 		return say(e.Actor, "changed the project", ": ")
-	case api.EventLander:
-		return say(e.Actor, e.Detail, "")
-	case api.EventRejected:
-		return say(e.Actor, "turned a branch away", ": ")
-	case api.EventChecked, api.EventVoided, api.EventOpened, api.EventHeld, api.EventResumed, api.EventApproved,
-		api.EventBumped:
+	case api.EventChecked, api.EventVoided, api.EventOpened, api.EventHeld, api.EventResumed:
 		return say(e.Actor, string(e.Kind), " ")
-	case api.EventToken:
+	case api.EventToken, api.EventLander:
 		return say(e.Actor, e.Detail, "")
 	default:
 	}

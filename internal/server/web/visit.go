@@ -21,6 +21,8 @@ type visit struct {
 	Options
 	service.Access
 	Projects []api.Project
+	// Back, if set, is where the page that explains a failure leads.
+	Back string
 
 	w      http.ResponseWriter
 	r      *http.Request
@@ -151,6 +153,10 @@ func (v *visit) explain(failure *api.Failure) error {
 	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge:
 		title = "Nothing was changed"
 	}
+	return v.tell(title, failure)
+}
+
+func (v *visit) tell(title string, failure *api.Failure) error {
 	return v.render("problem", struct {
 		frame
 		Failure *api.Failure

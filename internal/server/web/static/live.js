@@ -69,12 +69,14 @@ async function refresh(signal, waitForChange) {
 
 async function follow(signal, stale) {
   let pause = shortestPause;
-  while (!signal.aborted) {
+  while (!signal.aborted && page.dataset.changes) {
     try {
       // However busy the project, a page spends at most a tenth of its time refreshing.
       pause = Math.min(Math.max(shortestPause, 9 * (await refresh(signal, !stale))), longestPause);
       stale = false;
-      report("live", "Live");
+      // A page that has nothing left to follow, as that of a run which has ended, stops asking.
+      if (page.dataset.changes) report("live", "Live");
+      else report("", "");
     } catch {
       if (signal.aborted) return;
       stale = true;
