@@ -90,7 +90,7 @@ type world struct {
 func newWorld(t *testing.T, url string, seed uint64) *world {
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, dir: t.TempDir()}
 	w.env = append(gittest.Env(), "OVERLANE_HOME="+filepath.Join(w.dir, "home"), "OVERLANE_SERVER="+url, "WORLD="+w.dir,
-		"OVERLANE_TRACE="+os.Getenv("LAW_TRACE"),
+		"OVERLANE_TRACE="+os.Getenv("OVERLANE_TRACE"),
 		"OVERLANE_TOKEN="+adminToken, fmt.Sprint("OVERLANE_PROJECT=project-", seed), "GORACE=atexit_sleep_ms=0",
 		"GIT_EDITOR=true")
 	t.Cleanup(func() {
