@@ -27,16 +27,16 @@ func newBoard(tasks int) *board {
 func (b *board) follow(ctx context.Context, c client.Client, base string) {
 	// A lander's death is no event, so the queue is also read when nothing happens.
 	filter := api.QueueFilter{Base: base, Open: true, Wait: api.Duration(time.Second)}
-	for moving := time.Now(); sleep(ctx, 200*time.Millisecond) == nil; {
+	for since, patience := time.Now(), time.Duration(0); sleep(ctx, 200*time.Millisecond) == nil; {
 		q, err := c.Queue(ctx, filter)
 		if filter.After = q.LastEvent; err != nil {
 			// Each task then asks for itself, and so reports the error.
 			q = api.Queue{}
 			_ = sleep(ctx, time.Second)
 		}
-		if stalled, after := b.post(q); !stalled {
-			moving = time.Now()
-		} else if time.Since(moving) >= after {
+		if stalled, after := b.post(q); !stalled || after != patience {
+			since, patience = time.Now(), after
+		} else if time.Since(since) >= patience {
 			close(b.stalled)
 			return
 		}

@@ -124,6 +124,9 @@ func TestNothingIsOfferedUnlessItsAgentHadTheLastWord(t *testing.T) {
 
 func TestWhatStalls(t *testing.T) {
 	alive, passing := &api.Lander{}, api.QueueBase{State: api.BasePassing}
+	inReview := api.Entry{State: api.EntryReview, Finding: &api.Finding{State: api.EntryReview}}
+	checking := inReview
+	checking.Advise(api.Run(api.DoQueueWait))
 	child := api.Entry{State: api.EntryWaiting, Parents: []string{"parent"}}
 	for name, c := range map[string]struct {
 		on     api.BaseQueue
@@ -131,6 +134,8 @@ func TestWhatStalls(t *testing.T) {
 		parent api.EntryState
 		want   bool
 	}{
+		"in review":        {api.BaseQueue{Lander: alive}, inReview, "", true},
+		"checks pending":   {api.BaseQueue{Lander: alive}, checking, "", false},
 		"queued":           {api.BaseQueue{Base: passing, Lander: alive}, api.Entry{State: api.EntryQueued}, "", false},
 		"no lander":        {api.BaseQueue{Base: passing}, api.Entry{State: api.EntryQueued}, "", true},
 		"paused":           {api.BaseQueue{Base: api.QueueBase{Paused: true}, Lander: alive}, api.Entry{State: api.EntryQueued}, "", true},

@@ -10,6 +10,8 @@ import (
 const (
 	// betweenRuns lets a lander try the next branch on a failing base, or an agent take its next step.
 	betweenRuns = 5 * time.Second
+	// forForge lets a lander ask the forge again.
+	forForge = 15 * time.Second
 	// forLander lets a lander get over a fault, or another take over.
 	forLander = time.Minute
 )
@@ -30,7 +32,13 @@ func stalls(q api.Queue, e api.Entry) (stalled bool, after time.Duration) {
 	below := []string{e.Branch}
 	for i := 0; i < len(below); i++ {
 		switch at, _ := q.Find(below[i]); {
-		case at.State == api.EntryHeld, at.State == api.EntryReview && !waitsByItself(at):
+		case at.Finding != nil && at.Finding.State == at.State && !at.State.OnItsWay() && !at.State.NeedsAuthor():
+			// That is the forge's word as a lander last heard it, which may be old.
+			if q.On(e.Base).Lander == nil {
+				return true, forLander
+			}
+			return !waitsByItself(at), forForge
+		case at.State == api.EntryHeld, at.State == api.EntryReview:
 			return true, 0
 		case at.State == api.EntryUnfinished, at.State == api.EntryWorking && at.Action != nil,
 			at.State == api.EntryWaiting && at.Action != nil && !waitsByItself(at):

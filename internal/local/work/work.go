@@ -3,7 +3,9 @@
 package work
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -121,6 +123,12 @@ func (s *supervisor) check(ctx context.Context) (tasks []*supervision, lands boo
 	}
 	if lands, err = s.checkLanding(ctx); err != nil {
 		return nil, false, err
+	}
+	if lands && s.forge != nil {
+		err := s.forge.Preflight(ctx, s.base, cmp.Or(s.Method, api.LandByMerge))
+		if _, refused := errors.AsType[*forge.Refusal](err); refused {
+			return nil, false, api.Fail(api.CodeForbidden, "%v", err).Run(api.DoDoctor)
+		}
 	}
 	if err := s.checkTool(ctx); err != nil {
 		return nil, false, err
