@@ -27,7 +27,8 @@ func measureWork(l *lab) {
 		c.git("remote", "remove", "origin")
 		// The verify command is a child of overlane work, which is at its largest by the last run.
 		status := filepath.Join(desk, "status")
-		c.git("config", "overlane.verify", fmt.Sprintf("sleep %.0f; cat /proc/$PPID/status >%s", oneRun.Seconds(), status))
+		c.git("config", "overlane.verify",
+			fmt.Sprintf("sleep %.0f; cat /proc/$PPID/status >%s", oneRun.Seconds(), status))
 		args := []string{"work", "--command", "sh", "--jobs", fmt.Sprint(tasks)}
 		for i := range tasks {
 			script := fmt.Sprintf("sleep %.0f; sed -i '%ds/.*/edited/' hot%d", oneTask.Seconds(), 4*i+1, i%hotFiles)

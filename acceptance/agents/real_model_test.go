@@ -81,7 +81,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader(status)
-		fmt.Fprint(w, encode(object{"type": "error", "error": object{"code": status, "type": kind, "message": "Not now."}}))
+		fmt.Fprint(
+			w,
+			encode(object{"type": "error", "error": object{"code": status, "type": kind, "message": "Not now."}}),
+		)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

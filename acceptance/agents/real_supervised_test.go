@@ -126,7 +126,11 @@ func TestRealSupervisedRunsStartAndResume(t *testing.T) {
 			a.shell("git add -A && git commit -qm First")
 			equal(t, "what was committed", own.Git("diff", "--name-only", "main", "HEAD"), "long.txt")
 			mentions(t, a.call("claim_path", object{"path": "b.go", "task": "another"}), "granted")
-			mentions(t, a.call("release_claim", object{"claim": main.only("--path", "b.go").ID, "done": true}), "released")
+			mentions(
+				t,
+				a.call("release_claim", object{"claim": main.only("--path", "b.go").ID, "done": true}),
+				"released",
+			)
 			// Codex's sandbox keeps commands from the server, and Gemini CLI keeps the token from them.
 			if tool.name == geminiCLI.name {
 				mentions(t, a.shell("overlane claim list"), "overlane login")

@@ -155,7 +155,10 @@ var opencode = codingTool{
 		}}}))
 		// It would install its plugin library, which Overlane's plugin does not need.
 		u.save(".config/opencode/node_modules/.keep", "")
-		u.save(".config/opencode/package-lock.json", `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
+		u.save(
+			".config/opencode/package-lock.json",
+			`{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`,
+		)
 		return []string{
 			"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 			"npm_config_offline=true",

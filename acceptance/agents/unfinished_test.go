@@ -55,9 +55,9 @@ func (c checkout) tell(session string, events ...string) (reply hookReply) {
 }
 
 // succeed ends a conversation as one does whose model has had its last word.
-func (c checkout) succeed(session string) hookReply {
+func (c checkout) succeed(session string) {
 	c.t.Helper()
-	return c.tell(session, "Stop", "SessionEnd")
+	c.tell(session, "Stop", "SessionEnd")
 }
 
 // work has conversation s edit a file and commit it.
@@ -156,7 +156,12 @@ func TestCursorIsNotKeptGoingAfterAnAbort(t *testing.T) {
 	a := main.worktree("a")
 	a.work("a.go")
 	send := func(name, status string) string {
-		event := object{"hook_event_name": name, "conversation_id": "s", "status": status, "workspace_roots": []string{a.Dir}}
+		event := object{
+			"hook_event_name": name,
+			"conversation_id": "s",
+			"status":          status,
+			"workspace_roots": []string{a.Dir},
+		}
 		return a.run(encode(event), "overlane", "hook", "cursor").stdout
 	}
 	equal(t, "the reply to an abort", send("stop", "aborted"), "")

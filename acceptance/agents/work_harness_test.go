@@ -54,7 +54,11 @@ type workshop struct {
 func (c checkout) workshop() workshop {
 	c.t.Helper()
 	desk := c.t.TempDir()
-	w := workshop{checkout: c.with("DESK=" + desk), desk: desk, tool: []string{"--command", filepath.Join(desk, "agent")}}
+	w := workshop{
+		checkout: c.with("DESK=" + desk),
+		desk:     desk,
+		tool:     []string{"--command", filepath.Join(desk, "agent")},
+	}
 	w.save("agent", scriptedAgent)
 	c.Commit(gittest.Files{"long.txt": numbered()})
 	c.Git("config", "overlane.verify", "! grep broken long.txt")

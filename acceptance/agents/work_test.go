@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -30,8 +31,12 @@ func TestWorkLandsTasksAndLeavesNothing(t *testing.T) {
 	equal(t, "the base", w.inBase(2, 10), "included, prepared")
 	mentions(t, w.note("untidy.2"), "git refused", "| src/c.go:untidy")
 	equal(t, "new files", strings.Join(results[2].NewFiles, " "), "new file")
-	equal(t, "what it committed", w.Git("log", "--format=", "--name-status", "--no-merges", "--grep=^Do forgets$", "main"),
-		"D\ta.go\nM\tlong.txt\nA\tnew file")
+	equal(
+		t,
+		"what it committed",
+		w.Git("log", "--format=", "--name-status", "--no-merges", "--grep=^Do forgets$", "main"),
+		"D\ta.go\nM\tlong.txt\nA\tnew file",
+	)
 	w.Git("merge-base", "--is-ancestor", string(results[0].Commit), "main")
 	w.nothingIsLeft()
 
@@ -73,12 +78,13 @@ func TestWorkResumesAfterARefusalAConflictAndAFailure(t *testing.T) {
 
 func TestWorkEndsADeadlock(t *testing.T) {
 	w := project(t).workshop()
-	w.start(
-		w.task("up", `[ $try = 1 ] && edit 2 up2; say up; hear down; edit 10 "$(sed -n 10p long.txt) up" || say up.no
-			hear down.no; ! grep -q '<<<<' long.txt || { git checkout -q --ours long.txt; put 10 "$(sed -n 10p long.txt) up"; }`),
-		w.task("down", `[ $try = 1 ] && edit 10 down10; say down; hear up; edit 2 "$(sed -n 2p long.txt) down" || say down.no
-			hear up.no; ! grep -q '<<<<' long.txt || { git checkout -q --ours long.txt; put 2 "$(sed -n 2p long.txt) down"; }`),
-	).ends(0, "up landed 1, down landed 1")
+	crossing := func(own, other string, ownLine, otherLine int) string {
+		return w.task(own, fmt.Sprintf(`[ $try = 1 ] && edit %[3]d %[1]s; say %[1]s; hear %[2]s
+			edit %[4]d "$(sed -n %[4]dp long.txt) %[1]s" || say %[1]s.no; hear %[2]s.no
+			grep -q '<<<<' long.txt || exit 0
+			git checkout -q --ours long.txt; put %[4]d "$(sed -n %[4]dp long.txt) %[1]s"`, own, other, ownLine, otherLine))
+	}
+	w.start(crossing("up", "down", 2, 10), crossing("down", "up", 10, 2)).ends(0, "up landed 1, down landed 1")
 	mentions(t, w.inBase(2), "down")
 	mentions(t, w.inBase(10), "up")
 	w.nothingIsLeft()
@@ -88,13 +94,19 @@ func TestWorkLandsOnlyWhatSucceeded(t *testing.T) {
 	w := project(t).workshop()
 	before := w.Rev("main")
 	tasks := []string{
-		w.task("crashes", `[ $try = 1 ] || exit 0; overlane claim acquire --lines long.txt:2; put 2 half; git commit -qam Half
-			overlane claim release --done; overlane queue resume; overlane claim land; echo 'out of luck' >&2; exit 3`),
+		w.task(
+			"crashes",
+			`[ $try = 1 ] || exit 0; overlane claim acquire --lines long.txt:2; put 2 half; git commit -qam Half
+			overlane claim release --done; overlane queue resume; overlane claim land; echo 'out of luck' >&2; exit 3`,
+		),
 		w.task("lingers", `[ $try = 1 ] || exit 0; trap 'exit 0' TERM; put 10 slow; say lingering; sleep 600 & wait`),
 	}
 	s := w.start(tasks...)
 	w.hear("lingering")
-	w.await("the crash is in the queue", func() bool { return strings.Contains(w.entry("crashes").Reason, "half done") })
+	w.await(
+		"the crash is in the queue",
+		func() bool { return strings.Contains(w.entry("crashes").Reason, "half done") },
+	)
 	w.await("the crash is over", func() bool { return len(w.claims()) == 0 })
 	mentions(t, w.exits(2, "work", "--command", "true", tasks[1]).stderr, "another overlane work")
 	s.signal(syscall.SIGINT)
@@ -103,7 +115,11 @@ func TestWorkLandsOnlyWhatSucceeded(t *testing.T) {
 	equal(t, "the interrupted task in the queue", w.entry("lingers").State, api.EntryUnfinished)
 	equal(t, "it lands", w.lands() || w.Rev("main") != before, false)
 	w.noProcessIsLeft()
-	mentions(t, w.exits(2, "work", "--command", "true", "--task", "crashes", "--prompt", "Other.").stderr, "another prompt")
+	mentions(
+		t,
+		w.exits(2, "work", "--command", "true", "--task", "crashes", "--prompt", "Other.").stderr,
+		"another prompt",
+	)
 
 	// The branch is enough to go on from.
 	w.Git("worktree", "remove", results[0].Worktree)
@@ -117,8 +133,13 @@ func TestWorkCarriesOnAfterAKill(t *testing.T) {
 	w := project(t).workshop()
 	w.Git("config", "overlane.verify", `: >"$DESK/verifying"; until [ -e "$DESK/pass" ]; do sleep 0.05; done`)
 	tasks := []string{
-		"--jobs", "1", w.task("offered", `put 2 "$(sed -n 2p long.txt) once"`),
-		w.task("working", `[ $try = 1 ] || exit 0; edit 10 kept; : >"$(git rev-parse --git-dir)/index.lock"; say busy; sleep 600`),
+		"--jobs",
+		"1",
+		w.task("offered", `put 2 "$(sed -n 2p long.txt) once"`),
+		w.task(
+			"working",
+			`[ $try = 1 ] || exit 0; edit 10 kept; : >"$(git rev-parse --git-dir)/index.lock"; say busy; sleep 600`,
+		),
 		w.task("later", "put 18 later"),
 	}
 	s := w.start(tasks...)

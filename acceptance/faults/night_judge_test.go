@@ -80,12 +80,20 @@ func (n *night) judgeThePace(samples []sample) {
 	}
 	first, final := after(1).at.Sub(samples[0].at), last.at.Sub(after(9).at)
 	middle, end := peak(4, 7), peak(7, 10)
-	n.Logf("the first tenth took %.0f s and the last %.0f s; work had at most %d and then %d MB, and the disk %d and %d MB",
-		first.Seconds(), final.Seconds(), middle.residentMB, end.residentMB, middle.diskMB, end.diskMB)
+	n.Logf(
+		"the first tenth took %.0f s and the last %.0f s; work had %d and then %d MB, the disk %d and %d MB",
+		first.Seconds(),
+		final.Seconds(),
+		middle.residentMB,
+		end.residentMB,
+		middle.diskMB,
+		end.diskMB,
+	)
 	const margin = 1.3
 	grew := func(from, to int64) bool { return float64(to) > margin*float64(from) }
 	if *nightTasks >= 1000 &&
-		(grew(int64(first), int64(final)) || grew(middle.residentMB, end.residentMB) || grew(middle.diskMB, end.diskMB)) {
+		(grew(int64(first), int64(final)) ||
+			grew(middle.residentMB, end.residentMB) || grew(middle.diskMB, end.diskMB)) {
 		n.Errorf("time, memory or disk has grown by more than %v times", margin)
 	}
 }

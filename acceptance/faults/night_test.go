@@ -63,7 +63,7 @@ type night struct {
 
 func newNight(t *testing.T) *night {
 	n := &night{
-		T: t, random: rand.New(rand.NewPCG(uint64(*seed), 0)), disk: t.TempDir(), desk: t.TempDir(),
+		T: t, random: rand.New(rand.NewPCG(*seed, 0)), disk: t.TempDir(), desk: t.TempDir(),
 		db: newPostgres(t, nil), network: newRelay(t), quirks: map[string]string{},
 	}
 	// Under scripts/loopback-only.sh the mounts are this test's own.
@@ -106,7 +106,12 @@ func (n *night) writeTasks() (paths []string) {
 	for i := range *nightTasks {
 		// Half of the tasks keep to a few lines, so that they meet also in a short night.
 		line := 1 + 2*n.random.IntN([]int{2, sharedLines / 2}[n.random.IntN(2)])
-		job := fmt.Sprintf("%s shared/%d %d", []string{"add", "add", "undo"}[n.random.IntN(3)], n.random.IntN(sharedFiles), line)
+		job := fmt.Sprintf(
+			"%s shared/%d %d",
+			[]string{"add", "add", "undo"}[n.random.IntN(3)],
+			n.random.IntN(sharedFiles),
+			line,
+		)
 		if n.random.IntN(8) == 0 {
 			job = fmt.Sprintf("reuse reused/%d 1", n.random.IntN(reusedFiles))
 		}
@@ -202,7 +207,8 @@ func (n *night) killAnAgent() bool {
 		written, _ := os.ReadFile(filepath.Join(n.desk, task))
 		pid, _ := strconv.Atoi(strings.TrimSpace(string(written)))
 		env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-		if strings.Contains(string(env), "DESK="+n.desk+"\x00") && strings.Contains(string(env), "OVERLANE_TASK="+task) {
+		if strings.Contains(string(env), "DESK="+n.desk+"\x00") &&
+			strings.Contains(string(env), "OVERLANE_TASK="+task) {
 			return syscall.Kill(-pid, syscall.SIGKILL) == nil
 		}
 	}
@@ -233,7 +239,10 @@ type sample struct {
 }
 
 func (n *night) sample() sample {
-	s := sample{at: time.Now(), landed: len(strings.Fields(n.origin.Git("ls-tree", "--name-only", "main", "receipts/")))}
+	s := sample{
+		at:     time.Now(),
+		landed: len(strings.Fields(n.origin.Git("ls-tree", "--name-only", "main", "receipts/"))),
+	}
 	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", n.work.cmd.Process.Pid))
 	_, _ = fmt.Sscan(string(statm), new(int64), &s.residentMB) // It is 0 while work is dead.
 	if s.residentMB = s.residentMB * int64(os.Getpagesize()) >> 20; n.mounted {
@@ -273,7 +282,10 @@ func TestTheNight(t *testing.T) {
 			t.Fatalf("nothing has landed for %s, after %d tasks and %v", longestLull, now.landed, struck)
 		}
 		// The mishaps keep a little ahead of the tasks, so that all have struck before the end.
-		if kind := kinds[n.random.IntN(len(kinds))]; total < min(*faultCount, 1 + now.landed**faultCount*5/4 / *nightTasks) &&
+		if kind := kinds[n.random.IntN(len(kinds))]; total < min(
+			*faultCount,
+			1 + now.landed**faultCount*5/4 / *nightTasks,
+		) &&
 			mishaps[kind]() {
 			struck[kind]++
 			total++

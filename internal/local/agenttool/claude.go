@@ -125,7 +125,9 @@ func (claude) Reply(e Event, message string, refuse bool) []byte {
 const claudePlugin = "overlane-claude"
 
 func (c claude) Files() []File {
-	return []File{{Tool: Claude, InGitDir: true, Path: claudePlugin + "/hooks/hooks.json", Hooks: c.Setup().Files[0].Hooks}}
+	return []File{
+		{Tool: Claude, InGitDir: true, Path: claudePlugin + "/hooks/hooks.json", Hooks: c.Setup().Files[0].Hooks},
+	}
 }
 
 func (claude) Check(ctx context.Context, job Job) error {

@@ -123,8 +123,10 @@ type codexHook struct {
 // runs reports whether Codex would run one of our hooks, from the flag or from the project's own file.
 func (s codexState) runs(wanted Hook) bool {
 	return len(s.Data) > 0 && slices.ContainsFunc(s.Data[0].Hooks, func(h codexHook) bool {
-		return strings.EqualFold(h.Event, wanted.Event) && h.Command == codexHookCommand && h.Matcher == wanted.Matcher &&
-			h.Enabled && (h.Trust == "trusted" || h.Trust == "managed")
+		return strings.EqualFold(h.Event, wanted.Event) && h.Command == codexHookCommand &&
+			h.Matcher == wanted.Matcher &&
+			h.Enabled &&
+			(h.Trust == "trusted" || h.Trust == "managed")
 	})
 }
 
@@ -138,7 +140,8 @@ func (c codex) Check(ctx context.Context, job Job) error {
 	}
 	// The app server knows nothing of codex exec's own key, or of a provider that the arguments choose.
 	choosesProvider := slices.ContainsFunc(job.Arguments, func(arg string) bool {
-		return arg == "--oss" || arg == "-p" || strings.HasPrefix(arg, "--profile") || strings.Contains(arg, "model_provider")
+		return arg == "--oss" || arg == "-p" || strings.HasPrefix(arg, "--profile") ||
+			strings.Contains(arg, "model_provider")
 	})
 	if state.NeedsAuth && state.Account == nil && job.variable("CODEX_API_KEY") == "" && !choosesProvider {
 		return notReady("Codex is not signed in").Then("codex login")
@@ -170,10 +173,13 @@ func askCodex(ctx context.Context, job Job) (state codexState, err error) {
 	// The server ends with its input, answered or not. Its exit status says nothing more.
 	defer func() { _ = requests.Close(); _ = cmd.Wait() }()
 	context.AfterFunc(ctx, func() { _ = replies.Close() })
-	if _, err := io.WriteString(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"overlane","version":"1"}}}
+	if _, err := io.WriteString(
+		requests,
+		`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"overlane","version":"1"}}}
 {"method":"initialized"}
 {"id":2,"method":"account/read","params":{}}
-{"id":3,"method":"hooks/list","params":{"cwds":[`+asJSON(job.Root)+"]}}\n"); err != nil {
+{"id":3,"method":"hooks/list","params":{"cwds":[`+asJSON(job.Root)+"]}}\n",
+	); err != nil {
 		return state, err
 	}
 	unanswered := 3

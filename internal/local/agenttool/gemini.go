@@ -19,7 +19,7 @@ func init() { adapters[Gemini] = gemini{} }
 type gemini struct{}
 
 func (gemini) Setup() Setup {
-	// Gemini CLI holds back variables that look like secrets, and in GitHub's CI nearly all, unless an entry names them.
+	// Gemini CLI holds back variables that look like secrets, and in CI nearly all, unless an entry names them.
 	env := map[string]string{}
 	for _, name := range passedOn {
 		env[name] = "${" + name + ":-}"
@@ -132,7 +132,11 @@ func (gemini) Check(ctx context.Context, job Job) error {
 	case geminiNotSignedIn:
 		return notReady("Gemini CLI is not signed in; start it and sign in, or set GEMINI_API_KEY").Then("gemini")
 	case geminiUntrusted:
-		return notReady("Gemini CLI does not trust this repository; start it in the main checkout and trust the folder").Then("gemini")
+		return notReady(
+			"Gemini CLI does not trust this repository; start it in the main checkout and trust the folder",
+		).Then(
+			"gemini",
+		)
 	}
 	return notReady("Gemini CLI did not say whether it is ready: %v: %s", err, out).Then("gemini")
 }

@@ -221,7 +221,11 @@ func opencodeConfigFor(job Job) (string, error) {
 	plugin := url.URL{Scheme: "file", Path: filepath.Join(job.GitDir, opencodePluginFile)}
 	merged := map[string]json.RawMessage{}
 	maps.Copy(merged, config)
-	merged["plugin"], merged["mcp"] = []byte(asJSON(append(ours.Plugin, []byte(asJSON(plugin.String()))))), []byte(asJSON(servers))
+	merged["plugin"], merged["mcp"] = []byte(
+		asJSON(append(ours.Plugin, []byte(asJSON(plugin.String())))),
+	), []byte(
+		asJSON(servers),
+	)
 	return asJSON(merged), err
 }
 
@@ -260,7 +264,10 @@ func (opencode) Judge(exit Exit) (o Outcome) {
 	}
 	switch failure := last.Error.Data; {
 	case last.Type == "error":
-		return o.afterError(failure.IsRetryable || isOutage(failure.StatusCode), cmp.Or(failure.Message, last.Error.Name))
+		return o.afterError(
+			failure.IsRetryable || isOutage(failure.StatusCode),
+			cmp.Or(failure.Message, last.Error.Name),
+		)
 	case strings.Contains(exit.Stderr, opencodeAtLimit):
 		return o.as(Unsuccessful, atTurnLimit)
 	case last.Type != "step_finish" || last.Part.Reason != "stop" || exit.Code != 0:

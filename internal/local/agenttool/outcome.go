@@ -84,8 +84,10 @@ func isOutage(status int) bool {
 }
 
 // wordsOfOutage is isOutage for the tools that give only a message.
-var wordsOfOutage = regexp.MustCompile(`(?i)\b(408|429|5\d\d)\b|(rate|usage)[ _]limit|overloaded|high demand|at capacity|` +
-	`quota|stream disconnected|fetch failed`)
+var wordsOfOutage = regexp.MustCompile(
+	`(?i)\b(408|429|5\d\d)\b|(rate|usage)[ _]limit|overloaded|high demand|at capacity|` +
+		`quota|stream disconnected|fetch failed`,
+)
 
 // jsonLines gives the lines of a stream that are JSON. A field of another type than T's is left empty.
 func jsonLines[T any](stream io.Reader) iter.Seq[T] {

@@ -27,7 +27,10 @@ type program struct {
 
 func (p program) Check(context.Context, Job) error {
 	if p.missing != nil {
-		return notReady("the command cannot be run: %v; name one executable file, and put its arguments after --", p.missing)
+		return notReady(
+			"the command cannot be run: %v; name one executable file, and put its arguments after --",
+			p.missing,
+		)
 	}
 	return nil
 }

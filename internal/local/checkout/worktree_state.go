@@ -70,7 +70,12 @@ func orphanedStates(repo *git.Repo) (unlinked, deleted []string) {
 		if err != nil {
 			continue
 		}
-		if unlinked = slices.DeleteFunc(unlinked, func(dir string) bool { return dir == state }); git.WorktreeIsGone(gitDir) {
+		if unlinked = slices.DeleteFunc(
+			unlinked,
+			func(dir string) bool { return dir == state },
+		); git.WorktreeIsGone(
+			gitDir,
+		) {
 			deleted = append(deleted, state)
 		}
 	}

@@ -105,7 +105,8 @@ func openClaims(ctx context.Context, w *checkout.Workspace) ([]api.Claim, error)
 		if err != nil && id.WellFormed() && !failedAs(err, api.CodeUnknownClaim) {
 			return nil, err
 		}
-		if c := shown.Claim; c.LandedIn == "" && c.Fence != 0 && (c.State == api.StateDone || c.State == api.StateExpired) {
+		if c := shown.Claim; c.LandedIn == "" && c.Fence != 0 &&
+			(c.State == api.StateDone || c.State == api.StateExpired) {
 			open = append(open, c)
 		} else {
 			_ = os.Remove(startFile(w, id))

@@ -139,8 +139,16 @@ func (r *Repo) CommitStaged(ctx context.Context, message string) (objection stri
 func (r *Repo) Publish(ctx context.Context, remote, branch string, from, to api.Commit) error {
 	ref := localRefs + branch
 	args := []string{
-		"-c", "remote." + remote + ".mirror=false", "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
-		"--force-with-lease=" + ref + ":" + string(from), "--", remote, string(to) + ":" + ref,
+		"-c",
+		"remote." + remote + ".mirror=false",
+		"push",
+		"--porcelain",
+		"--no-follow-tags",
+		"--recurse-submodules=no",
+		"--force-with-lease=" + ref + ":" + string(from),
+		"--",
+		remote,
+		string(to) + ":" + ref,
 	}
 	out, err := r.unprompted().run(ctx, "", args...)
 	if err != nil || out.status == 0 {

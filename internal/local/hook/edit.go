@@ -75,7 +75,8 @@ func endingIn(ctx context.Context, dir, end string) (paths []string) {
 	// Without a list the path is judged as it was given.
 	names, _ := repo.Files(ctx)
 	for _, name := range names {
-		if strings.HasSuffix(name, end) && filepath.Base(name) == filepath.Base(end) && strings.HasPrefix(name, repo.Prefix) {
+		if strings.HasSuffix(name, end) && filepath.Base(name) == filepath.Base(end) &&
+			strings.HasPrefix(name, repo.Prefix) {
 			paths = append(paths, filepath.Join(repo.Root, name))
 		}
 	}

@@ -96,7 +96,12 @@ func Answer(ctx context.Context, tool agenttool.Adapter, input io.Reader, option
 		v.unchecked("the call", err)
 		return v.reply(tool, e), v.Notes
 	}
-	r := run{Options: options.underSupervisor(), tool: tool, event: e, conversation: checkout.ConversationIn(state, cmp.Or(e.Session, checkout.SupervisedTask()))}
+	r := run{
+		Options:      options.underSupervisor(),
+		tool:         tool,
+		event:        e,
+		conversation: checkout.ConversationIn(state, cmp.Or(e.Session, checkout.SupervisedTask())),
+	}
 	err = r.act(ctx, &v)
 	switch {
 	case e.Kind == agenttool.Stopping:

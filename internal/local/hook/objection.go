@@ -35,7 +35,8 @@ func (g guard) object(w *checkout.Workspace, v *Verdict, changed []api.Scope, in
 		if dir := g.worktreeOf(c.Holder.Agent); dir != "" && dir != w.Repo.Root {
 			ownWorktree = dir
 			v.say(fmt.Sprintf("that is your own conversation, or a subagent of it, in the worktree %s; to free the "+
-				"claim, commit there and %s", dir, adviseIn(dir, api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim})))
+				"claim, commit there and %s", dir,
+				adviseIn(dir, api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim})))
 		} else if w.HasConversation(c.Holder.Agent) {
 			v.say("that is another conversation in this checkout; if it is over, the user can free its claim with: " +
 				api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim}.String())

@@ -56,7 +56,10 @@ func PrepareRun(ctx context.Context, repo *git.Repo, tool agenttool.Runner) (pla
 		if err := add(filepath.Join(repo.Root, file.Path), edit); err != nil {
 			return plan, nil, err
 		}
-		if err := add(filepath.Join(repo.Root, ignoreFile), addingLines("/.gitignore", "/"+path.Base(file.Path))); err != nil {
+		if err := add(
+			filepath.Join(repo.Root, ignoreFile),
+			addingLines("/.gitignore", "/"+path.Base(file.Path)),
+		); err != nil {
 			return plan, nil, err
 		}
 		placed = append(placed, file.Path, ignoreFile)

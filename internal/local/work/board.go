@@ -21,7 +21,12 @@ type board struct {
 }
 
 func newBoard(tasks int) *board {
-	return &board{changed: make(chan struct{}), stalled: make(chan struct{}), left: tasks, waiting: map[string]time.Time{}}
+	return &board{
+		changed: make(chan struct{}),
+		stalled: make(chan struct{}),
+		left:    tasks,
+		waiting: map[string]time.Time{},
+	}
 }
 
 func (b *board) follow(ctx context.Context, c client.Client, base string) {

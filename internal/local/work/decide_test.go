@@ -33,6 +33,7 @@ var (
 
 func TestWhatFollowsWhat(t *testing.T) {
 	type events = []event
+	mended, resynced := slices.Concat(toQueue, toMend), slices.Concat(toQueue, events{told(api.EntryConflict)}, collected)
 	for _, c := range []struct {
 		name   string
 		events events
@@ -49,22 +50,22 @@ func TestWhatFollowsWhat(t *testing.T) {
 		{"a hand-off", events{succeeded, claimed{owesSync: true}, committed{}, synced{}}, "offering  1"},
 		{"a failure", slices.Concat(toQueue, toMend), "working  2"},
 		{"a failure and a conflict", slices.Concat(toQueue, toMend[:3], events{conflict}), "working  2"},
-		{"two failures", slices.Concat(toQueue, toMend, toQueue, toMend[:1]), "offered refused 2"},
-		{"a kill between them", slices.Concat(toQueue, toMend, events{start}, toQueue, toMend[:1]), "offered refused 2"},
-		{"a run after them", slices.Concat(toQueue, toMend, toQueue, toMend[:1], events{start}, toMend), "working  3"},
+		{"two failures", slices.Concat(mended, toQueue, toMend[:1]), "offered refused 2"},
+		{"a kill between them", slices.Concat(mended, events{start}, toQueue, toMend[:1]), "offered refused 2"},
+		{"a run after them", slices.Concat(mended, toQueue, toMend[:1], events{start}, toMend), "working  3"},
 		{
 			"a conflict that a sync mends",
-			slices.Concat(toQueue, events{told(api.EntryConflict)}, collected, events{synced{}}), "offering  1",
+			slices.Concat(resynced, events{synced{}}), "offering  1",
 		},
 		{
 			"one that it does not",
-			slices.Concat(toQueue, events{told(api.EntryConflict)}, collected, events{synced{}, offered{}, told(api.EntryConflict)}),
+			slices.Concat(resynced, events{synced{}, offered{}, told(api.EntryConflict)}),
 			"offered refused 1",
 		},
 		{"markers left", events{succeeded, claimed{}, committed{unresolved: []string{"f"}}}, "working  2"},
 		{"a hook's objection", events{succeeded, claimed{}, committed{objection: "no"}}, "working  2"},
 		{"a kill before the offer", slices.Concat(events{succeeded}, collected, events{start}), "claiming  1"},
-		{"its own hold", slices.Concat(toQueue[:3], events{offered{held: true}, told(api.EntryHeld)}), "offered held 1"},
+		{"its own hold", append(toQueue[:3:3], offered{held: true}, told(api.EntryHeld)), "offered held 1"},
 		{"another's hold", append(toQueue, told(api.EntryHeld)), "offered  1"},
 		{"a stall", append(toQueue, heard{stalled: true}), "offered waiting 1"},
 		{"a close", append(toQueue, heard{closed: true}), "offered refused 1"},
@@ -84,8 +85,15 @@ func TestWhatFollowsWhat(t *testing.T) {
 
 func TestNothingIsOfferedUnlessItsAgentHadTheLastWord(t *testing.T) {
 	possible := map[stage][]event{
-		preparing:  {prepared{}, prepared{failure: "x"}},
-		conversing: {succeeded, succeeded, refusal, ran(agenttool.Unsuccessful), ran(agenttool.Unavailable), conversed{}},
+		preparing: {prepared{}, prepared{failure: "x"}},
+		conversing: {
+			succeeded,
+			succeeded,
+			refusal,
+			ran(agenttool.Unsuccessful),
+			ran(agenttool.Unavailable),
+			conversed{},
+		},
 		claiming:   {claimed{}, claimed{owesSync: true}},
 		committing: {committed{}, committed{}, committed{unresolved: []string{"f"}}, committed{objection: "x"}},
 		syncing:    {synced{}, synced{continued: true}, conflict},
@@ -124,6 +132,7 @@ func TestNothingIsOfferedUnlessItsAgentHadTheLastWord(t *testing.T) {
 
 func TestWhatStalls(t *testing.T) {
 	alive, passing := &api.Lander{}, api.QueueBase{State: api.BasePassing}
+	queued, failing := api.Entry{State: api.EntryQueued}, api.QueueBase{State: api.BaseFailing}
 	inReview := api.Entry{State: api.EntryReview, Finding: &api.Finding{State: api.EntryReview}}
 	checking := inReview
 	checking.Advise(api.Run(api.DoQueueWait))
@@ -136,10 +145,10 @@ func TestWhatStalls(t *testing.T) {
 	}{
 		"in review":        {api.BaseQueue{Lander: alive}, inReview, "", true},
 		"checks pending":   {api.BaseQueue{Lander: alive}, checking, "", false},
-		"queued":           {api.BaseQueue{Base: passing, Lander: alive}, api.Entry{State: api.EntryQueued}, "", false},
-		"no lander":        {api.BaseQueue{Base: passing}, api.Entry{State: api.EntryQueued}, "", true},
-		"paused":           {api.BaseQueue{Base: api.QueueBase{Paused: true}, Lander: alive}, api.Entry{State: api.EntryQueued}, "", true},
-		"a failing base":   {api.BaseQueue{Base: api.QueueBase{State: api.BaseFailing}, Lander: alive}, api.Entry{State: api.EntryQueued}, "", true},
+		"queued":           {api.BaseQueue{Base: passing, Lander: alive}, queued, "", false},
+		"no lander":        {api.BaseQueue{Base: passing}, queued, "", true},
+		"paused":           {api.BaseQueue{Base: api.QueueBase{Paused: true}, Lander: alive}, queued, "", true},
+		"a failing base":   {api.BaseQueue{Base: failing, Lander: alive}, queued, "", true},
 		"a parent at work": {api.BaseQueue{Lander: alive}, child, api.EntryWorking, false},
 		"a held parent":    {api.BaseQueue{Lander: alive}, child, api.EntryHeld, true},
 		"a failed parent":  {api.BaseQueue{Lander: alive}, child, api.EntryFailed, true},

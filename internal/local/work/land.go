@@ -26,7 +26,11 @@ func (s *supervisor) checkLanding(ctx context.Context) (lands bool, err error) {
 // land stands by while another lander leads.
 func (s *supervisor) land(ctx context.Context) {
 	o := lander.Options{
-		Base: s.base, Method: s.Method, Jobs: s.VerifyJobs, NoVerify: s.NoVerify, Push: s.remote != "" && s.forge == nil,
+		Base:     s.base,
+		Method:   s.Method,
+		Jobs:     s.VerifyJobs,
+		NoVerify: s.NoVerify,
+		Push:     s.remote != "" && s.forge == nil,
 	}
 	if names := s.names(); s.NoVerify {
 		o.Only = func(branch string) bool { return slices.Contains(names, branch) }

@@ -119,7 +119,8 @@ func (t *supervision) open(ctx context.Context) error {
 
 func (t *supervision) enter(ctx context.Context) error {
 	options := t.Workspace
-	options.Dir, options.Project, options.RetryFor, options.Task = t.Worktree, t.w.Client.Project, serverPatience, t.Name
+	options.Dir, options.Task = t.Worktree, t.Name
+	options.Project, options.RetryFor = t.w.Client.Project, serverPatience
 	own, err := checkout.Open(ctx, options)
 	if err == nil {
 		t.own = own
@@ -131,7 +132,13 @@ func (t *supervision) enter(ctx context.Context) error {
 // leftovers are the uncommitted changes that are the agent's.
 func (t *supervision) leftovers(ctx context.Context) (git.Leftovers, error) {
 	left, err := t.own.Repo.Leftovers(ctx)
-	left.New, left.Repositories = slices.DeleteFunc(left.New, t.isPlaced), slices.DeleteFunc(left.Repositories, t.isPlaced)
+	left.New, left.Repositories = slices.DeleteFunc(
+		left.New,
+		t.isPlaced,
+	), slices.DeleteFunc(
+		left.Repositories,
+		t.isPlaced,
+	)
 	return left, err
 }
 
