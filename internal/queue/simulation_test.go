@@ -376,7 +376,7 @@ func waits(t *testing.T, jobs, bad int) (median, p95 float64) {
 }
 
 func TestAGoodBranchWaitsAboutOneRun(t *testing.T) {
-	if median, p95 := waits(t, 4, 6); median > 2 || p95 > 4 {
+	if median, p95 := waits(t, 4, 6); median > 1.3 || p95 > 4 {
 		t.Error("that is too long with six bad branches")
 	}
 	if median, _ := waits(t, 4, 0); median > 1.1 {

@@ -204,15 +204,46 @@ func (t *Train) advance(l line, steps *Steps) (wanted []Candidate) {
 		}
 	}
 	// Slots that are left over cut the line before anything has failed, which saves a round if something does. Such a
-	// run keeps its slot when a new branch comes: giving it up doubles the longest waits.
-	for _, n := range split(append(cuts, top), t.Jobs-len(wanted)) {
+	// run keeps its slot when a new branch comes: giving it up doubles the longest waits. A stretch of two is not worth
+	// that slot.
+	narrowEnough := 1
+	if bad == 0 {
+		narrowEnough = 2
+	}
+	for _, n := range split(append(cuts, top), t.Jobs-len(wanted), narrowEnough) {
 		wanted = append(wanted, l.upTo(n))
+	}
+	for suspect := bad; suspect > 0 && len(wanted) < t.Jobs && steps.Build == nil; suspect-- {
+		wanted = append(wanted, t.without(l.upTo(suspect), steps)...)
 	}
 	return wanted
 }
 
-// split adds up to some number of cuts to a rising list, so that the widest gap is as narrow as can be.
-func split(cuts []int, more int) (added []int) {
+// lookAhead bounds how many units are built on a guess.
+const lookAhead = 5
+
+// without guesses that a candidate's last unit is the culprit, and wants one run of the line as it would then be. If
+// the guess is right, that run has a head start of the round that it took to find out.
+func (t *Train) without(suspect Candidate, steps *Steps) []Candidate {
+	culprit := suspect.Cars[len(suspect.Cars)-1].Key()
+	rest := slices.DeleteFunc(slices.Clone(t.units), func(u *unit) bool { return u.key == culprit || u.Failed })
+	var own Steps
+	l := t.layOut(rest[:min(len(rest), len(suspect.Cars)+lookAhead)], &own)
+	if steps.Build = own.Build; own.Build != nil || len(l.Cars) < len(suspect.Cars) {
+		return nil
+	}
+	for n := len(l.stops); n > 0 && len(l.upTo(n).Cars) >= len(suspect.Cars); n-- {
+		if c := l.upTo(n); t.running[c.Commit()] != nil {
+			return []Candidate{c}
+		} else if t.results[c.Commit()] != (result{}) {
+			return nil
+		}
+	}
+	return []Candidate{l.Candidate}
+}
+
+// split adds up to some number of cuts to a rising list, so that the widest gap is as narrow as can be, or narrow enough.
+func split(cuts []int, more, narrowEnough int) (added []int) {
 	pieces := slices.Repeat([]int{1}, len(cuts)-1)
 	width := func(gap int) int { return cuts[gap+1] - cuts[gap] }
 	for ; more > 0; more-- {
@@ -222,7 +253,7 @@ func split(cuts []int, more int) (added []int) {
 				widest = gap
 			}
 		}
-		if width(widest) <= pieces[widest] {
+		if width(widest) <= narrowEnough*pieces[widest] {
 			break
 		}
 		pieces[widest]++
