@@ -112,7 +112,11 @@ type Stack struct {
 	With    []string `json:"with,omitempty" doc:"The branches that it took turns with, and that land together with it."`
 	StaleAt Commit   `json:"stale_at,omitempty" doc:"A head that holds commits which their own branch has left behind."`
 	EmptyAt Commit   `json:"empty_at,omitempty" doc:"A head that has no commits of its own to land."`
+	GoneAt  Commit   `json:"gone_at,omitempty" doc:"The last head of a branch that was deleted in the repository which all share."`
 }
+
+// Deleted reports whether the branch's repository no longer has it, and no later head has been heard of.
+func (b Branch) Deleted() bool { return b.Stack.GoneAt != "" && b.Stack.GoneAt == b.Head }
 
 // BranchNote is what only a checkout can find out about a branch.
 type BranchNote struct {

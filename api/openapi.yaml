@@ -2395,6 +2395,9 @@ components:
         empty_at:
           description: A head that has no commits of its own to land.
           type: string
+        gone_at:
+          description: The last head of a branch that was deleted in the repository which all share.
+          type: string
         parents:
           description: The open branches that it stands on directly.
           items:

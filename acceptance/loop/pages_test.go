@@ -277,6 +277,9 @@ func TestThePageTheCommandAndTheLanderAgree(t *testing.T) {
 	eachSeed(t, func(w *world) {
 		land := startTeam(w) + fmt.Sprint(" --all --jobs ", 1+w.IntN(3), " --method ", pick(w, "merge", "squash", "rebase"))
 		h := &history{reader: newReader(w), landed: map[string]bool{}, refused: map[string]string{}, land: land}
+		if w.seed%4 == 3 {
+			w.main.must("overlane policy set --approval person")
+		}
 		h.start()
 		for range 16 {
 			h.agree()

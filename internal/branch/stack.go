@@ -173,8 +173,8 @@ func (s *State) stack() {
 // reportStacks keeps on the server what the queue and the web app go by.
 func (s *State) reportStacks() {
 	for _, b := range s.Branches {
-		r := b.Record
-		if b.Unread != "" || r.OpenedAt.IsZero() || b.Fate != Open && b.Fate != Unopened || !s.recorded(b) ||
+		r, deleted := b.Record, b.Fate == Gone && s.Shared() && s.Local[b.Ref] == ""
+		if b.Unread != "" || r.OpenedAt.IsZero() || b.Fate != Open && b.Fate != Unopened && !deleted || !s.recorded(b) ||
 			b == s.Subject && s.Asked.Base != "" {
 			continue
 		}
@@ -185,12 +185,15 @@ func (s *State) reportStacks() {
 		if b.Empty && !b.Partial && b.Progress() != mergecheck.AtWork {
 			note.Stack.EmptyAt = b.Commit
 		}
+		if deleted {
+			note.Stack = api.Stack{GoneAt: r.Head}
+		}
 		if !r.BaseFixed {
 			note.Base = s.OwnBase(r)
 		}
 		if !slices.Equal(note.Stack.Parents, r.Stack.Parents) || !slices.Equal(note.Stack.With, r.Stack.With) ||
 			note.Stack.StaleAt != r.Stack.StaleAt || note.Stack.EmptyAt != r.Stack.EmptyAt ||
-			!r.BaseFixed && note.Base != r.Base {
+			note.Stack.GoneAt != r.Stack.GoneAt || !r.BaseFixed && note.Base != r.Base {
 			s.Report.Notes = append(s.Report.Notes, note)
 		}
 	}

@@ -334,7 +334,7 @@ func Recorded(known api.Branches) *State {
 		b.Base = cmp.Or(r.Base, s.ProjectBase)
 		atLanded := r.LandedHead != "" && head == r.LandedHead
 		switch {
-		case atLanded && r.Closed && r.LandedIn == "", head == "" && r.Gone != "":
+		case atLanded && r.Closed && r.LandedIn == "", head == "" && r.Gone != "", r.Deleted() && !atLanded:
 			b.Fate = Gone
 		case atLanded && (r.Closed || b.Progress() != mergecheck.AtWork), len(r.Claims) > 0 && !s.claimedNow(r.Name):
 			b.Fate, b.LandedIn = Landed, r.LandedIn

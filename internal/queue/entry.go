@@ -105,7 +105,7 @@ func (e *entry) judgeEnd(Facts) {
 	b := e.known
 	switch {
 	case e.named == nil && b.Closed && b.LandedIn == "" && e.Head == b.LandedHead,
-		e.named == nil && b.LandedIn == "" && b.Gone != "" && b.Pushed == "" && !b.Unpushed:
+		e.named == nil && b.LandedIn == "" && (b.Deleted() || b.Gone != "" && b.Pushed == "" && !b.Unpushed):
 		e.gone = true
 	case e.liveClaim() != nil:
 	case b.LandedIn != "" && (e.empty || e.Head == ""):

@@ -239,7 +239,8 @@ func (l *lander) conclude(ctx context.Context) error {
 			(l.result.BaseFailed != nil || !l.All && !l.entries[l.look.Subject.Ref].Cleared):
 		default:
 			refused := l.refusal(name)
-			if l.refuse(refused); refused.Reason != api.ReasonConflict && refused.Reason != api.ReasonVerifyFailed {
+			// The log has a conflict and a failed run already.
+			if l.refuse(refused); refused.Reason != api.ReasonConflict && !e.Blamed {
 				l.lease.noteRefusal(refused)
 			}
 		}

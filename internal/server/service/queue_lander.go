@@ -65,7 +65,7 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 		if lead.LastEvent = t.tx.Version.LastEvent; base == was {
 			return lead, nil
 		}
-		if r.Leave {
+		if r.Leave && len(r.Refused) > 0 {
 			if err := t.logRefusals(a, r.Refused); err != nil {
 				return lead, err
 			}
@@ -83,14 +83,20 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 	})
 }
 
-// logRefusals leaves out one that only repeats the last word on its branch.
+// logRefusals leaves out one that repeats the last word on its branch, unless that has been offered again since.
 func (t *transaction) logRefusals(a Access, refusals []api.Refused) error {
+	facts, err := t.queueFacts(nil, "")
+	if err != nil {
+		return err
+	}
+	q := queue.Derive(facts)
 	for _, r := range refusals {
 		last, err := t.tx.BranchEvents(t.ctx, t.tx.Version.Project, r.Branch, 1)
 		if err != nil {
 			return err
 		}
-		if len(last) == 0 || last[0].Detail != r.Message {
+		e, _ := q.Find(r.Branch)
+		if len(last) == 0 || last[0].Detail != r.Message || e.Offered != nil && e.Offered.At.After(last[0].At) {
 			t.board.LogOn(r.Branch, api.EventRejected, a.Actor(), r.Message, t.now)
 		}
 	}

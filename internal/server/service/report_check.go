@@ -68,7 +68,8 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 	checkEach(c, "notes", r.Notes, func(n api.BranchNote) (string, error) {
 		return n.Branch, text.FirstInvalid(checkNames("branch", []string{n.Branch}), checkBranch("base", n.Base),
 			checkNames("stack.parents", n.Stack.Parents), checkNames("stack.with", n.Stack.With),
-			checkCommit("stack.stale_at", n.Stack.StaleAt), checkCommit("stack.empty_at", n.Stack.EmptyAt))
+			checkCommit("stack.stale_at", n.Stack.StaleAt), checkCommit("stack.empty_at", n.Stack.EmptyAt),
+			checkCommit("stack.gone_at", n.Stack.GoneAt))
 	})
 	checkEach(c, "verifications", r.Verifications, func(v api.Verification) (string, error) {
 		if len(v.Output) > api.MaxOutputBytes || len(v.Command) > api.MaxOutputBytes ||

@@ -3,8 +3,11 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/server/service"
@@ -83,6 +86,32 @@ func BenchmarkConflictsPage(b *testing.B) {
 			for b.Loop() {
 				v.get(shop + "/conflicts").is(http.StatusOK)
 			}
+		})
+	}
+}
+
+// BenchmarkRunPage opens a run's page in a browser. "frame-ms" is the longest that the tab went without drawing.
+func BenchmarkRunPage(b *testing.B) {
+	for name, output := range map[string]string{
+		"100KB":         strings.Repeat("\x1b[32mok\x1b[0m  a case that has passed, as others did\n", 2000),
+		"10MB":          strings.Repeat("\x1b[32mok\x1b[0m  a case that has passed, as others did\n", 200_000),
+		"10MB-one-line": strings.Repeat("\x1b[31ma\x1b[32mb", 870_000),
+	} {
+		b.Run(name, func(b *testing.B) {
+			s := newSite(b)
+			s.reportBase()
+			run := s.begin()
+			s.print(&run, output)
+			s.end(run, api.RunPassed)
+			tab, longest := s.ownersTab(b, "/landing"), 0.0
+			for b.Loop() {
+				tab.do(chromedp.Navigate(s.url + shop + "/runs/1"))
+				longest = max(longest, must(chromedp.Run(tab.ctx, chromedp.Evaluate[float64](`new Promise((resolve) =>
+					requestAnimationFrame(() => setTimeout(() => resolve(Math.max(0,
+						...performance.getEntriesByType("long-animation-frame").map((frame) => frame.duration))))))`,
+					chromedp.EvalAwaitPromise))))
+			}
+			b.ReportMetric(longest, "frame-ms")
 		})
 	}
 }

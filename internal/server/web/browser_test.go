@@ -23,7 +23,7 @@ import (
 
 // tab is a page in a real browser.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
@@ -39,7 +39,7 @@ var (
 )
 
 // newTab opens a window with cookies of its own.
-func newTab(t *testing.T) tab {
+func newTab(t testing.TB) tab {
 	browser, err := startBrowser()
 	if err != nil {
 		t.Fatal(err)
@@ -52,7 +52,7 @@ func newTab(t *testing.T) tab {
 }
 
 // ownersTab is a tab that the administrator has signed in to, on one of the project's pages.
-func (s *site) ownersTab(t *testing.T, path string) tab {
+func (s *site) ownersTab(t testing.TB, path string) tab {
 	b := newTab(t)
 	b.do(chromedp.Navigate(s.url+s.link()), chromedp.Navigate(s.url+shop+path))
 	return b

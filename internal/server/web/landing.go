@@ -155,7 +155,11 @@ func (p *landingPage) sort(landings []service.Landing) {
 	all, counts := p.r.URL.Query().Has("all"), map[api.EntryState]int{}
 	for _, e := range p.Entries {
 		row, into := entry{Entry: e, Page: &p.frame}, stuck
-		switch counts[e.State]++; {
+		// One that waits for its checks on the forge needs nobody.
+		if !row.advises(api.DoQueueWait) {
+			counts[e.State]++
+		}
+		switch {
 		case e.State.OnItsWay():
 			into = way
 		case e.State == api.EntryWorking:
