@@ -39,7 +39,8 @@ func TestADeletedBranchBlocksNobodyOnTheWebUntilItIsBack(t *testing.T) {
 		u.run(exit, "claim", "readiness")
 		conflicts, _ := open(strings.TrimSuffix(claims, "claims") + "conflicts")
 		landing, _ := open(strings.TrimSuffix(claims, "claims") + "landing")
-		if strings.Contains(conflicts, "✓ ready") == inTheWay || strings.Contains(landing, "entry:deleted") != inTheWay {
+		if strings.Contains(conflicts, "✓ ready") == inTheWay ||
+			strings.Contains(landing, "entry:deleted") != inTheWay {
 			t.Fatalf("readiness exits %d, and the pages are:\n%s\n%s", exit, conflicts, landing)
 		}
 	}

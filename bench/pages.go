@@ -20,7 +20,8 @@ const pastRuns = `
 	INSERT INTO runs (project_id, id, lander, serial, base, onto, commit, heads, command, principal, host,
 		started_at, ended_at, outcome)
 	SELECT id, n, 'past', n, 'main', md5('main') || '00000000', md5(n::text) || '00000000',
-		jsonb_build_array(jsonb_build_object('ref', 'b' || n, 'commit', md5(n::text) || '00000000')), 'make test', 'ci', 'host',
+		jsonb_build_array(jsonb_build_object('ref', 'b' || n, 'commit', md5(n::text) || '00000000')),
+		'make test', 'ci', 'host',
 		now() - (%[1]d - n) * interval '0.5 second', now() - (%[1]d - n) * interval '0.5 second', 'passed'
 	FROM projects, generate_series(1, %[1]d) n;
 	INSERT INTO run_branches SELECT project_id, id, 'b' || id FROM runs;
@@ -39,14 +40,23 @@ func (l *lab) queuePage(entries, runs int) func(query string) func() float64 {
 	s := l.newServer(database)
 	agents := l.newProject(s, 4)
 	tip := func(name string) api.Commit { return api.Commit(fmt.Sprintf("%x", sha1.Sum([]byte(name)))) }
-	must(agents[0].Report(l.ctx, api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tip("main")}}}))
+	must(
+		agents[0].Report(
+			l.ctx,
+			api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: tip("main")}}},
+		),
+	)
 	share(agents, entries, func(c client.Client, i int) error {
 		name := fmt.Sprint("branch-", i)
 		r := requestFor(api.ScopeFile, name)
 		r.Task, r.Position = name, api.Position{Branch: name, Head: tip(name), Pushed: tip(name)}
 		granted, err := c.Acquire(l.ctx, r)
 		if err == nil {
-			_, err = c.Release(l.ctx, granted.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: r.Secret}, Done: true})
+			_, err = c.Release(
+				l.ctx,
+				granted.Claim.ID,
+				api.ReleaseRequest{Proof: api.Proof{Secret: r.Secret}, Done: true},
+			)
 		}
 		return err
 	})

@@ -41,7 +41,10 @@ func TestABrowserFollowsABranchThatIsNotPushedAndAPushThatIsRefused(t *testing.T
 	sees := func(id, phrase string) {
 		t.Helper()
 		for last := ""; !strings.Contains(last, phrase); time.Sleep(100 * time.Millisecond) {
-			now, err := chromedp.Run(tab, chromedp.Evaluate[string](fmt.Sprintf(`document.getElementById(%q)?.innerText ?? ""`, id)))
+			now, err := chromedp.Run(
+				tab,
+				chromedp.Evaluate[string](fmt.Sprintf(`document.getElementById(%q)?.innerText ?? ""`, id)),
+			)
 			if err != nil {
 				t.Fatalf("#%s never says %q (%v): %s", id, phrase, err, last)
 			}

@@ -157,7 +157,10 @@ func (h *history) some(which func(*task) bool) *task {
 }
 
 func (h *history) start() {
-	k := &task{place: h.at(fmt.Sprint("b", len(h.tasks))), kind: pick(h.world, "good", "good", "bad", "clash", "clash", "empty")}
+	k := &task{
+		place: h.at(fmt.Sprint("b", len(h.tasks))),
+		kind:  pick(h.world, "good", "good", "bad", "clash", "clash", "empty"),
+	}
 	from := "origin/main"
 	if h.IntN(2) == 0 && k.kind != "empty" {
 		if k.parent = h.some(func(k *task) bool { return k.kind != "empty" }); k.parent != nil {
@@ -275,7 +278,14 @@ func startTeam(w *world) (land string) {
 
 func TestThePageTheCommandAndTheLanderAgree(t *testing.T) {
 	eachSeed(t, func(w *world) {
-		land := startTeam(w) + fmt.Sprint(" --all --jobs ", 1+w.IntN(3), " --method ", pick(w, "merge", "squash", "rebase"))
+		land := startTeam(
+			w,
+		) + fmt.Sprint(
+			" --all --jobs ",
+			1+w.IntN(3),
+			" --method ",
+			pick(w, "merge", "squash", "rebase"),
+		)
 		h := &history{reader: newReader(w), landed: map[string]bool{}, refused: map[string]string{}, land: land}
 		if w.seed%4 == 3 {
 			w.main.must("overlane policy set --approval person")

@@ -174,8 +174,8 @@ func (s *State) stack() {
 func (s *State) reportStacks() {
 	for _, b := range s.Branches {
 		r, deleted := b.Record, b.Fate == Gone && s.Shared() && s.Local[b.Ref] == ""
-		if b.Unread != "" || r.OpenedAt.IsZero() || b.Fate != Open && b.Fate != Unopened && !deleted || !s.recorded(b) ||
-			b == s.Subject && s.Asked.Base != "" {
+		if b.Unread != "" || r.OpenedAt.IsZero() || b.Fate != Open && b.Fate != Unopened && !deleted ||
+			!s.recorded(b) || b == s.Subject && s.Asked.Base != "" {
 			continue
 		}
 		note := api.BranchNote{Branch: b.Ref, Stack: api.Stack{Parents: s.directParents(b), With: b.With}}

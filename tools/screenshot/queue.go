@@ -73,10 +73,15 @@ func (l *lander) land(name string) {
 	}
 	l.base.Commit = run.Commit
 	l.report(api.BranchReport{
-		Base: &api.BaseReport{Side: l.base, Was: run.Base.Commit}, Verifications: []api.Verification{passed},
-		Landings: []api.Landing{{Branch: name, Head: tipOf(name), In: run.Commit, Claims: []api.ClaimID{claims.Claims[0].ID}}},
+		Base:          &api.BaseReport{Side: l.base, Was: run.Base.Commit},
+		Verifications: []api.Verification{passed},
+		Landings: []api.Landing{
+			{Branch: name, Head: tipOf(name), In: run.Commit, Claims: []api.ClaimID{claims.Claims[0].ID}},
+		},
 	})
-	l.done(l.service.Queue.EndPermit(l.ctx, l.as("ci/lander"), api.PermitEnd{Post: post, Commit: run.Commit, Run: run.ID}))
+	l.done(
+		l.service.Queue.EndPermit(l.ctx, l.as("ci/lander"), api.PermitEnd{Post: post, Commit: run.Commit, Run: run.ID}),
+	)
 }
 
 // finish leaves a branch done, and read by a checkout.
@@ -95,7 +100,13 @@ func (l *lander) finish(actor, name string, files ...string) {
 // busyQueue makes a project whose lander is narrowing a failure down. The lease lasts until the next wait.
 func (s *sample) busyQueue() *lander {
 	s.create("github.com/acme/store")
-	s.done(s.service.Settings.SetRule(s.ctx, s.admin, api.RuleChange{Rule: api.Rule{Path: "ci", Approval: api.ApprovalPerson}}))
+	s.done(
+		s.service.Settings.SetRule(
+			s.ctx,
+			s.admin,
+			api.RuleChange{Rule: api.Rule{Path: "ci", Approval: api.ApprovalPerson}},
+		),
+	)
 	l := &lander{sample: s, base: sideOf("main")}
 	l.report(api.BranchReport{Base: &api.BaseReport{Side: l.base}})
 	l.finish("support/copy", "fix/typos", "docs/install.md", "docs/orders.md")

@@ -46,7 +46,8 @@ type RunCounts struct {
 
 // CountRuns counts those on a base that have ended since a time.
 func (q Queries) CountRuns(ctx context.Context, project ProjectID, base string, since time.Time) (RunCounts, error) {
-	return one(collect(ctx, q, pgx.RowToStructByPos[RunCounts], `SELECT coalesce(sum(ended), 0), coalesce(sum(failed), 0),
+	return one(collect(ctx, q, pgx.RowToStructByPos[RunCounts], `SELECT
+			coalesce(sum(ended), 0), coalesce(sum(failed), 0),
 			coalesce(sum(ended) FILTER (WHERE failed > 0 AND failed < ended), 0)
 		FROM (SELECT count(*) AS ended, count(*) FILTER (WHERE outcome <> 'passed') AS failed FROM runs
 			WHERE project_id + 0 = $1 AND ended_at >= $3 AND base = $2 AND outcome NOT IN ('stopped', 'broken')
@@ -59,7 +60,7 @@ type FileConflicts struct {
 	Pairs int
 }
 
-// ConflictedFiles returns the files with the most conflicts since a time. A pair counts once, however often it was checked.
+// ConflictedFiles returns the files with the most conflicts since a time. A pair that was checked again counts once.
 func (q Queries) ConflictedFiles(
 	ctx context.Context, project ProjectID, since time.Time, limit int,
 ) ([]FileConflicts, error) {

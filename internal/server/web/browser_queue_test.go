@@ -65,7 +65,12 @@ func TestBrowserLandingDrawsTheRunsAndFollowsThem(t *testing.T) {
 	s.end(first, api.RunPassed)
 	s.land("ci", "parent")
 	b.sees("#landed", "after dev/bot offered it")
-	equal(t, "the order", b.read(`[...document.querySelectorAll("#way h3")].map((name) => name.innerText)`), "1 child,2 last")
+	equal(
+		t,
+		"the order",
+		b.read(`[...document.querySelectorAll("#way h3")].map((name) => name.innerText)`),
+		"1 child,2 last",
+	)
 	equal(t, "whether the page is still the one first loaded", b.read("window.loadedOnce"), "true")
 
 	b.do(chromedp.Navigate(s.url + shop + "/conflicts"))
@@ -123,7 +128,15 @@ func TestBrowserAnApprovalIsOfTheHeadThatThePageShowed(t *testing.T) {
 	s.report(api.BranchReport{Heads: []api.Position{{Branch: "a", Head: moved, Pushed: moved}}})
 	b.sees(row("entry", "a"), moved.Short())
 	equal(t, "the number of open questions", b.count(":popover-open"), "0")
-	s.owner().post(shop+"/landing/approve", "branch", "a", "head", string(sideOf("a").Commit)).says("nothing was approved")
+	s.owner().post(
+		shop+"/landing/approve",
+		"branch",
+		"a",
+		"head",
+		string(sideOf("a").Commit),
+	).says(
+		"nothing was approved",
+	)
 
 	b.tabTo("Approve a")
 	b.do(chromedp.KeyEvent(kb.Enter))

@@ -60,8 +60,9 @@ func chainOf(q api.Queue, recent []api.VerifyRun) *chain {
 		return nil
 	}
 	for _, r := range recent {
-		if (r.Outcome == api.RunPassed || r.Outcome.Fails()) && r.Base == (api.Side{Ref: q.Base.Ref, Commit: q.Base.Commit}) &&
-			len(r.Heads) > 0 && !slices.ContainsFunc(r.Heads, func(head api.Side) bool { return !drawn[head] }) {
+		answered := r.Outcome == api.RunPassed || r.Outcome.Fails()
+		if answered && r.Base == (api.Side{Ref: q.Base.Ref, Commit: q.Base.Commit}) && len(r.Heads) > 0 &&
+			!slices.ContainsFunc(r.Heads, func(head api.Side) bool { return !drawn[head] }) {
 			// One that ended between the two reads is there already.
 			runs = append(slices.DeleteFunc(runs, func(was api.VerifyRun) bool { return was.ID == r.ID }), r)
 		}

@@ -151,7 +151,12 @@ func TestBrowserAPairFollowsItsChecksAndAHeadThatAWebhookMoved(t *testing.T) {
 func (s *site) deliver(hook api.Project, event, body string) {
 	signature := hmac.New(sha256.New, []byte(hook.WebhookSecret))
 	signature.Write([]byte(body))
-	delivery := httptest.NewRequestWithContext(s.t.Context(), http.MethodPost, hook.WebhookPath, strings.NewReader(body))
+	delivery := httptest.NewRequestWithContext(
+		s.t.Context(),
+		http.MethodPost,
+		hook.WebhookPath,
+		strings.NewReader(body),
+	)
 	delivery.Header.Set("Content-Type", "application/json")
 	delivery.Header.Set("X-GitHub-Event", event)
 	delivery.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", signature.Sum(nil)))

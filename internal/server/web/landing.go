@@ -189,7 +189,9 @@ func steer(act steering, ofBranch, ofBase notice) handler {
 	return func(v *visit) error {
 		f := v.posted("steer")
 		// git allows a name to end in spaces that are not ASCII, so the name is not trimmed.
-		r := api.SteerRequest{Branch: f.values.Get("branch"), Reason: f.Value("reason"), Head: api.Commit(f.Value("head"))}
+		r := api.SteerRequest{
+			Branch: f.values.Get("branch"), Reason: f.Value("reason"), Head: api.Commit(f.Value("head")),
+		}
 		path, query, done := "/landing", []string{"base", f.values.Get("base")}, ofBranch
 		if r.All = f.Any("all"); r.All {
 			r.Base, done = f.values.Get("base"), ofBase

@@ -80,7 +80,13 @@ func TestLandingSaysWhatKeepsTheQueueFromMoving(t *testing.T) {
 	v.get(shop+"/landing").says("main is failing", "by run 1", "The lander is alive", "ci on build-1 runs make test",
 		"only a branch that mends it lands")
 
-	must(s.Queue.Lead(t.Context(), s.as("ci"), api.LeadRequest{Post: post, Host: "build-1", Blocked: "the disk is full"}))
+	must(
+		s.Queue.Lead(
+			t.Context(),
+			s.as("ci"),
+			api.LeadRequest{Post: post, Host: "build-1", Blocked: "the disk is full"},
+		),
+	)
 	v.get(shop+"/landing").says("The lander is blocked", "ci on build-1 has to mend this: the disk is full")
 	s.begin("a")
 	s.pass(time.Minute)
@@ -93,7 +99,9 @@ func TestALandingIsLoggedOnceForItsLanderAndAnEmptyBranchNever(t *testing.T) {
 	s := newSite(t)
 	s.reportBase()
 	s.finish("twice", "twice", "empty")
-	s.report(api.BranchReport{Notes: []api.BranchNote{{Branch: "empty", Stack: api.Stack{EmptyAt: sideOf("empty").Commit}}}})
+	s.report(
+		api.BranchReport{Notes: []api.BranchNote{{Branch: "empty", Stack: api.Stack{EmptyAt: sideOf("empty").Commit}}}},
+	)
 	s.pass(5 * time.Minute)
 	s.lead()
 	must(s.Queue.Permit(t.Context(), s.as("ci"), api.PermitRequest{Post: post, Heads: []api.Side{sideOf("twice")}}))
@@ -121,7 +129,11 @@ func TestABranchsPageTellsItsStory(t *testing.T) {
 	v.post(shop+"/landing/resume", "branch", "feature")
 	s.end(s.begin("other", "feature"), api.RunPassed)
 	s.land("ci", "feature")
-	s.report(api.BranchReport{Record: api.Record{Readings: []api.Reading{{Branch: "feature", Head: sideOf("synced").Commit}}}})
+	s.report(
+		api.BranchReport{
+			Record: api.Record{Readings: []api.Reading{{Branch: "feature", Head: sideOf("synced").Commit}}},
+		},
+	)
 	v.post(shop+"/conflicts/close", "branch", "other")
 
 	story := []string{
@@ -202,7 +214,11 @@ func TestApprovalIsSetInThePolicyAndInARule(t *testing.T) {
 	v.post(shop+"/rules/set", "path", "docs", "approval", "none").says("docs inherited", "none Edit")
 	edit := func(fields ...string) api.ApprovalPolicy {
 		shown := v.get(shop + "/rules?edit=docs").find(`(?s)id="rule".*?name="shown" value="([^"]*)"`)
-		v.post(shop+"/rules/set", append(fields, "editing", "docs", "path", "docs", "shown", shown)...).is(http.StatusOK)
+		v.post(
+			shop+"/rules/set",
+			append(fields, "editing", "docs", "path", "docs", "shown", shown)...).is(
+			http.StatusOK,
+		)
 		rules := must(s.Settings.Rules(t.Context(), s.admin, api.PathFilter{})).Rules
 		return rules[len(rules)-1].Approval
 	}

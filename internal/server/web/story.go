@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,10 +83,8 @@ func (v *visit) PullLink(number int) string {
 		return ""
 	}
 	project := v.Projects[slices.IndexFunc(v.Projects, func(p api.Project) bool { return p.Name == v.Project })]
+	kinds := map[api.Provider]string{api.ProviderGitHub: "pull", api.ProviderGitea: "pulls"}
 	// Both forges lead from an issue's address to the pull request of that number.
-	kind := "issues"
-	if own, known := map[api.Provider]string{api.ProviderGitHub: "pull", api.ProviderGitea: "pulls"}[project.Provider]; known {
-		kind = own
-	}
+	kind := cmp.Or(kinds[project.Provider], "issues")
 	return fmt.Sprintf("https://%s/%s/%d", v.Project, kind, number)
 }

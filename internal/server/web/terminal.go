@@ -65,7 +65,8 @@ func (p *pen) read(code string) int {
 
 func (p *pen) set(parameters string) {
 	var numbers []int
-	for parameter := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(parameters, "::", ";"), ":", ";"), ";") {
+	parameters = strings.ReplaceAll(strings.ReplaceAll(parameters, "::", ";"), ":", ";")
+	for parameter := range strings.SplitSeq(parameters, ";") {
 		n, _ := strconv.Atoi(parameter) // An empty one is 0.
 		numbers = append(numbers, n)
 	}
