@@ -28,6 +28,7 @@ type LeadRequest struct {
 	Command  string     `json:"command,omitempty"`
 	Blocked  string     `json:"blocked,omitempty"`
 	Named    Side       `json:"named,omitzero" required:"false" doc:"The branch that it was told to land."`
+	NamedAt  time.Time  `json:"named_at,omitzero" doc:"When, by the server's clock. It passes no later hold or claim."`
 	Leave    bool       `json:"leave,omitempty" doc:"Give the lease up."`
 	// Refused is for the activity log, which has conflicts and failed runs already.
 	Refused []Refused `json:"refused,omitempty" doc:"With leave: the branches that its turn left out without a merge or a run."`

@@ -1343,6 +1343,10 @@ components:
         named:
           $ref: "#/components/schemas/Side"
           description: The branch that it was told to land.
+        named_at:
+          description: When, by the server's clock. It passes no later hold or claim.
+          format: date-time
+          type: string
         refused:
           description: "With leave: the branches that its turn left out without a merge or a run."
           items:

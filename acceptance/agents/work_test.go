@@ -191,6 +191,15 @@ func TestWorkLeavesToAPersonWhatIsTheirs(t *testing.T) {
 	equal(t, "what a person left there", kept.Git("status", "--porcelain"), "?? notes")
 }
 
+func TestWorkLeavesAWorktreeThatAPersonTookOver(t *testing.T) {
+	w := project(t).workshop()
+	task := w.task("stops", "put 2 half; exit 1")
+	taken := w.At(w.start(task).ends(5, "stops unfinished 1")[0].Worktree)
+	taken.Git("branch", "-m", "mine")
+	mentions(t, w.start(task).ends(5, "stops unfinished 0")[0].Reason, "somebody else's work")
+	equal(t, "the person's edits", taken.Git("status", "--porcelain"), " M long.txt")
+}
+
 func TestWorkWithoutVerifyLandsOnlyItsOwnTasks(t *testing.T) {
 	w := project(t).workshop()
 	w.Git("config", "--unset", "overlane.verify")

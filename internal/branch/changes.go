@@ -187,7 +187,7 @@ func (s *State) owners() map[api.Commit]*Branch {
 			}
 		}
 		for i, head := range append(heads, b.Commit) {
-			below := s.unmarkedUpTo(head)
+			below := s.unmarkedUpTo(b, head)
 			for _, id := range below {
 				c, rival := claimant{b, i >= vouched && had[id], len(below)}, best[id]
 				if rival.branch == nil || rival.weak && !c.weak || rival.weak == c.weak && c.distance < rival.distance {
@@ -203,16 +203,17 @@ func (s *State) owners() map[api.Commit]*Branch {
 	return owners
 }
 
-func (s *State) unmarkedUpTo(head api.Commit) (unmarked []api.Commit) {
-	holder := slices.IndexFunc(s.Branches, func(b *Branch) bool { return head != "" && b.Commit == head && b.Unread == "" })
-	if holder < 0 && head != "" {
-		holder = slices.IndexFunc(s.Branches, func(b *Branch) bool { return b.Has(head) })
+// unmarkedUpTo lists the unmarked commits under one of a branch's heads. Only another branch may still have that.
+func (s *State) unmarkedUpTo(b *Branch, head api.Commit) []api.Commit {
+	if !b.Has(head) {
+		holder := slices.IndexFunc(s.Branches, func(other *Branch) bool { return head != "" && other.Has(head) })
+		if holder < 0 {
+			return nil
+		}
+		b = s.Branches[holder]
 	}
-	if holder < 0 {
-		return nil
-	}
-	below := s.Branches[holder].upTo(head)
-	return slices.DeleteFunc(idsOf(s.unmarked(s.Branches[holder])), func(id api.Commit) bool { return !below[id] })
+	below := b.upTo(head)
+	return slices.DeleteFunc(idsOf(s.unmarked(b)), func(id api.Commit) bool { return !below[id] })
 }
 
 // markOwn makes each of a branch's new commits a change, or a new revision of the change in whose place it stands.

@@ -86,7 +86,7 @@ func (f Facts) Names() []string {
 // Count chooses each base's commit and each branch's head, and reads their histories.
 func Count(f Facts) *State {
 	s := &State{Facts: f, bases: map[string]*base{}, byName: map[string]*Branch{}}
-	s.Report.AsOf = f.Known.AsOf
+	s.Report.AsOf, s.OnRemote = f.Known.AsOf, f.Tracking
 	if s.Bare && s.Remote != "" {
 		s.mergeBareTips()
 	}
@@ -334,6 +334,9 @@ func (s *State) findSubject() {
 // findUnpulled tells commits that somebody else pushed to a branch from the holder's own before a rebase.
 func (s *State) findUnpulled(b *Branch) {
 	pushed := s.Tracking[b.Ref]
+	for b.Fate == Open && s.has(pushed) && s.Repo.Commit(pushed).Bridge {
+		pushed = s.Repo.Commit(pushed).Parents[0]
+	}
 	if b.Fate == Open && pushed != "" && b.Commit == s.Local[b.Ref] && !s.Repo.Contains(b.Commit, pushed) &&
 		s.Repo.NeverHad(b.Ref, pushed) {
 		b.Unpulled = pushed

@@ -17,6 +17,8 @@ type Commit struct {
 	Subject string
 	// Stamp is a digest of its author, date and message, which a rebase leaves alone.
 	Stamp string
+	// Bridge marks a merge that a lander has pushed onto a pull request, for the forge's sake.
+	Bridge bool
 }
 
 // Repository answers questions about commits. Whatever it cannot find out is answered with no.

@@ -12,6 +12,16 @@ func Refuse(name string, reason api.ReasonCode, format string, args ...any) api.
 	return api.Refused{Branch: name, Reason: reason, Message: fmt.Sprintf(format, args...), Files: []string{}}
 }
 
+// WorkID is the same for two heads of a branch if only a sync lies between them.
+func (s *State) WorkID(b *Branch) (id string) {
+	for _, own := range b.Own {
+		if !s.Repo.Commit(own).isMerge() {
+			id += fmt.Sprint(s.Revisions(own))
+		}
+	}
+	return id
+}
+
 // Unit returns a branch with those that it took turns with, which land together, in the order of State.Branches.
 func (s *State) Unit(b *Branch) []*Branch {
 	if len(b.With) == 0 {

@@ -113,7 +113,9 @@ type State struct {
 	Subject *Branch
 	// ProjectBase is the base of the branches that have none of their own.
 	ProjectBase string
-	Warnings    []string
+	// OnRemote is Tracking as git has it, before a bare clone's own tips are counted in.
+	OnRemote map[string]api.Commit
+	Warnings []string
 	// Report is what the server has yet to hear.
 	Report api.BranchReport
 	// Reasons says why each commit that was seen for the first time was taken for whose.
@@ -201,6 +203,9 @@ func (s *State) addFormer(r api.Branch) {
 		b.Fate = GivenUp
 	case r.LandedIn != "":
 		b.Fate = Landed
+	case len(r.Claims) > 0 && cmp.Or(s.Local[r.Name], s.Tracking[r.Name]) != "":
+		// Its seven days are over, but it may have been held or unfinished, so nobody else lands its work.
+		b.Fate = Elsewhere
 	}
 }
 

@@ -154,6 +154,10 @@ func (e *entry) judgeOffer(Facts) {
 	default:
 		e.set(api.EntryWorking, api.DoQueueResume, "is open, and nobody has offered it")
 	}
+	if given := e.record.GivenUp; e.Offered != nil && given.At.After(e.Offered.At) && given.Start != e.Head && !e.empty {
+		e.Offered = nil
+		e.set(api.EntryUnfinished, api.DoQueueResume, "has moved under a claim that was then given up")
+	}
 }
 
 // mayPass reports whether naming a branch to a lander passes a hold on it.

@@ -19,6 +19,13 @@ type Record struct {
 	Finding  *api.Finding `json:"finding,omitempty"`
 	Examined Examined     `json:"examined,omitzero"`
 	ClosedAt time.Time    `json:"closed_at,omitzero"`
+	GivenUp  GivenUp      `json:"given_up,omitzero"`
+}
+
+// GivenUp is the last claim on a branch that was released or broken. No earlier offer covers what came after Start.
+type GivenUp struct {
+	At    time.Time  `json:"at"`
+	Start api.Commit `json:"start"`
 }
 
 // Examined is what approvals need to know of the work at one head.
@@ -133,6 +140,9 @@ func (b *Base) Lead(r api.LeadRequest, by api.Act) (lead api.Lead) {
 			Principal: by.By.Principal, Host: r.Host, SeenAt: now, Blocked: r.Blocked, Since: now,
 			Watching: r.Watching, Jobs: r.Jobs, Method: r.Method, Command: r.Command,
 		}}
+		if !r.NamedAt.IsZero() && r.NamedAt.Before(now) {
+			lease.NamedBy.At = r.NamedAt
+		}
 		if own {
 			lease.Since, lease.NamedBy = b.Lease.Since, b.Lease.NamedBy
 		} else {

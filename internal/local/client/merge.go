@@ -85,12 +85,6 @@ func (c Client) OpenBranch(ctx context.Context, r api.OpenRequest) (api.Opened, 
 	return call[api.Opened](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/open"), body: r})
 }
 
-// FormerBranches finds the branches, no longer open, that had one of some commits as a head.
-func (c Client) FormerBranches(ctx context.Context, lookup api.BranchLookup) (api.BranchList, error) {
-	return call[api.BranchList](ctx, c,
-		request{method: http.MethodPost, path: c.inProject("/branches/lookup"), body: lookup})
-}
-
 // Readiness has the server judge an open branch at the heads last reported.
 func (c Client) Readiness(ctx context.Context, branch string) (api.Readiness, error) {
 	return call[api.Readiness](ctx, c,

@@ -122,3 +122,13 @@ func (m *Merger) Keep(ctx context.Context, commits []api.Commit, known api.Commi
 	}
 	return err
 }
+
+// Flatten writes a commit that has the files of one and another as its only parent. No ref names it.
+func (r *Repo) Flatten(ctx context.Context, files, parent api.Commit, message string) (api.Commit, error) {
+	git := r.git
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		git = git.with(role+"_NAME=Overlane", role+"_EMAIL=overlane@localhost")
+	}
+	id, err := git.feed(ctx, message, "commit-tree", "-p", string(parent), string(files)+"^{tree}")
+	return api.Commit(strings.TrimSpace(id)), err
+}

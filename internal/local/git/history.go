@@ -101,7 +101,7 @@ func parseCommit(id api.Commit, content string) *parsed {
 			c.Time, _ = strconv.ParseInt(seconds, 10, 64)
 		}
 	}
-	c.Message = message
+	c.Message, c.Bridge = message, len(c.Parents) > 1 && strings.Contains(message, "\n"+BridgeTrailer)
 	c.Subject, _, _ = strings.Cut(message, "\n")
 	c.Stamp = fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Author+"\n"+strings.TrimSpace(message))))
 	return c

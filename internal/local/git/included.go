@@ -29,7 +29,7 @@ func (r *Repo) Included(ctx context.Context, dir string) ([]string, error) {
 	} else if ignored.status > 1 {
 		return nil, ignored.failure(args)
 	}
-	tracked, err := runner{dir, userEnv()}.paths(ctx, "ls-files", "-z")
+	tracked, err := runner{dir: dir, env: userEnv()}.paths(ctx, "ls-files", "-z")
 	var included []string
 	for _, name := range records(ignored.stdout, '\x00') {
 		if name = path.Clean(name); !collides(tracked, name) {

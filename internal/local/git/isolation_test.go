@@ -68,8 +68,8 @@ func TestVerdictIgnoresTheUsersSettings(t *testing.T) {
 			arrange(t, r)
 			plain := must(
 				runner{
-					r.Dir,
-					os.Environ(),
+					dir: r.Dir,
+					env: os.Environ(),
 				}.run(t.Context(), "", "merge-tree", "--write-tree", string(p.A), string(p.B)),
 			)
 			equal(t, "status of a plain merge-tree", plain.status, 0)

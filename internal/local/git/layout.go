@@ -123,7 +123,7 @@ func (m *Merger) workTree(l layout) (runner, error) {
 	if err := writeFiles(dir, files); err != nil {
 		return runner{}, err
 	}
-	m.workTrees[l.key] = runner{dir, m.git.env}
+	m.workTrees[l.key] = runner{dir: dir, env: m.git.env}
 	return m.workTrees[l.key], nil
 }
 

@@ -140,7 +140,7 @@ func Diff(ctx context.Context, pairs [][2]string) ([][]Hunk, error) {
 		return nil, err
 	}
 	none := filepath.Join(dir, "none")
-	git := runner{dir, userEnv()}.with("GIT_DIR="+none, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+none,
+	git := runner{dir: dir, env: userEnv()}.with("GIT_DIR="+none, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+none,
 		"GIT_CONFIG_COUNT=0", "GIT_CONFIG_PARAMETERS=", "GIT_ATTR_NOSYSTEM=1")
 	// With no context at all, git cuts the common end off first and may then place a hunk elsewhere.
 	out, err := git.lookup(ctx, "-c", "core.attributesFile="+none, "diff", "--no-index", "--histogram",

@@ -56,7 +56,7 @@ func (r *Repo) NewMerger() (*Merger, error) {
 		return nil, fmt.Errorf("make a temporary directory for merging: %w", err)
 	}
 	m := &Merger{repo: r, dir: dir, settings: map[string][]setting{}, workTrees: map[string]runner{}}
-	m.git = runner{filepath.Join(dir, "empty"), sandboxEnv(dir, r)}.offline()
+	m.git = runner{dir: filepath.Join(dir, "empty"), env: sandboxEnv(dir, r)}.offline()
 	err = writeFiles(dir, map[string]string{
 		"git/HEAD":                    "ref: refs/heads/none\n",
 		"git/config":                  fmt.Sprintf(pinnedConfig, r.objectFormat),
@@ -167,7 +167,7 @@ func (m *Merger) openWorktree(ctx context.Context, w Worktree) (*Repo, error) {
 	if w.Path == m.repo.Root {
 		return locate(ctx, m.repo.online)
 	}
-	r, err := locate(ctx, runner{w.Path, userEnv()})
+	r, err := locate(ctx, runner{dir: w.Path, env: userEnv()})
 	if err == nil && r.Root == "" {
 		return nil, r.noWorkTree()
 	}

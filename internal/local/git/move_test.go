@@ -3,8 +3,10 @@ package git
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/gittest"
@@ -59,6 +61,19 @@ func TestAPushMovesOnlyFromTheCommitThatWasBuiltOn(t *testing.T) {
 	script(t, origin.Path("hooks/reference-transaction"), `test "$1" != committed || kill -9 $PPID`)
 	equal(t, "with the reply lost", push(second, third), nil)
 	equal(t, "tip", origin.Rev("main"), third)
+}
+
+func TestARemoteThatFallsSilentIsGivenUp(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t)
+	r.Commit(files{"f": "1"})
+	r.Git("remote", "add", "origin", r.Clone("--bare").Dir)
+	r.Git("config", "remote.origin.uploadPack", "cat >/dev/null #")
+	git := open(t, r).unprompted()
+	equal(t, "limit", git.limit, remoteTimeout)
+	git.limit = 100 * time.Millisecond
+	_, err := git.text(t.Context(), "ls-remote", "origin")
+	equal(t, "error", fmt.Sprint(err), "the remote did not answer within 100ms")
 }
 
 func TestAnEditIsKnownAgainAtOtherLines(t *testing.T) {

@@ -28,7 +28,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotRepository, err)
 	}
-	git, gitDir := runner{dir, append(userEnv(), separateGitDir(dir)...)}, gitDirAt(dir)
+	git, gitDir := runner{dir: dir, env: append(userEnv(), separateGitDir(dir)...)}, gitDirAt(dir)
 	ask := func() (opened, []string, error) {
 		o, configFiles, err := askGit(ctx, git)
 		if err != nil || o.Root != dir || o.GitDir != gitDir || o.Settings.holdCredentials() {
@@ -53,9 +53,9 @@ func (o opened) repo(env []string) *Repo {
 		Root: o.Root, GitDir: o.GitDir, CommonDir: o.CommonDir, Prefix: o.Prefix, Branch: o.Branch, Head: o.Head,
 		objectFormat: o.ObjectFormat, settings: o.Settings,
 	}
-	r.online = runner{r.GitDir, env}.with("GIT_DIR=" + r.GitDir)
+	r.online = runner{dir: r.GitDir, env: env}.with("GIT_DIR=" + r.GitDir)
 	if r.Root != "" {
-		r.online = runner{r.Root, r.online.env}.with("GIT_WORK_TREE=" + r.Root)
+		r.online = runner{dir: r.Root, env: r.online.env}.with("GIT_WORK_TREE=" + r.Root)
 	}
 	r.git = r.online.offline()
 	r.Origin = r.absoluteURL(r.Setting(originURL))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/overlane/overlane/api"
 )
@@ -14,26 +13,50 @@ import (
 // ErrMoved means that a branch is no longer where the caller last saw it.
 var ErrMoved = errors.New("the branch has moved")
 
-// PushTimeout is how long a remote may take to answer a push, hooks included.
-var PushTimeout = 10 * time.Minute
+// push sets a remote's branch to a commit, or deletes it for "".
+func (r *Repo) push(ctx context.Context, remote, branch string, to api.Commit, options ...string) error {
+	// A mirror's setting would refuse the refspec, and without one force every ref.
+	args := slices.Concat([]string{
+		"-c", "remote." + remote + ".mirror=false", "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
+	}, options, []string{"--", remote, string(to) + ":" + localRefs + branch})
+	out, err := r.unprompted().run(ctx, "", args...)
+	if out.stderr += out.stdout; err == nil && out.status != 0 {
+		err = out.failure(args)
+	}
+	return err
+}
+
+func onlyFrom(branch string, from api.Commit) string {
+	return "--force-with-lease=" + localRefs + branch + ":" + string(from)
+}
+
+// Publish makes a remote's branch a commit, or deletes it for "". It returns ErrMoved unless the branch is at from,
+// or is as it should be already.
+func (r *Repo) Publish(ctx context.Context, remote, branch string, from, to api.Commit) error {
+	pushErr := r.push(ctx, remote, branch, to, onlyFrom(branch, from))
+	if pushErr == nil {
+		return nil
+	}
+	switch tip, err := r.RemoteTip(ctx, remote, branch, from, to); {
+	case err == nil && tip == to:
+		_, err = r.git.text(ctx, "update-ref", "-d", remoteRefs+remote+"/"+branch)
+		return err
+	case err == nil && tip != from:
+		return ErrMoved
+	}
+	return pushErr
+}
+
+// PushScratch sets by force a remote's branch that is Overlane's alone. An empty commit deletes it.
+func (r *Repo) PushScratch(ctx context.Context, remote, branch string, commit api.Commit) error {
+	return r.push(ctx, remote, branch, commit, "--force", "--no-verify")
+}
 
 // Push moves a remote's branch from exactly one commit to another that descends from it. The user's pre-push hook runs.
 // The outcome is read from the remote's ref, since a push can fail after it took effect, or succeed elsewhere.
 func (r *Repo) Push(ctx context.Context, remote, branch string, from, to api.Commit) error {
-	ctx, ref := context.WithoutCancel(ctx), localRefs+branch
-	limited, cancel := context.WithTimeout(ctx, PushTimeout)
-	defer cancel()
-	// A mirror's setting would refuse the refspec, and without one force every ref.
-	args := []string{
-		"-c", "remote." + remote + ".mirror=false", "push", "--porcelain", "--no-follow-tags",
-		"--recurse-submodules=no", "--force-with-lease=" + ref + ":" + string(from), "--", remote, string(to) + ":" + ref,
-	}
-	out, pushErr := r.unprompted().run(limited, "", args...)
-	if errors.Is(pushErr, context.DeadlineExceeded) {
-		pushErr = fmt.Errorf("%s did not answer within %s", remote, PushTimeout)
-	} else if out.stderr += out.stdout; pushErr == nil && out.status != 0 {
-		pushErr = out.failure(args)
-	}
+	ctx = context.WithoutCancel(ctx)
+	pushErr := r.push(ctx, remote, branch, to, onlyFrom(branch, from))
 	tip, err := r.RemoteTip(ctx, remote, branch, from, to)
 	if err != nil {
 		return errors.Join(pushErr, fmt.Errorf("it is unknown whether %s has it: %w", remote, err))
@@ -58,8 +81,6 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, from, to api.Com
 
 // RemoteTip asks a remote where a branch is, and fetches it unless that is one of the commits known.
 func (r *Repo) RemoteTip(ctx context.Context, remote, branch string, known ...api.Commit) (api.Commit, error) {
-	ctx, cancel := context.WithTimeout(ctx, PushTimeout)
-	defer cancel()
 	git := fetcher{r.unprompted(), remote}
 	out, err := git.text(ctx, "ls-remote", "--", remote, localRefs+branch)
 	for _, line := range records(out, '\n') {

@@ -64,7 +64,7 @@ func TestOpenRemembersOnlyWhatGitWouldSayAgain(t *testing.T) {
 		{"a password", func() { r.Git("config", "overlane.f", "https://pat:secret@example.com") }, false},
 	} {
 		step.change()
-		git := runner{r.Dir, userEnv()}
+		git := runner{dir: r.Dir, env: userEnv()}
 		asked, _, err := askGit(t.Context(), git)
 		equal(t, "error", err, nil)
 		for range 3 {

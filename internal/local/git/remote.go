@@ -3,13 +3,32 @@ package git
 import (
 	"context"
 	"strings"
+	"time"
+
+	"github.com/overlane/overlane/api"
 )
+
+// remoteTimeout is how long a fetch or a push may take, hooks included. A connection can fall silent for good.
+const remoteTimeout = 10 * time.Minute
 
 // unprompted reaches a remote and never asks for a password. ssh asks on the terminal unless it is
 // made to use a helper, here one that declines.
 func (r *Repo) unprompted() runner {
-	return r.online.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false",
+	git := r.online.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false",
 		"SSH_ASKPASS_REQUIRE=force")
+	git.limit = remoteTimeout
+	return git
+}
+
+// RemoteBranches asks a remote for the tips of all its branches.
+func (r *Repo) RemoteBranches(ctx context.Context, remote string) (map[string]api.Commit, error) {
+	out, err := r.unprompted().text(ctx, "ls-remote", "--heads", "--", remote)
+	tips := map[string]api.Commit{}
+	for _, line := range records(out, '\n') {
+		id, ref, _ := strings.Cut(line, "\t")
+		tips[strings.TrimPrefix(ref, localRefs)] = api.Commit(id)
+	}
+	return tips, err
 }
 
 // RemoteDefault asks a remote for its default branch, which its HEAD here remembers only from the day

@@ -62,7 +62,7 @@ func (r *Repo) replicate(ctx context.Context, to Replica, remote, remoteURL stri
 // writeTree puts the commit's files in place, and returns its submodules by path.
 func (r *Repo) writeTree(ctx context.Context, to Replica, index string) (map[string]string, error) {
 	// The user's own configuration applies, for its filters and for a partial clone's remote.
-	git := runner{to.Dir, r.unprompted().env}.with("GIT_WORK_TREE="+to.Dir, "GIT_INDEX_FILE="+index)
+	git := runner{dir: to.Dir, env: r.unprompted().env}.with("GIT_WORK_TREE="+to.Dir, "GIT_INDEX_FILE="+index)
 	run := func(args ...string) (string, error) {
 		return git.text(ctx, append(
 			[]string{"-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"}, onScratchIndex(args...)...)...)

@@ -88,12 +88,13 @@ func resolveSubmoduleURL(parent, url string) string {
 // fetchSubmodule returns a repository that has the submodule's commit. It asks the remote only if that is new.
 func (r *Repo) fetchSubmodule(ctx context.Context, sub Replica, url string, parentIsLocal bool) (*Repo, error) {
 	gitDir := filepath.Join(sub.State, "git")
-	if _, err := (runner{sub.Dir, userEnv()}).text(ctx,
+	if _, err := (runner{dir: sub.Dir, env: userEnv()}).text(ctx,
 		"init", "--quiet", "--bare", "--template=", "--object-format="+r.objectFormat, gitDir); err != nil {
 		return nil, err
 	}
 	source := opened{GitDir: gitDir, CommonDir: gitDir, ObjectFormat: r.objectFormat}.repo(userEnv())
-	git := source.unprompted()
+	// The URL may hold a token, which must not be on a command line.
+	git := source.unprompted().with("OVERLANE_SUBMODULE_URL=" + url)
 	// The URL is not the user's own, so git's protocol.allow applies as it does to any submodule.
 	if !parentIsLocal {
 		git = git.with("GIT_PROTOCOL_FROM_USER=0")
@@ -104,7 +105,8 @@ func (r *Repo) fetchSubmodule(ctx context.Context, sub Replica, url string, pare
 	}
 	fetch := func(wanted ...string) error {
 		_, err := git.text(ctx, append([]string{
-			"fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-auto-gc", "--", url,
+			"--config-env", "remote.source.url=OVERLANE_SUBMODULE_URL",
+			"fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-auto-gc", "--", "source",
 		}, wanted...)...)
 		return err
 	}

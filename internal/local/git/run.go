@@ -29,11 +29,14 @@ var (
 type runner struct {
 	dir string
 	env []string
+	// limit, if set, is how long one command may take.
+	limit time.Duration
 }
 
 // with returns a runner with more variables. A later value replaces an earlier one.
 func (g runner) with(env ...string) runner {
-	return runner{g.dir, slices.Concat(g.env, env)}
+	g.env = slices.Concat(g.env, env)
+	return g
 }
 
 // offline forbids every transport, so that a partial clone cannot fetch behind the user's back,
@@ -59,6 +62,11 @@ type outcome struct {
 // run reports an error only when git did not run to its own end. The caller judges the status.
 func (g runner) run(ctx context.Context, input string, args ...string) (outcome, error) {
 	var stdout, stderr bytes.Buffer
+	if g.limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, g.limit, fmt.Errorf("the remote did not answer within %s", g.limit))
+		defer cancel()
+	}
 	cmd := g.command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if input != "" {
@@ -67,6 +75,8 @@ func (g runner) run(ctx context.Context, input string, args ...string) (outcome,
 	defer trace.Since(time.Now(), cmd.Args...)
 	err := cmd.Run()
 	switch {
+	case g.limit > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return outcome{}, context.Cause(ctx)
 	case ctx.Err() != nil:
 		return outcome{}, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
@@ -114,7 +124,7 @@ func (g runner) paths(ctx context.Context, args ...string) ([]string, error) {
 }
 
 func (o outcome) failure(args []string) error {
-	for args[0] == "-c" {
+	for args[0] == "-c" || args[0] == "--config-env" {
 		args = args[2:]
 	}
 	return fmt.Errorf("git %s: %s", args[0], o.complaint())

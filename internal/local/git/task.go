@@ -34,7 +34,7 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, branch string, at api.Commi
 		return err
 	}
 	// These are the steps that git leaves out for --no-checkout.
-	within := runner{dir, OutsideEnv()}
+	within := runner{dir: dir, env: OutsideEnv()}
 	if _, err := within.text(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
 		return err
 	}
@@ -132,36 +132,4 @@ func (r *Repo) CommitStaged(ctx context.Context, message string) (objection stri
 	}
 	printed := out.stdout + out.stderr + "(exit status 1)"
 	return printed[max(0, len(printed)-api.MaxOutputBytes):], nil
-}
-
-// Publish makes a remote's branch a commit, or deletes it for "". It returns ErrMoved unless the branch is at from,
-// or is as it should be already.
-func (r *Repo) Publish(ctx context.Context, remote, branch string, from, to api.Commit) error {
-	ref := localRefs + branch
-	args := []string{
-		"-c",
-		"remote." + remote + ".mirror=false",
-		"push",
-		"--porcelain",
-		"--no-follow-tags",
-		"--recurse-submodules=no",
-		"--force-with-lease=" + ref + ":" + string(from),
-		"--",
-		remote,
-		string(to) + ":" + ref,
-	}
-	out, err := r.unprompted().run(ctx, "", args...)
-	if err != nil || out.status == 0 {
-		return err
-	}
-	tip, err := r.unprompted().text(ctx, "ls-remote", "--", remote, ref)
-	switch id, _, _ := strings.Cut(tip, "\t"); {
-	case err == nil && api.Commit(id) == to:
-		_, err = r.git.text(ctx, "update-ref", "-d", "refs/remotes/"+remote+"/"+branch)
-		return err
-	case err == nil && api.Commit(id) != from:
-		return ErrMoved
-	}
-	out.stderr += out.stdout
-	return out.failure(args)
 }

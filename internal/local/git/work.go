@@ -1,7 +1,6 @@
 package git
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -68,17 +67,4 @@ func (h *History) joinAll(commits []api.Commit) api.Commit {
 		}
 	}
 	return joined
-}
-
-// RemoteBranches asks a remote for the tips of all its branches.
-func (r *Repo) RemoteBranches(ctx context.Context, remote string) (map[string]api.Commit, error) {
-	ctx, cancel := context.WithTimeout(ctx, PushTimeout)
-	defer cancel()
-	out, err := r.unprompted().text(ctx, "ls-remote", "--heads", "--", remote)
-	tips := map[string]api.Commit{}
-	for _, line := range records(out, '\n') {
-		id, ref, _ := strings.Cut(line, "\t")
-		tips[strings.TrimPrefix(ref, localRefs)] = api.Commit(id)
-	}
-	return tips, err
 }

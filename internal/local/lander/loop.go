@@ -40,13 +40,21 @@ type lander struct {
 	verdicts  map[api.Commit]verdict
 	conflicts map[link]conflict
 	// blamed has the units that failed, each with the offer that it failed under.
-	blamed map[string]bool
-	redone int
+	blamed       map[string]bool
+	redone, lost int
+	// naming is the branch that it was told to land, as that was then.
+	naming
 
 	forge      *forge.Forge
 	forgeToken string
 
 	term
+}
+
+type naming struct {
+	side api.Side
+	at   time.Time
+	work string
 }
 
 type setUp struct{ base, command string }
@@ -101,7 +109,7 @@ func (l *lander) serve(ctx context.Context) error {
 	}
 	l.lease = newLease(l.w, api.LeadRequest{
 		Post: api.Post{Base: l.base.Ref}, Watching: l.watching(), Jobs: max(1, l.Jobs), Method: l.Method,
-		Command: l.setUp.command, Named: l.named(),
+		Command: l.setUp.command, Named: l.naming.side, NamedAt: l.naming.at,
 	})
 	l.post = l.lease.request.Post
 	defer l.lease.leave(ctx)
@@ -283,11 +291,12 @@ func (l *lander) land(ctx context.Context, c queue.Candidate) (err error) {
 	if err != nil {
 		_, unheard := l.w.Client.EndPermit(ctx, api.PermitEnd{Post: l.post})
 		l.permitEnded = unheard == nil
-		if errors.Is(err, git.ErrMoved) {
+		if l.lost++; errors.Is(err, git.ErrMoved) && l.lost <= mostRedone {
 			return nil
 		}
 		return err
 	}
+	l.lost = 0
 	if landed := l.look.History.Commit(end.Commit); landed != nil && landed.Tree == l.look.History.Commit(c.Commit()).Tree {
 		l.train.LandedAs(c.Commit(), end.Commit)
 		end.Run = passed.run.ID

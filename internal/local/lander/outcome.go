@@ -105,7 +105,7 @@ func (l *lander) chooseWanted() {
 		case b.Base != l.base.Ref || !l.picks(b.Ref) || b.Fate == branch.Landed || slices.Contains(l.wanted, b.Ref):
 		case b.Empty && (named || b.IsDone() && b.Fate == branch.Open):
 			l.warn(b.Ref + " has no commits of its own, so it is skipped")
-		case b.Unpulled != "" && stopped:
+		case stopped && (b.Unpulled != "" || !named && stop.State == api.EntryWaiting):
 			l.warn(b.Ref + " " + stop.Reason + ", so it is left out")
 		case first && (named || e.Cleared):
 			l.wanted = append(l.wanted, b.Ref)
@@ -190,7 +190,7 @@ func (l *lander) refusal(name string) api.Refused {
 	switch {
 	case !open || b == nil:
 		return branch.Refuse(name, api.ReasonWithdrawn, "%s is no longer open", name)
-	case stopped && stop.code != "" && e.Cleared:
+	case stopped && stop.code != "" && (e.Cleared || e.State == stop.State):
 		if refused = branch.Refuse(name, stop.code, "%s %s", name, stop.Reason); e.Failure != nil {
 			refused.Output = e.Failure.Output
 		}

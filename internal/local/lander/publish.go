@@ -20,7 +20,7 @@ import (
 // left out, unless it is earlier landings.
 func (b *Builder) StartFromRemote(ctx context.Context) error {
 	l, name := b.look, b.Start.Ref
-	pushed := l.Tracking[name]
+	pushed := l.OnRemote[name]
 	if pushed == "" || pushed == b.Start.Commit || !l.Shared() {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (b *Builder) Publish(ctx context.Context, c queue.Candidate, push bool) (wa
 		return nil, err
 	}
 	if push {
-		if err := repo.Push(ctx, l.Remote, name, l.Tracking[name], tip); errors.Is(err, git.ErrMoved) {
+		if err := repo.Push(ctx, l.Remote, name, l.OnRemote[name], tip); errors.Is(err, git.ErrMoved) {
 			return nil, err
 		} else if err != nil {
 			return nil, api.Fail(api.CodeFailed, "nothing landed, because the push of %s to %s was refused; if the branch "+

@@ -94,6 +94,7 @@ func (l *lander) openLook(ctx context.Context) (err error) {
 	if !l.All && !l.watching() {
 		// It stays the branch that was checked out when the command began.
 		l.Branch = cmp.Or(l.Branch, "refs/heads/"+look.Subject.Ref)
+		l.followNamed()
 	}
 	l.base = l.builder.Start
 	l.noteMerged()
@@ -108,11 +109,14 @@ func (l *lander) forgetBuilds() {
 	}
 }
 
-func (l *lander) named() api.Side {
-	if l.All {
-		return api.Side{}
+// followNamed keeps to the work that the branch had when it was named. Later commits were not offered.
+func (l *lander) followNamed() {
+	b := l.look.Subject
+	if work := l.look.WorkID(b); l.naming.at.IsZero() {
+		l.naming = naming{b.Side, l.look.Known.AsOf, work}
+	} else if work == l.naming.work {
+		l.naming.side = b.Side
 	}
-	return l.look.Subject.Side
 }
 
 // takeSurvey tells the train what is on offer now.
@@ -132,8 +136,8 @@ func (l *lander) takeSurvey(ctx context.Context) error {
 			return api.Fail(api.CodeFailed, "%s moved under each of %d tries, so nothing landed", l.base.Ref, l.redone)
 		}
 	}
-	if request, _ := l.lease.state(); request.Named != l.named() {
-		if _, err := l.lease.ask(ctx, func(r *api.LeadRequest) { r.Named = l.named() }); err != nil {
+	if request, _ := l.lease.state(); request.Named != l.naming.side {
+		if _, err := l.lease.ask(ctx, func(r *api.LeadRequest) { r.Named = l.naming.side }); err != nil {
 			return err
 		}
 	}
@@ -246,6 +250,8 @@ func (l *lander) findObstacles(q api.Queue) {
 		case e.Head == "" || e.Offered == nil || !l.picks(e.Branch):
 		case b == nil || b != l.look.Subject && b.Fate != branch.Open && b.Fate != branch.Landed:
 			note(api.EntryWaiting, "", "is not in the lander's repository: it was deleted, or has to be pushed")
+		case b == l.look.Subject && b.Commit != e.Head && hasWork(b):
+			note(api.EntryWaiting, api.ReasonWithdrawn, "has moved to %s since it was named", b.Commit.Short())
 		case b.Unpulled != "":
 			note(api.EntryWaiting, "", "%s", strings.TrimPrefix(mergecheck.DescribeUnpulled(b.Branch), b.Ref+" "))
 		case b.Partial && b != l.look.Subject:
@@ -256,11 +262,25 @@ func (l *lander) findObstacles(q api.Queue) {
 		case b.Abandoned != "":
 			note(api.EntryConflict, api.ReasonParent, "holds commits that %s has given up; a sync leaves them behind",
 				b.Abandoned)
+		case l.unlistedParent(b) != "":
+			note(api.EntryWaiting, api.ReasonParent, "is stacked on %s, which is not in the queue; "+
+				"overlane claim open and queue resume bring that back", l.unlistedParent(b))
 		case e.Failure != nil && l.setUp.command == "" && !l.NoVerify:
 			note(api.EntryQueued, api.ReasonVerifyFailed,
 				"has failed verify, so landing it with no verify command takes --no-verify")
 		}
 	}
+}
+
+// unlistedParent names a parent whose seven days in the queue are over, or is "".
+func (l *lander) unlistedParent(b *branch.Branch) string {
+	for _, name := range b.Parents {
+		if parent := l.look.Find(name).Record; len(parent.Claims) > 0 && !parent.Open && l.entries[name].Branch == "" &&
+			l.look.Find(name).Fate == branch.Elsewhere {
+			return name
+		}
+	}
+	return ""
 }
 
 // picks reports whether a branch is this lander's business.

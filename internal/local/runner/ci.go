@@ -53,9 +53,11 @@ func (c *CI) run(ctx context.Context, job Job, out io.Writer) Result {
 	}
 	c.sweep.Do(func() {
 		// A lander that was killed has left these. If they cannot be listed, the push below says why.
-		left, _ := c.Repo.RemoteBranchesBelow(ctx, remote, prefix)
-		for _, branch := range left {
-			remove(branch)
+		left, _ := c.Repo.RemoteBranches(ctx, remote)
+		for branch := range left {
+			if strings.HasPrefix(branch, prefix) {
+				remove(branch)
+			}
 		}
 	})
 	// Checks belong to a commit, so a second run of the same one would find the first one's answer. And a commit of

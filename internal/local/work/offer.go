@@ -13,6 +13,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/forge"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/syncer"
@@ -138,7 +139,19 @@ func (t *supervision) commit(ctx context.Context) (event, error) {
 			return nil, err
 		}
 	}
-	return committed{newFiles: left.New, head: t.own.Repo.Head, empty: t.own.Repo.Head == t.foot}, nil
+	empty, err := t.isEmpty(ctx)
+	return committed{newFiles: left.New, head: t.own.Repo.Head, empty: empty}, err
+}
+
+// isEmpty reports whether the task has no work. Its commits can lie under those of a branch that it took turns with,
+// and once it has been offered it is for the queue to say what became of them.
+func (t *supervision) isEmpty(ctx context.Context) (bool, error) {
+	if t.own.Repo.Head != t.foot || t.Offered != "" {
+		return false, nil
+	}
+	return facts.With(ctx, t.own, facts.Question{Ref: facts.CheckedOut}, func(l *facts.Look) (bool, error) {
+		return l.Subject != nil && l.Subject.Empty, nil
+	})
 }
 
 var conflictMarkers = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `)

@@ -17,7 +17,7 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// prepare makes the branch and its worktree afresh. No agent has been there yet, so nothing can be lost.
+// prepare makes the branch and its worktree afresh. It replaces only what an earlier try at this step has left.
 func (t *supervision) prepare(ctx context.Context) (event, error) {
 	if err := t.takeJob(ctx); err != nil {
 		return nil, err
@@ -30,7 +30,13 @@ func (t *supervision) prepare(ctx context.Context) (event, error) {
 	// Not in the git directory, where the tools refuse to edit, nor in the checkout, whose builds would see it.
 	repo := t.w.Repo
 	clone := filepath.Base(repo.MainRoot()) + "-" + home.Digest(repo.CommonDir, 8)
-	t.Worktree = t.w.Home.Path("work", clone, url.PathEscape(t.Name))
+	dir := t.w.Home.Path("work", clone, url.PathEscape(t.Name))
+	if tip, err := repo.Tip(ctx, t.Name); err != nil {
+		return nil, err
+	} else if t.Worktree == "" && (tip != "" || exists(dir)) {
+		return prepared{failure: "somebody else's work is in the branch " + t.Name + " or in " + dir}, nil
+	}
+	t.Worktree = dir
 	failure, err := t.makeWorktree(ctx, start)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/policy"
+	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -28,12 +29,31 @@ func (s Claims) change(
 		return api.ClaimResult{}, invalid
 	}
 	return onClaim(ctx, s.core, a, p, id, func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
+		was := c.State
 		outcome, err := rule(t, c)
+		if err == nil {
+			err = t.noteGivenUp(c, was)
+		}
 		if err != nil {
 			return api.ClaimResult{}, err
 		}
 		return t.board.Result(outcome), nil
 	})
+}
+
+// noteGivenUp tells the queue of an active claim that has just been released or broken, since the board forgets it.
+func (t *transaction) noteGivenUp(c *claim.Claim, was api.State) error {
+	name := c.Position.Branch
+	if was != api.StateActive || c.State != api.StateReleased && c.State != api.StateBroken || name == "" {
+		return nil
+	}
+	records, err := t.tx.QueueRecords(t.ctx, []string{name})
+	if err != nil {
+		return err
+	}
+	record := records[name]
+	record.GivenUp = queue.GivenUp{At: t.now, Start: c.Start}
+	return t.tx.SaveQueueRecords(t.ctx, map[string]queue.Record{name: record})
 }
 
 // Renew restarts a claim's lease.
