@@ -101,10 +101,7 @@ func TestFaultsOnGiteaLandNothingWrongOrTwice(t *testing.T) {
 
 			// This merge comes after the lander's last look at main, which no forge lets it guard against.
 			second := byHand("hand2")
-			m.Before("/merge", func() {
-				m.Merge(second, method)
-				forgetest.Eventually(t, "Gitea has checked the lander's", func() bool { return m.Mergeable(second + 1) })
-			})
+			m.Overtake(func() { m.Merge(second, method) })
 			m.offer("raced", "main", gittest.Files{"raced": "1\n"})
 			m.untilMerged("raced")
 			m.until("main is verified again", func() bool {

@@ -238,11 +238,3 @@ func (r *Repo) Comments(number int) []forge.Comment {
 	must(r.t, err)
 	return comments
 }
-
-// Mergeable reports whether the forge has found, since its target last moved, that a pull request has no conflict.
-func (r *Repo) Mergeable(number int) bool {
-	r.t.Helper()
-	var p struct{ Mergeable bool }
-	r.Do(Owner, http.MethodGet, fmt.Sprintf("/pulls/%d", number), nil, &p)
-	return p.Mergeable
-}

@@ -95,6 +95,23 @@ func (s *Server) Before(pathSuffix string, do func()) {
 	})
 }
 
+// Overtake is Before for a merge that is to go through all the same. Gitea puts one off for a moment after its target
+// has moved, so the request is held until it does not.
+func (s *Server) Overtake(do func()) {
+	s.setTrap("/merge", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		for do(); r.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
+			reply := httptest.NewRecorder()
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if s.backend.ServeHTTP(reply, r); reply.Code != http.StatusMethodNotAllowed {
+				w.WriteHeader(reply.Code)
+				_, _ = reply.Body.WriteTo(w)
+				return
+			}
+		}
+	})
+}
+
 // LoseReply lets the forge carry out the next such write, and then drops the connection. The function that it returns
 // reports whether that has happened.
 func (s *Server) LoseReply(pathSuffix string) (fired func() bool) {
