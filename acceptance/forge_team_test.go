@@ -127,9 +127,15 @@ func (m *forgeTeam) playCI() {
 			continue
 		}
 		name, state, files := "ci", forge.Passed, strings.Fields(m.Work.Git("ls-tree", "--name-only", id))
-		if slices.ContainsFunc(m.red, func(b string) bool { return ref == fmt.Sprintf("refs/pull/%d/head", m.pulls[b]) }) {
+		if slices.ContainsFunc(
+			m.red,
+			func(b string) bool { return ref == fmt.Sprintf("refs/pull/%d/head", m.pulls[b]) },
+		) {
 			state = forge.Failed
-		} else if !strings.HasPrefix(ref, "refs/pull/") {
+		} else if !strings.HasPrefix(
+			ref,
+			"refs/pull/",
+		) {
 			if name = "verify"; slices.Contains(files, "broken") {
 				state = forge.Failed
 			} else {
@@ -176,7 +182,9 @@ func (m *forgeTeam) untilRefused(branch string, state api.EntryState, reason str
 		p, comments := m.Pull(m.pulls[branch]), m.Comments(m.pulls[branch])
 		status := forge.Deciding(m.Checks(p.Head), forge.QueueCheck)
 		return e.State == state && strings.Contains(e.Reason, reason) && p.State == forge.PullOpen &&
-			len(comments) == 1 && strings.Contains(comments[0].Body, reason) && strings.Contains(status.Description, reason) &&
+			len(
+				comments,
+			) == 1 && strings.Contains(comments[0].Body, reason) && strings.Contains(status.Description, reason) &&
 			status.State == map[bool]forge.CheckState{false: forge.Pending, true: forge.Failed}[state.NeedsAuthor()]
 	})
 }
@@ -189,7 +197,13 @@ func (m *forgeTeam) judge(files string, excused ...string) {
 	for branch, number := range m.pulls {
 		if p := m.Pull(number); p.State == forge.PullMerged {
 			merges[string(p.MergedAs)] = true
-			if tree := m.Work.Git("rev-parse", string(p.MergedAs)+"^{tree}"); !strings.Contains(m.read("passed"), tree) &&
+			if tree := m.Work.Git(
+				"rev-parse",
+				string(p.MergedAs)+"^{tree}",
+			); !strings.Contains(
+				m.read("passed"),
+				tree,
+			) &&
 				!slices.Contains(excused, branch) {
 				m.t.Errorf("%s moved main to the tree %s, which never passed", branch, tree)
 			}

@@ -25,7 +25,14 @@ func TestATurnLandsPullRequests(t *testing.T) {
 		"GH_TOKEN=wrong": "does not accept the token", "GH_TOKEN=" + m.Token(forgetest.Outsider): "lacks write access",
 		"UNUSED=": "forbids the method merge",
 	} {
-		if out := m.lander.with(variable).run(4, append(land, "merge", "--watch")...); !strings.Contains(out.stderr, cause) {
+		if out := m.lander.with(
+			variable,
+		).run(
+			4,
+			append(land, "merge", "--watch")...); !strings.Contains(
+			out.stderr,
+			cause,
+		) {
 			t.Errorf("want %q in %s", cause, out.stderr)
 		}
 	}
@@ -40,7 +47,10 @@ func TestATurnLandsPullRequests(t *testing.T) {
 		t.Errorf("the parent is %s, with the comments %+v", p.State, said)
 	}
 	m.untilRefused("above", api.EntryWaiting, "is stacked on unlabelled")
-	if e, _ := m.queue().Find("pull/5"); e.State != api.EntryReview || !strings.Contains(e.Reason, "--forks") || e.Pull != 5 {
+	if e, _ := m.queue().Find(
+		"pull/5",
+	); e.State != api.EntryReview || !strings.Contains(e.Reason, "--forks") ||
+		e.Pull != 5 {
 		t.Errorf("the fork's entry is %+v", e)
 	}
 

@@ -138,7 +138,8 @@ func (r *Repo) replicaFiles(ctx context.Context, to Replica, remote, remoteURL s
 		"packed-refs":             tags,
 		"objects/info/alternates": filepath.ToSlash(filepath.Join(r.CommonDir, "objects")) + "\n",
 	}
-	config := "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = " + r.objectFormat + "\n"
+	var config strings.Builder
+	fmt.Fprintf(&config, "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = %s\n", r.objectFormat)
 	if to.Base.Ref != "" {
 		files[localRefs+to.Base.Ref] = string(to.Base.Commit) + "\n"
 	}
@@ -150,12 +151,12 @@ func (r *Repo) replicaFiles(ctx context.Context, to Replica, remote, remoteURL s
 		}
 		// A run may fetch. It gets no password, and a push goes nowhere.
 		if name != "" && remoteURL != "" {
-			config += fmt.Sprintf("[remote %s]\nurl = %s\npushurl = %s\nfetch = %s\n",
+			fmt.Fprintf(&config, "[remote %s]\nurl = %s\npushurl = %s\nfetch = %s\n",
 				configQuote(name), configQuote(withoutCredentials(remoteURL)), configQuote(os.DevNull),
 				configQuote("+"+localRefs+"*:"+remoteRefs+name+"/*"))
 		}
 	}
-	files["config"] = config
+	files["config"] = config.String()
 	for name, source := range map[string]string{
 		"shallow": r.shallowFile(), "info/exclude": filepath.Join(r.CommonDir, "info", "exclude"),
 	} {

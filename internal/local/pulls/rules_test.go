@@ -63,8 +63,13 @@ func TestWhatTheForgeSaysOfAnEntry(t *testing.T) {
 	v := view{
 		base: "main", rules: forge.Rules{Approvals: 1, Checks: []string{"ci", forge.QueueCheck}},
 		bound: map[string]forge.Standing{
-			"ready": ready(pull(1, "ready", "main", forge.LandLabel)), "bare": pull(2, "bare", "main"),
-			"pull/3": ready(fork(pull(3, "x", "main"))), "unchecked": unchecked, "unread": ready(pull(5, "unread", "main")),
+			"ready": ready(pull(1, "ready", "main", forge.LandLabel)),
+			"bare":  pull(2, "bare", "main"),
+			"pull/3": ready(
+				fork(pull(3, "x", "main")),
+			),
+			"unchecked": unchecked,
+			"unread":    ready(pull(5, "unread", "main")),
 		},
 		read:  map[string]bool{"ready": true, "bare": true, "pull/3": true, "unchecked": true},
 		ended: map[string]forge.Pull{"closed": {Number: 6, State: forge.PullClosed}},
@@ -94,7 +99,12 @@ func TestWhatTheForgeSaysOfAnEntry(t *testing.T) {
 func TestACommentKeepsOthersTextInert(t *testing.T) {
 	const hostile = "@team `x` [a](https://example.com) closes #1"
 	n := noticeOf(api.Entry{
-		Branch: "@team", Head: "h", State: api.EntryFailed, Offered: &api.Act{}, Reason: hostile, Files: []string{hostile},
+		Branch:  "@team",
+		Head:    "h",
+		State:   api.EntryFailed,
+		Offered: &api.Act{},
+		Reason:  hostile,
+		Files:   []string{hostile},
 		Failure: &api.Verification{Output: "```\n/deploy\n" + hostile},
 	}, forge.Pull{Head: "h"})
 	if n.state != forge.Failed || !n.refusal || strings.Contains(n.comment, "@team") ||
@@ -102,7 +112,8 @@ func TestACommentKeepsOthersTextInert(t *testing.T) {
 		t.Errorf("%+v", n)
 	}
 	for line := range strings.Lines(n.comment) {
-		if strings.Contains(line, "example.com") && !strings.HasPrefix(line, "| ") && !strings.HasSuffix(line, " ``\n") {
+		if strings.Contains(line, "example.com") && !strings.HasPrefix(line, "| ") &&
+			!strings.HasSuffix(line, " ``\n") {
 			t.Errorf("a link is outside code in %q", line)
 		}
 	}

@@ -44,7 +44,12 @@ func TestTheTeamsCIVerifies(t *testing.T) {
 		"success": {Outcome: Passed}, "failure": {Outcome: Failed, Tail: "test failed"},
 		"skipped": {Outcome: Failed, Tail: "test was skipped"}, "cancelled": {Outcome: Fault, Tail: "was cancelled"},
 	} {
-		wantResult(t, run(t.Context(), func(c api.Commit) { repo.CheckRun(c, "test", conclusion) }), want.Outcome, want.Tail)
+		wantResult(
+			t,
+			run(t.Context(), func(c api.Commit) { repo.CheckRun(c, "test", conclusion) }),
+			want.Outcome,
+			want.Tail,
+		)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	wantResult(t, run(ctx, func(api.Commit) { stop() }), Stopped, "")

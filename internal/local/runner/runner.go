@@ -37,8 +37,8 @@ type Job struct {
 // Outcome is how a run ended.
 type Outcome string
 
+// Passed and Failed are the command's own answer.
 const (
-	// Passed and Failed are the command's own answer.
 	Passed Outcome = "passed"
 	Failed Outcome = "failed"
 	// TimedOut means that there was no answer within the limit.

@@ -32,9 +32,9 @@ func shell(ctx context.Context, line, dir string, job Job, out io.Writer) Result
 		defer close(copied)
 		_, _ = io.Copy(out, output)
 	}()
-	env, _ := splitEnvironment()
+	cmd.Env, _ = splitEnvironment()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, input, input
-	cmd.Env = append(env, "PWD="+dir, "OVERLANE_BASE="+job.Base.Ref, "OVERLANE_BASE_COMMIT="+string(job.Base.Commit),
+	cmd.Env = append(cmd.Env, "PWD="+dir, "OVERLANE_BASE="+job.Base.Ref, "OVERLANE_BASE_COMMIT="+string(job.Base.Commit),
 		"OVERLANE_BRANCHES="+strings.Join(job.Branches, " "), "OVERLANE_RUN="+job.ID)
 	err = cmd.Run()
 	endAll()

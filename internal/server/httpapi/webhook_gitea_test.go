@@ -33,7 +33,12 @@ type giteaProject struct {
 
 func newGiteaProject(t *testing.T, gitea *forgetest.Server, contentType string) giteaProject {
 	g := giteaProject{cluster: newCluster(t, 1), repo: gitea.NewRepo(t), caught: make(chan giteaDelivery, 100)}
-	g.admin = client.Client{URL: g.urls[0], Token: adminToken, Agent: "main", Project: "git.example.com/gitea/" + g.repo.Name}
+	g.admin = client.Client{
+		URL:     g.urls[0],
+		Token:   adminToken,
+		Agent:   "main",
+		Project: "git.example.com/gitea/" + g.repo.Name,
+	}
 	must(g.admin.CreateProject(t.Context(), api.ProjectRequest{
 		Name: g.admin.Project, Connection: api.Connection{Provider: api.ProviderGitea, WebhookSecret: webhookSecret},
 	}))(t)
@@ -102,7 +107,15 @@ func TestGiteaDelivers(t *testing.T) {
 		r := files("a")
 		r.Position = api.Position{Branch: "parent", Head: parent.Head, Pushed: parent.Head}
 		claim := must(g.admin.Acquire(t.Context(), r))(t)
-		must(g.admin.Release(t.Context(), claim.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: claim.Secret}, Done: true}))(t)
+		must(
+			g.admin.Release(
+				t.Context(),
+				claim.Claim.ID,
+				api.ReleaseRequest{Proof: api.Proof{Secret: claim.Secret}, Done: true},
+			),
+		)(
+			t,
+		)
 		squash := g.repo.Merge(parent.Number, api.LandBySquash)
 		g.pass(2)
 		g.expect("parent", "", "")

@@ -80,7 +80,12 @@ func (d delivery) Update() (forge.Update, error) {
 	// A push has no time of its own. The repository's is that of the push before it, which orders them as well.
 	r := p.Repository
 	u := forge.Update{
-		Repository: forge.Repository{ID: r.ID.String(), Name: r.FullName, DefaultBranch: r.DefaultBranch}, At: r.UpdatedAt,
+		Repository: forge.Repository{
+			ID:            r.ID.String(),
+			Name:          r.FullName,
+			DefaultBranch: r.DefaultBranch,
+		},
+		At: r.UpdatedAt,
 	}
 	switch branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/"); {
 	case d.event == "push" && isBranch && !isZero(p.After):
