@@ -78,14 +78,19 @@ func measureLanding(l *lab) {
 		})
 	}
 	l.rounds = (l.rounds + 1) / 2
-	l.compare("land, 50 branches in 10,000 files : a loop of git merge", "ms", landAll(50), l.apart(func(l *lab) float64 {
-		c := l.finishedBranches(50)
-		return timed(func() {
-			for _, branch := range c.branches {
-				c.git("merge", "--quiet", "--no-ff", "--no-edit", branch)
-			}
-		})
-	}))
+	l.compare(
+		"land, 50 branches in 10,000 files : a loop of git merge",
+		"ms",
+		landAll(50),
+		l.apart(func(l *lab) float64 {
+			c := l.finishedBranches(50)
+			return timed(func() {
+				for _, branch := range c.branches {
+					c.git("merge", "--quiet", "--no-ff", "--no-edit", branch)
+				}
+			})
+		}),
+	)
 	l.compare("land, 500 branches : 50", "ms", landAll(500), landAll(50))
 }
 

@@ -149,7 +149,10 @@ func TestKillingAnyPartOfTheQueueLosesNothing(t *testing.T) {
 		}
 	}
 	if got := y.sh("git -C origin.git log --no-merges --reverse --topo-order --format=%s main"); got !=
-		"start\n"+strings.Join(names, "\n") || y.sh("git -C origin.git rev-list --merges --count main") != fmt.Sprint(len(names)) {
+		"start\n"+strings.Join(
+			names,
+			"\n",
+		) || y.sh("git -C origin.git rev-list --merges --count main") != fmt.Sprint(len(names)) {
 		t.Errorf("the base does not have each branch once:\n%s", got)
 	}
 	landings := must(y.client.Activity(t.Context(), api.ActivityFilter{Kind: api.EventLanded}))(t).Events

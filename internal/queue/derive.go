@@ -187,8 +187,13 @@ func (d *derivation) judgeStack(e *entry) {
 			e.set(api.EntryWaiting, api.DoQueueWait, "%s %s, which %s", relation, parent.Branch, parent.Reason)
 			return
 		case parent.Blamed && e.Blamed && !partner:
-			e.set(api.EntryWaiting, api.DoQueueWait, "is stacked on %s, which failed verify; together they failed run %d",
-				parent.Branch, e.Run)
+			e.set(
+				api.EntryWaiting,
+				api.DoQueueWait,
+				"is stacked on %s, which failed verify; together they failed run %d",
+				parent.Branch,
+				e.Run,
+			)
 			return
 		}
 	}

@@ -139,7 +139,10 @@ func (s *scene) conflict(base api.Commit) {
 func TestAWatcherGivesWayToATurnAndThenLeadsAgain(t *testing.T) {
 	var base queue.Base
 	ask := func(id api.LanderID, leave bool) api.Lead {
-		return base.Lead(api.LeadRequest{Post: api.Post{Lander: id}, Watching: id != "turn", Leave: leave}, at(person, 0))
+		return base.Lead(
+			api.LeadRequest{Post: api.Post{Lander: id}, Watching: id != "turn", Leave: leave},
+			at(person, 0),
+		)
 	}
 	for i, step := range []struct {
 		id                    api.LanderID

@@ -98,7 +98,10 @@ func (e *entry) liveClaim() *claim.Claim {
 
 // finishedClaims are those whose work has yet to land.
 func (e *entry) finishedClaims() []*claim.Claim {
-	return slices.DeleteFunc(slices.Clone(e.claims), func(c *claim.Claim) bool { return !c.Lingers || c.LandedIn != "" })
+	return slices.DeleteFunc(
+		slices.Clone(e.claims),
+		func(c *claim.Claim) bool { return !c.Lingers || c.LandedIn != "" },
+	)
 }
 
 func (e *entry) judgeEnd(Facts) {
@@ -140,7 +143,8 @@ func (e *entry) judgeOffer(Facts) {
 		e.set(api.EntryUnfinished, api.DoQueueResume, "was left half done: %s", why)
 	case len(finished) > 0:
 		last := slices.MaxFunc(finished, func(a, b *claim.Claim) int { return a.EndedAt.Compare(b.EndedAt) })
-		if e.Offered = (&api.Act{By: last.Holder.Actor, At: last.EndedAt}); resumed != nil && resumed.At.After(last.EndedAt) {
+		if e.Offered = (&api.Act{By: last.Holder.Actor, At: last.EndedAt}); resumed != nil &&
+			resumed.At.After(last.EndedAt) {
 			e.Offered = resumed
 		}
 	case resumed != nil:
@@ -154,7 +158,8 @@ func (e *entry) judgeOffer(Facts) {
 	default:
 		e.set(api.EntryWorking, api.DoQueueResume, "is open, and nobody has offered it")
 	}
-	if given := e.record.GivenUp; e.Offered != nil && given.At.After(e.Offered.At) && given.Start != e.Head && !e.empty {
+	if given := e.record.GivenUp; e.Offered != nil && given.At.After(e.Offered.At) && given.Start != e.Head &&
+		!e.empty {
 		e.Offered = nil
 		e.set(api.EntryUnfinished, api.DoQueueResume, "has moved under a claim that was then given up")
 	}

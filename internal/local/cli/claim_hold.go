@@ -211,7 +211,12 @@ conversations, by their ids or with --all.`,
 	}, s)
 	cmd.Flags().BoolVar(&asked.Done, "done", false, "the work is finished, and has yet to land")
 	cmd.Flags().BoolVar(&asked.Unfinished, "unfinished", false, "the work is half done; the claim ends as expired")
-	cmd.Flags().BoolVar(&asked.Hold, "hold", false, "with --done: keep the branch from landing until overlane queue resume")
+	cmd.Flags().BoolVar(
+		&asked.Hold,
+		"hold",
+		false,
+		"with --done: keep the branch from landing until overlane queue resume",
+	)
 	cmd.Flags().StringVar(&asked.Reason, "reason", "", "with --hold or --unfinished: why")
 	cmd.MarkFlagsMutuallyExclusive("done", "unfinished")
 	countFlag(cmd, &asked.Fence, "fence", "fail unless this is the claim's fence")

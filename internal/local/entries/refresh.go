@@ -75,7 +75,10 @@ func describeWork(look *facts.Look, q api.Queue) (work []api.Work, err error) {
 		if err != nil {
 			return nil, err
 		}
-		work = append(work, api.Work{Branch: b.Side, Digest: digest, Paths: append([]string{}, text.FileNames(files)...)})
+		work = append(
+			work,
+			api.Work{Branch: b.Side, Digest: digest, Paths: append([]string{}, text.FileNames(files)...)},
+		)
 	}
 	return work, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -130,7 +130,10 @@ func (l *lease) news(
 ) (found []api.Event, err error) {
 	for deadline := time.Now().Add(limit); len(found) == 0 && time.Now().Before(deadline); {
 		wait := api.Duration(max(time.Millisecond, time.Until(deadline).Round(time.Millisecond)))
-		page, err := l.client.Activity(ctx, api.ActivityFilter{After: max(1, *after), Wait: wait, Limit: api.MaxPageSize})
+		page, err := l.client.Activity(
+			ctx,
+			api.ActivityFilter{After: max(1, *after), Wait: wait, Limit: api.MaxPageSize},
+		)
 		if err != nil {
 			return nil, err
 		}

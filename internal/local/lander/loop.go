@@ -94,7 +94,11 @@ func (l *lander) watching() bool { return l.each != nil }
 
 // serve waits for the lease and leads, until a turn is through or the term is over.
 func (l *lander) serve(ctx context.Context) error {
-	l.term = term{flights: map[api.Commit]context.CancelCauseFunc{}, ended: make(chan verdict, MostJobs), flying: &sync.WaitGroup{}}
+	l.term = term{
+		flights: map[api.Commit]context.CancelCauseFunc{},
+		ended:   make(chan verdict, MostJobs),
+		flying:  &sync.WaitGroup{},
+	}
 	defer l.closeLook()
 	// The first look names the base, and refuses what cannot work before anybody waits.
 	if err := l.openLook(ctx); err != nil {
@@ -297,7 +301,10 @@ func (l *lander) land(ctx context.Context, c queue.Candidate) (err error) {
 		return err
 	}
 	l.lost = 0
-	if landed := l.look.History.Commit(end.Commit); landed != nil && landed.Tree == l.look.History.Commit(c.Commit()).Tree {
+	if landed := l.look.History.Commit(
+		end.Commit,
+	); landed != nil &&
+		landed.Tree == l.look.History.Commit(c.Commit()).Tree {
 		l.train.LandedAs(c.Commit(), end.Commit)
 		end.Run = passed.run.ID
 	} else {

@@ -83,7 +83,13 @@ func (o Options) command(w *checkout.Workspace) string {
 }
 
 func (o Options) runner(w *checkout.Workspace, command string) *runner.Local {
-	return &runner.Local{Repo: w.Repo, Home: w.Home, Verify: command, Timeout: o.Timeout, Secrets: []string{w.Client.Token}}
+	return &runner.Local{
+		Repo:    w.Repo,
+		Home:    w.Home,
+		Verify:  command,
+		Timeout: o.Timeout,
+		Secrets: []string{w.Client.Token},
+	}
 }
 
 func (o Options) check(w *checkout.Workspace) error {

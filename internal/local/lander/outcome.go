@@ -134,7 +134,10 @@ func (l *lander) noteLanded(c queue.Candidate, in api.Commit, warnings []string)
 				landed.Commit = in
 			}
 			l.result.Landed = append(l.result.Landed, landed)
-			l.result.Refused = slices.DeleteFunc(l.result.Refused, func(r api.Refused) bool { return r.Branch == head.Ref })
+			l.result.Refused = slices.DeleteFunc(
+				l.result.Refused,
+				func(r api.Refused) bool { return r.Branch == head.Ref },
+			)
 			delete(l.told, head.Ref)
 		}
 	}
@@ -151,8 +154,13 @@ func (l *lander) noteFailures(failures []api.Verification) {
 		refused := refuseFailed(v)
 		for _, parent := range v.Parents {
 			if b := l.look.Find(v.Branch.Ref); !slices.Contains(b.With, parent.Ref) {
-				refused = branch.Refuse(b.Ref, api.ReasonParent, "%s is stacked on %s, which failed verify, and does not mend it",
-					b.Ref, parent.Ref)
+				refused = branch.Refuse(
+					b.Ref,
+					api.ReasonParent,
+					"%s is stacked on %s, which failed verify, and does not mend it",
+					b.Ref,
+					parent.Ref,
+				)
 			}
 		}
 		l.refuse(refused)

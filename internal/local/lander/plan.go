@@ -144,7 +144,15 @@ func (p planner) rehearse(view mergecheck.View, plan api.Plan, o Options) (api.P
 		case slices.Contains(r.passed, side) || !r.refuses(b.Ref) && parent < 0:
 			rest = append(rest, b)
 		case !r.refuses(b.Ref):
-			r.refuse(branch.Refuse(b.Ref, api.ReasonParent, "%s is stacked on %s, which cannot land", b.Ref, b.Parents[parent]))
+			r.refuse(
+				branch.Refuse(
+					b.Ref,
+					api.ReasonParent,
+					"%s is stacked on %s, which cannot land",
+					b.Ref,
+					b.Parents[parent],
+				),
+			)
 		}
 	}
 	view.Open = rest

@@ -17,11 +17,19 @@ import (
 func (c *cluster) offered() (admin client.Client, post api.Post, head api.Side) {
 	t, ctx := c.t, c.t.Context()
 	admin, post, head = c.project(""), api.Post{Lander: "one", Base: "main"}, api.Side{Ref: "a", Commit: commit("a")}
-	must(admin.Report(ctx, api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: commit("0")}}}))(t)
+	must(
+		admin.Report(ctx, api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: commit("0")}}}),
+	)(
+		t,
+	)
 	r := files("a")
 	r.Position = api.Position{Branch: head.Ref, Head: head.Commit, Pushed: head.Commit}
 	granted := must(admin.Acquire(ctx, r))(t)
-	must(admin.Release(ctx, granted.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: granted.Secret}, Done: true}))(t)
+	must(
+		admin.Release(ctx, granted.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: granted.Secret}, Done: true}),
+	)(
+		t,
+	)
 	must(admin.Lead(ctx, api.LeadRequest{Post: post, Watching: true, Seat: "here", Command: "make test"}))(t)
 	return admin, post, head
 }
@@ -136,7 +144,11 @@ func TestARunKeepsBothEndsOfItsOutputUntilItIsPruned(t *testing.T) {
 	const piece, half = 1_000_003, api.MaxRunOutputBytes / 2
 	var printed, read []byte
 	for i := range 13 {
-		update := api.RunUpdate{Lander: post.Lander, Offset: int64(len(printed)), Output: bytes.Repeat([]byte{byte(i)}, piece)}
+		update := api.RunUpdate{
+			Lander: post.Lander,
+			Offset: int64(len(printed)),
+			Output: bytes.Repeat([]byte{byte(i)}, piece),
+		}
 		if printed = append(printed, update.Output...); i == 1 {
 			must(admin.UpdateRun(ctx, run.ID, update))(t)
 		}

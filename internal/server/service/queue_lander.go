@@ -16,7 +16,11 @@ import (
 var leading = needs{permission: ToWrite, alone: true}
 
 func checkPost(p api.Post) error {
-	return text.FirstInvalid(text.Name("lander", string(p.Lander)), required("base", p.Base), checkBranch("base", p.Base))
+	return text.FirstInvalid(
+		text.Name("lander", string(p.Lander)),
+		required("base", p.Base),
+		checkBranch("base", p.Base),
+	)
 }
 
 func checkHeads(heads []api.Side) error {
@@ -170,7 +174,8 @@ func (s Queue) Find(ctx context.Context, a Access, list api.FindingList) (api.Qu
 			record.Finding = &found
 			changed[found.Branch.Ref], facts.Records[found.Branch.Ref] = record, record
 			// A conflict that only outlasts a move of the base is no news.
-			if found.State == api.EntryConflict && (was == nil || was.State != found.State || was.Branch != found.Branch) {
+			if found.State == api.EntryConflict &&
+				(was == nil || was.State != found.State || was.Branch != found.Branch) {
 				t.board.LogOn(found.Branch.Ref, api.EventRejected, a.Actor(), found.Branch.Ref+" "+found.Reason, t.now)
 			}
 		}

@@ -35,7 +35,12 @@ func (s Queue) StartRun(ctx context.Context, a Access, r api.RunRequest) (api.Ve
 			return api.VerifyRun{}, err
 		}
 		run, err := t.tx.Run(t.ctx, t.tx.Version.Project, id)
-		t.board.Log(api.EventLander, a.Actor(), fmt.Sprintf("began run %d: %s", id, queue.DescribeRun(run.VerifyRun)), t.now)
+		t.board.Log(
+			api.EventLander,
+			a.Actor(),
+			fmt.Sprintf("began run %d: %s", id, queue.DescribeRun(run.VerifyRun)),
+			t.now,
+		)
 		return run.VerifyRun, err
 	})
 }
@@ -86,8 +91,12 @@ func (t *transaction) endRun(a Access, run store.Run, u api.RunUpdate) error {
 	if err := t.tx.EndRun(t.ctx, run.ID, u.Outcome, u.Detail); err != nil {
 		return err
 	}
-	t.board.Log(api.EventLander, a.Actor(), fmt.Sprintf("ended run %d, which %s", run.ID, queue.DescribeOutcome(u.Outcome)),
-		t.now)
+	t.board.Log(
+		api.EventLander,
+		a.Actor(),
+		fmt.Sprintf("ended run %d, which %s", run.ID, queue.DescribeOutcome(u.Outcome)),
+		t.now,
+	)
 	if observer := t.lane.service.options.Queue; observer != nil {
 		observer.RunEnded(u.Outcome, t.now.Sub(run.StartedAt))
 	}

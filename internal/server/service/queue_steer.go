@@ -87,7 +87,12 @@ func (t *transaction) steer(a Access, name string, change func(*steering) error)
 		return steered, err
 	}
 	entry, facts, err = t.entryOf(name)
-	return api.Steered{BaseQueue: facts.View(entry.Base), Entry: &entry, Warnings: s.warnings, Advice: entry.Advice}, err
+	return api.Steered{
+		BaseQueue: facts.View(entry.Base),
+		Entry:     &entry,
+		Warnings:  s.warnings,
+		Advice:    entry.Advice,
+	}, err
 }
 
 // ownOrPerson refuses an agent that has no part in the branch. One that nobody has claimed is anybody's.
@@ -237,7 +242,12 @@ func (s Queue) pause(ctx context.Context, a Access, r api.SteerRequest, paused b
 		}
 		if paused {
 			base.Pause = &api.Hold{Act: t.act(a), Reason: r.Reason}
-			t.board.Log(api.EventHeld, a.Actor(), "all of "+name+map[bool]string{true: ": "}[r.Reason != ""]+r.Reason, t.now)
+			t.board.Log(
+				api.EventHeld,
+				a.Actor(),
+				"all of "+name+map[bool]string{true: ": "}[r.Reason != ""]+r.Reason,
+				t.now,
+			)
 			steered.Advise(api.Action{Verb: api.DoQueueResume, All: true, Base: r.Base})
 		} else if base.Pause != nil {
 			base.Pause = nil

@@ -103,7 +103,12 @@ func (q Queries) AppendOutput(ctx context.Context, project ProjectID, id api.Run
 }
 
 // Output returns an unbroken stretch of what is kept of a run's output, from an offset or the first byte after it.
-func (q Queries) Output(ctx context.Context, project ProjectID, r Run, offset int64) (start int64, data []byte, err error) {
+func (q Queries) Output(
+	ctx context.Context,
+	project ProjectID,
+	r Run,
+	offset int64,
+) (start int64, data []byte, err error) {
 	const most = 1 << 20
 	if offset >= keptAtEachEnd {
 		offset = max(offset, r.Bytes-keptAtEachEnd)
@@ -112,11 +117,21 @@ func (q Queries) Output(ctx context.Context, project ProjectID, r Run, offset in
 		Start int64
 		Data  []byte
 	}
-	pieces, err := collect(ctx, q, pgx.RowToStructByPos[piece], `WITH first AS (SELECT min(start) AS start FROM run_output
+	pieces, err := collect(
+		ctx,
+		q,
+		pgx.RowToStructByPos[piece],
+		`WITH first AS (SELECT min(start) AS start FROM run_output
 			WHERE project_id = $1 AND run = $2 AND start + length(data) > $3)
 		SELECT o.start, data FROM run_output o, first
 		WHERE project_id = $1 AND run = $2 AND o.start >= first.start AND o.start < greatest(first.start, $3) + $4
-			AND o.start < $5 ORDER BY o.start`, project, r.ID, offset, int64(most), r.Bytes)
+			AND o.start < $5 ORDER BY o.start`,
+		project,
+		r.ID,
+		offset,
+		int64(most),
+		r.Bytes,
+	)
 	if len(pieces) == 0 {
 		return offset, []byte{}, err
 	}
