@@ -135,7 +135,7 @@ func (b *Base) Lead(r api.LeadRequest, by api.Act) (lead api.Lead) {
 		if own {
 			b.Lease = nil
 		}
-	case own || free && !(r.Watching && wanted):
+	case own || free && (!r.Watching || !wanted):
 		lease := &Lease{ID: r.Lander, Seat: r.Seat, Named: r.Named, NamedBy: by, Lander: api.Lander{
 			Principal: by.By.Principal, Host: r.Host, SeenAt: now, Blocked: r.Blocked, Since: now,
 			Watching: r.Watching, Jobs: r.Jobs, Method: r.Method, Command: r.Command,

@@ -24,7 +24,12 @@ type Checker struct {
 	Evidence mergecheck.Evidence
 }
 
-func with[T any](ctx context.Context, w *checkout.Workspace, q facts.Question, work func(*Checker) (T, error)) (T, error) {
+func with[T any](
+	ctx context.Context,
+	w *checkout.Workspace,
+	q facts.Question,
+	work func(*Checker) (T, error),
+) (T, error) {
 	return facts.With(ctx, w, q, func(l *facts.Look) (T, error) { return work(&Checker{Look: l}) })
 }
 
@@ -49,7 +54,12 @@ func merge(
 	}
 	checks := make([]api.Check, len(pairs))
 	for i, v := range verdicts {
-		checks[i] = api.Check{A: pairs[i].A, B: pairs[i].B, OrderMatters: v.OrderMatters, GitVersion: merger.GitVersion()}
+		checks[i] = api.Check{
+			A:            pairs[i].A,
+			B:            pairs[i].B,
+			OrderMatters: v.OrderMatters,
+			GitVersion:   merger.GitVersion(),
+		}
 		setVerdict(&checks[i], v)
 	}
 	return checks, nil

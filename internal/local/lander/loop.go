@@ -113,7 +113,7 @@ func (l *lander) serve(ctx context.Context) error {
 	}
 	l.lease = newLease(l.w, api.LeadRequest{
 		Post: api.Post{Base: l.base.Ref}, Watching: l.watching(), Jobs: max(1, l.Jobs), Method: l.Method,
-		Command: l.setUp.command, Named: l.naming.side, NamedAt: l.naming.at,
+		Command: l.setUp.command, Named: l.side, NamedAt: l.at,
 	})
 	l.post = l.lease.request.Post
 	defer l.lease.leave(ctx)

@@ -119,10 +119,10 @@ func (l *lander) forgetBuilds() {
 // followNamed keeps to the work that the branch had when it was named. Later commits were not offered.
 func (l *lander) followNamed() {
 	b := l.look.Subject
-	if work := l.look.WorkID(b); l.naming.at.IsZero() {
+	if work := l.look.WorkID(b); l.at.IsZero() {
 		l.naming = naming{b.Side, l.look.Known.AsOf, work}
-	} else if work == l.naming.work {
-		l.naming.side = b.Side
+	} else if work == l.work {
+		l.side = b.Side
 	}
 }
 
@@ -143,8 +143,8 @@ func (l *lander) takeSurvey(ctx context.Context) error {
 			return api.Fail(api.CodeFailed, "%s moved under each of %d tries, so nothing landed", l.base.Ref, l.redone)
 		}
 	}
-	if request, _ := l.lease.state(); request.Named != l.naming.side {
-		if _, err := l.lease.ask(ctx, func(r *api.LeadRequest) { r.Named = l.naming.side }); err != nil {
+	if request, _ := l.lease.state(); request.Named != l.side {
+		if _, err := l.lease.ask(ctx, func(r *api.LeadRequest) { r.Named = l.side }); err != nil {
 			return err
 		}
 	}
@@ -352,12 +352,12 @@ func hasWork(b *branch.Branch) bool { return b.Fate != branch.Landed && !b.Empty
 // offerKey changes with whatever earns a failed unit another run. It keeps a unit from being tried without end where
 // the server does not count it as failed, such as a revision that is no branch.
 func (l *lander) offerKey(u queue.Unit) string {
-	key := u.Key()
+	parts := []string{u.Key()}
 	for _, head := range u.Heads {
-		key += cmp.Or(l.entries[head.Ref].Offered, &api.Act{}).At.Format(time.RFC3339Nano)
+		parts = append(parts, cmp.Or(l.entries[head.Ref].Offered, &api.Act{}).At.Format(time.RFC3339Nano))
 	}
 	for _, name := range u.Parents {
-		key += string(l.entries[name].Head)
+		parts = append(parts, string(l.entries[name].Head))
 	}
-	return key
+	return strings.Join(parts, " ")
 }
