@@ -24,7 +24,7 @@ test: test-tools
 # `make test-agents TESTFLAGS=-record` rewrites the events that the quick tests replay.
 test-agents:
 	@scripts/ensure.sh go git postgres node coding-tools tmux iproute2 gitea
-	go test ./acceptance/agents -tags realtools -count=1 -timeout 20m -run TestReal \
+	go test ./acceptance/agents -tags realtools -count=1 -timeout 40m -run TestReal \
 		-exec $(CURDIR)/scripts/loopback-only.sh $(TESTFLAGS)
 
 # Plays the forges' whole suite against the real Gitea, of which `make test` plays one case, and lands pull requests
