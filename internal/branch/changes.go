@@ -248,8 +248,10 @@ func (s *State) newChange(seenIn *Branch, c *Commit, owner *Branch, depth int) *
 	return change
 }
 
-// replacements follows a rewrite by hand. Between two commits that are still there, the new commits take over from
-// the unlanded ones that have vanished: each from the one with its stamp, or else from the one before it.
+// replacements follows a rewrite by hand: it says which earlier change each new commit continues. An amended commit
+// keeps its author, date and message, and so continues the change that had those. Any other continues the change before
+// it, as after a split, or else the first that has vanished from its place, as after a rewording. A vanished change that
+// nothing continues was folded into its neighbour.
 func (s *State) replacements(b *Branch, owners map[api.Commit]*Branch) map[api.Commit]*api.Change {
 	vanished, place := map[api.Commit]bool{}, map[revision]int{}
 	for _, m := range s.vanished(b) {

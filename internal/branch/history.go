@@ -55,8 +55,8 @@ type Span struct {
 	Behind []api.Commit
 }
 
-// LeaveBehindSubject marks a helper commit of a sync by merging. It has the files of its first parent, and so
-// takes back the work of its other parents.
+// LeaveBehindSubject marks a helper commit of a sync by merging. It has the files of its first parent, so the
+// commits of its other parents stay in the history without their changes.
 const LeaveBehindSubject = "Leave behind commits that were rewritten or given up"
 
 func (c *Commit) isMerge() bool { return len(c.Parents) > 1 }
@@ -75,7 +75,7 @@ type History struct {
 	Forks []api.Commit
 	// Unread says why there is no telling which commits those are.
 	Unread string
-	// void is the helper commits, and those whose work a helper has taken back.
+	// void is the commits that change no file of the head: helper commits, and those that a helper has left behind.
 	void map[api.Commit]bool
 }
 

@@ -46,10 +46,10 @@ func (s *State) Whole(unit []*Branch) (Run, bool) {
 		if !slices.ContainsFunc(unit, func(other *Branch) bool {
 			return slices.ContainsFunc(other.Own, func(id api.Commit) bool { return s.Lacks(b, id) })
 		}) {
-			held := setOf(b.Held)
+			borrowed := setOf(b.Borrowed)
 			return Run{b, slices.DeleteFunc(s.unlanded(b, b.History), func(id api.Commit) bool {
 				owner := s.changeOf(id).Branch
-				return !slices.Contains(b.Own, id) && (!held[id] || !slices.Contains(b.With, owner))
+				return !slices.Contains(b.Own, id) && (!borrowed[id] || !slices.Contains(b.With, owner))
 			})}, true
 		}
 	}

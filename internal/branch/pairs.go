@@ -40,7 +40,7 @@ func (s *State) Together(p mergecheck.Pair) (base api.Commit, first, then []Span
 	if a == nil && b != nil && p.A == s.bases[b.Base].Side {
 		a = &Branch{Base: b.Base}
 	}
-	if a == nil || b == nil || a.Base != b.Base || len(a.Held)+len(a.Old)+len(b.Held)+len(b.Old) == 0 {
+	if a == nil || b == nil || a.Base != b.Base || len(a.Borrowed)+len(a.Old)+len(b.Borrowed)+len(b.Old) == 0 {
 		return "", nil, nil, false
 	}
 	added := slices.DeleteFunc(s.alive(b), func(id api.Commit) bool { return !s.Lacks(a, id) })
@@ -49,7 +49,7 @@ func (s *State) Together(p mergecheck.Pair) (base api.Commit, first, then []Span
 
 // alive lists the commits of a branch that are still to land, its own and those of others.
 func (s *State) alive(b *Branch) []api.Commit {
-	alive := setOf(slices.Concat(b.Own, b.Held))
+	alive := setOf(slices.Concat(b.Own, b.Borrowed))
 	return slices.DeleteFunc(s.unlanded(b, b.History), func(id api.Commit) bool { return !alive[id] })
 }
 

@@ -10,10 +10,10 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// Work sorts the commits that have their effect in a branch. Each list has the oldest first.
+// Work divides a branch's commits by what a sync and a landing do with them. Each list is in the order of applying.
 type Work struct {
-	// Own is its unlanded work, and Held that of other open branches as they have it now.
-	Own, Held []api.Commit
+	// Own is its unlanded work, and Borrowed that of other open branches as they have it now.
+	Own, Borrowed []api.Commit
 	// Old is what a sync leaves behind: it has landed, or its own branch or the base no longer has it.
 	Old []api.Commit
 	// Lost is those of Old that nothing has taken the place of.
@@ -23,7 +23,7 @@ type Work struct {
 	// Harmless says that all of Old has landed.
 	Harmless bool
 
-	// holds has the revisions of Own and Held, and standsOn the open branches whose changes it has in any revision.
+	// holds has the revisions of Own and Borrowed, and standsOn the open branches whose changes it has in any revision.
 	holds    map[revision]bool
 	standsOn []*Branch
 }
@@ -79,7 +79,7 @@ func (s *State) sortOthers(b *Branch, current map[revision]bool, alive map[api.C
 			old, lost, b.Abandoned = owner.Ref+" has given up", true, owner.Ref
 		case owner.outOfSight() && !alive[change.ID] || !slices.ContainsFunc(s.marks[c.ID].Revisions,
 			func(r api.Revision) bool { return !current[identify(r)] }):
-			b.Held = append(b.Held, c.ID)
+			b.Borrowed = append(b.Borrowed, c.ID)
 			s.hold(b, c.ID)
 		default:
 			old, lost = owner.Ref+" has since rewritten", !alive[change.ID] && !change.Folded && !s.hasLanded[change.ID]

@@ -235,7 +235,7 @@ func (s *State) DirectMerge(me *Branch, stuck Run) (target api.Commit, behind []
 		target, theirs = stuck.Commits[len(stuck.Commits)-1], stuck.Branch
 	}
 	kept := map[api.Commit]bool{}
-	for _, id := range slices.Concat(me.Own, me.Held) {
+	for _, id := range slices.Concat(me.Own, me.Borrowed) {
 		kept[id] = s.Lacks(theirs, id)
 	}
 	span, _ := me.span(me.Commit, kept, func(*Commit) bool { return false })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/queue"
 )
 
@@ -30,7 +31,7 @@ func Follow(
 				break
 			}
 		}
-		if err = pause(ctx, leastPause); err == nil && time.Since(looked) >= lookAgainAfter {
+		if err = pause.For(ctx, leastPause); err == nil && time.Since(looked) >= lookAgainAfter {
 			if err = w.Reopen(ctx); err == nil {
 				q, warnings, err = Show(ctx, w, f)
 			}
@@ -42,15 +43,6 @@ func Follow(
 		}
 	}
 	return warnings, err
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }
 
 // Wait returns once a branch has landed, needs its author or is closed, or after a timeout that is not zero. changed,
@@ -149,7 +141,7 @@ func Copy(
 		if !follow || part.Run.Outcome != api.RunRunning {
 			return part.Run, nil
 		}
-		if err := pause(ctx, lookAgainAfter); err != nil {
+		if err := pause.For(ctx, lookAgainAfter); err != nil {
 			return part.Run, err
 		}
 	}

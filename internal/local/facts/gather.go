@@ -148,7 +148,7 @@ func (l *Look) Tell(ctx context.Context) error {
 		return err
 	}
 	r := l.Report
-	if l.History.Partial {
+	if l.History.Lacking {
 		// The base has to be searched again, by a clone that can.
 		r.Record.Readings = slices.DeleteFunc(slices.Clone(r.Record.Readings),
 			func(g api.Reading) bool { return g.Examined != "" && !g.Stopped })
@@ -206,7 +206,7 @@ func (l *Look) ViewOf(base string) (mergecheck.View, error) {
 
 // OwnFiles lists the files that a branch's own commits leave changed.
 func (l *Look) OwnFiles(ctx context.Context, b *branch.Branch) ([]string, error) {
-	spans, stacked := []git.Span{{From: l.Fork(b), To: b.Commit}}, len(b.Held)+len(b.Old) > 0
+	spans, stacked := []git.Span{{From: l.Fork(b), To: b.Commit}}, len(b.Borrowed)+len(b.Old) > 0
 	for _, id := range b.Own {
 		if parents := l.History.Commit(id).Parents; stacked && len(parents) == 1 {
 			spans = append(spans, git.Span{From: parents[0], To: id})

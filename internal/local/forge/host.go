@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/pause"
 )
 
 // The names by which Overlane is known on a pull request.
@@ -189,11 +190,4 @@ type WallClock struct{}
 func (WallClock) Now() time.Time { return time.Now() }
 
 // Sleep implements Clock.
-func (WallClock) Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func (WallClock) Sleep(ctx context.Context, d time.Duration) error { return pause.For(ctx, d) }

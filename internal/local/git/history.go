@@ -23,8 +23,8 @@ type History struct {
 	contains map[Span]bool
 	edits    map[api.Commit]branch.Edit
 	err      error
-	// Partial says that some answer was no only because this clone lacks files or history.
-	Partial bool
+	// Lacking says that some answer was no only because this clone lacks files or history.
+	Lacking bool
 }
 
 type parsed struct {
@@ -54,7 +54,7 @@ func (h *History) note(err error) {
 // noteContent is note for reading files, which a partial clone may well lack.
 func (h *History) noteContent(err error) {
 	if err != nil && h.merger.repo.partial() {
-		h.Partial = true
+		h.Lacking = true
 	} else {
 		h.note(err)
 	}
@@ -208,7 +208,7 @@ func (h *History) ByHand(merges []api.Commit) map[api.Commit]bool {
 	for i, v := range verdicts {
 		c := h.Commit(merges[i])
 		byHand[c.ID] = v.Result != api.ResultClean || v.Tree != c.Tree || len(c.Parents) > 2
-		h.Partial = h.Partial || v.Result == api.ResultFailed
+		h.Lacking = h.Lacking || v.Result == api.ResultFailed
 	}
 	return byHand
 }
@@ -255,7 +255,7 @@ func readEdits(patches string, edits map[api.Commit]branch.Edit) {
 // Apply implements branch.Repository.
 func (h *History) Apply(onto api.Commit, spans []branch.Span) string {
 	_, v := h.Join(onto, spans...)
-	if h.Partial = h.Partial || v.Result == api.ResultFailed; v.Result != api.ResultClean {
+	if h.Lacking = h.Lacking || v.Result == api.ResultFailed; v.Result != api.ResultClean {
 		return ""
 	}
 	return v.Tree

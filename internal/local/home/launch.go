@@ -12,6 +12,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/buildinfo"
 	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/local/pause"
 )
 
 const (
@@ -146,10 +147,8 @@ func (a Address) Client() client.Client {
 
 func poll(ctx context.Context, done func() bool) error {
 	for !done() {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(lockRetry):
+		if err := pause.For(ctx, lockRetry); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/facts"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -61,10 +62,7 @@ func Watch(ctx context.Context, w *checkout.Workspace, o Options, each func(api.
 			return err
 		}
 		l.tell(err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		_ = pause.For(ctx, time.Second) // The next round sees that the context has ended.
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/home"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -161,7 +162,7 @@ func (l *lease) keep(ctx context.Context, signal chan<- struct{}) {
 				after = min(after, lead.LastEvent)
 			}
 		}
-		pause := 20 * time.Millisecond
+		rest := 20 * time.Millisecond
 		if len(events) > 0 || err != nil || !lead.Leading || lead.Yield {
 			select {
 			case signal <- struct{}{}:
@@ -169,12 +170,9 @@ func (l *lease) keep(ctx context.Context, signal chan<- struct{}) {
 			}
 		}
 		if err != nil {
-			pause = time.Second
+			rest = time.Second
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		_ = pause.For(ctx, rest) // The loop sees that the context has ended.
 	}
 }
 

@@ -31,7 +31,7 @@ type CI struct {
 	sweep sync.Once
 }
 
-// Command implements Runner.
+// Command says what a run does. A verdict holds only for the same one.
 func (c *CI) Command() string {
 	return "the forge's " + strings.Join(slices.Sorted(slices.Values(c.Statuses)), ", ")
 }

@@ -28,9 +28,6 @@ type Local struct {
 	full func(dir string) bool
 }
 
-// Command implements Runner.
-func (l *Local) Command() string { return l.Verify }
-
 // Run implements Runner.
 func (l *Local) Run(ctx context.Context, job Job, output io.Writer) Result {
 	out := l.transcript(output)

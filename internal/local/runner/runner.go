@@ -15,8 +15,6 @@ const DefaultTimeout = time.Hour
 
 // Runner is a place where runs happen. It is safe for concurrent use.
 type Runner interface {
-	// Command says what a run does. A verdict holds only for the same command.
-	Command() string
 	// Run returns when the job has an outcome and nothing of it goes on. Ending the context stops it. output may be
 	// nil. It gets what the run prints, with known tokens masked, and must not block.
 	Run(ctx context.Context, job Job, output io.Writer) Result

@@ -7,6 +7,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/local/pause"
 )
 
 // board follows the queue for all tasks with one request at a time, and notices when all that are left have stalled.
@@ -32,12 +33,12 @@ func newBoard(tasks int) *board {
 func (b *board) follow(ctx context.Context, c client.Client, base string) {
 	// A lander's death is no event, so the queue is also read when nothing happens.
 	filter := api.QueueFilter{Base: base, Open: true, Wait: api.Duration(time.Second)}
-	for since, patience := time.Now(), time.Duration(0); sleep(ctx, 200*time.Millisecond) == nil; {
+	for since, patience := time.Now(), time.Duration(0); pause.For(ctx, 200*time.Millisecond) == nil; {
 		q, err := c.Queue(ctx, filter)
 		if filter.After = q.LastEvent; err != nil {
 			// Each task then asks for itself, and so reports the error.
 			q = api.Queue{}
-			_ = sleep(ctx, time.Second)
+			_ = pause.For(ctx, time.Second)
 		}
 		if stalled, after := b.post(q); !stalled || after != patience {
 			since, patience = time.Now(), after

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -51,7 +52,7 @@ func (g *gate) enter(ctx context.Context, show func(string)) error {
 			return nil
 		}
 		show("waits " + text.Span(closedFor.Round(time.Second)) + " for the tool's provider")
-		if err := sleep(ctx, closedFor); err != nil {
+		if err := pause.For(ctx, closedFor); err != nil {
 			g.leave()
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -53,7 +54,7 @@ func (t *supervision) run(ctx context.Context) {
 		default:
 			e = faulted{fmt.Sprintf("%s failed: %v", t.Stage, err)}
 			t.show(err.Error())
-			_ = sleep(ctx, time.Second/4<<t.faults)
+			_ = pause.For(ctx, time.Second/4<<t.faults)
 		}
 		if t.progress = decide(t.progress, e); t.Stage != conversing || t.Outcome != "" {
 			t.leaveJob()
@@ -111,7 +112,7 @@ func (t *supervision) leaveJob() {
 
 // renew keeps the task's claims for as long as it is supervised. A failure is tried again before the lease ends.
 func (t *supervision) renew(ctx context.Context) {
-	for sleep(ctx, renewEvery) == nil {
+	for pause.For(ctx, renewEvery) == nil {
 		w := t.holder.Load()
 		if w == nil || !claims.HoldsClaims(w) {
 			continue

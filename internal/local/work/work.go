@@ -230,12 +230,3 @@ func (s *supervisor) baseCommit(ctx context.Context) (api.Commit, error) {
 	}
 	return s.w.Repo.Resolve(ctx, "refs/heads/"+s.base)
 }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
