@@ -62,7 +62,7 @@ func (l *lab) queuePage(entries, runs int) func(query string) func() float64 {
 	})
 	owner := client.Client{URL: s.URL, Token: adminToken, Project: agents[0].Project}
 	browser := &http.Client{Jar: must(cookiejar.New(nil))}
-	getPage(l.ctx, browser, must(owner.SignInLink(l.ctx)).URL)
+	getPage(l.ctx, browser, s.URL+must(owner.SignInLink(l.ctx)).URL)
 	address := s.URL + "/projects/" + owner.Project + "/landing"
 	// The server's connections plan their statements now, while there are no runs.
 	for range 20 {

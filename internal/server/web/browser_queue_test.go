@@ -52,6 +52,7 @@ func TestBrowserLandingDrawsTheRunsAndFollowsThem(t *testing.T) {
 	}
 	b.sees(".output .red", "exit 1")
 
+	s.keepLeading()
 	whole, first := s.begin("parent", "child", "last"), s.begin("parent")
 	s.end(whole, api.RunFailed)
 	b.sees(row("bar", "2"), "failed")
@@ -149,6 +150,7 @@ func TestBrowserARunsPageFollowsItsOutputToTwelveMegabytes(t *testing.T) {
 	s := newSite(t)
 	s.reportBase()
 	s.finish("a")
+	s.keepLeading()
 	run := s.begin("a")
 	b := s.ownersTab(t, "/runs/1")
 	b.sees("#output", "It has printed nothing")
@@ -160,7 +162,6 @@ func TestBrowserARunsPageFollowsItsOutputToTwelveMegabytes(t *testing.T) {
 	for i := 2; loud.Len() < 12<<20; i++ {
 		fmt.Fprintf(&loud, "\x1b[32mok\x1b[0m  case %d. It has passed, as all the others have done before it\n", i)
 	}
-	s.lead()
 	s.print(&run, loud.String()+"the last line\n")
 	s.end(run, api.RunPassed)
 	b.sees("h1", "passed")

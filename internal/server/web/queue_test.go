@@ -13,9 +13,19 @@ import (
 
 var post = api.Post{Lander: "stand-in", Base: "main"}
 
+var leading = api.LeadRequest{Post: post, Host: "build-1", Command: "make test"}
+
 // lead takes or renews the lease of a lander that the test plays.
-func (s *site) lead() {
-	must(s.Queue.Lead(s.t.Context(), s.as("ci"), api.LeadRequest{Post: post, Host: "build-1", Command: "make test"}))
+func (s *site) lead() { must(s.Queue.Lead(s.t.Context(), s.as("ci"), leading)) }
+
+// keepLeading renews the lease until the test ends, since a browser on a busy machine can outlast it.
+func (s *site) keepLeading() {
+	lander := s.as("ci")
+	go func() {
+		for ; s.t.Context().Err() == nil; time.Sleep(time.Second) {
+			_, _ = s.Queue.Lead(s.t.Context(), lander, leading) // If it fails, the page says so.
+		}
+	}()
 }
 
 func (s *site) finish(names ...string) {
