@@ -42,7 +42,10 @@ func (t turns) expectLanded(u user, words string, turns int) {
 	u.t.Helper()
 	log := t.repo.Git("log", "--format=%B", "main")
 	if got := strings.Join(strings.Fields(t.repo.Git("show", "main:f")), " "); got != words ||
-		strings.Count(log, "turn: ") != turns || strings.Contains(log, "to build on") || strings.Contains(log, "Leave behind") {
+		strings.Count(
+			log,
+			"turn: ",
+		) != turns || strings.Contains(log, "to build on") || strings.Contains(log, "Leave behind") {
 		u.t.Errorf("main has %q, after:\n%s", got, log)
 	}
 	u.run(0, "claim", "land", "--all").says(u.t, "nothing")
@@ -62,7 +65,12 @@ func TestTheSecondReleaseAndThisOneWorkTogether(t *testing.T) {
 		then.run(0, "claim", "land", "--branch", "a", "--method", "squash")
 		f.take(then, "c", "start a b c", "--merge")
 		f.take(then, "d", "a b c d")
-		if log := repo.Git("log", "--format=%s", "d"); !strings.Contains(log, "to build on") || !strings.Contains(log, "Leave behind") {
+		if log := repo.Git(
+			"log",
+			"--format=%s",
+			"d",
+		); !strings.Contains(log, "to build on") ||
+			!strings.Contains(log, "Leave behind") {
 			t.Fatalf("the release made no helper commits:\n%s", log)
 		}
 		now.run(0, "claim", "land", "--branch", "b", "--method", "merge")

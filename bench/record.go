@@ -65,7 +65,11 @@ func (l *lab) withLongHistory(oldBranch bool) *checkout {
 	for i := range 8000 {
 		name := fmt.Sprintf("pkg%d/file%d.go", (1+i%499)%25, 1+i%499)
 		text := fileText(name, fmt.Sprint(i))
-		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter Bench <bench@example.com> %d +0000\ndata 0\n", 1700000200+i)
+		fmt.Fprintf(
+			&stream,
+			"commit refs/heads/main\ncommitter Bench <bench@example.com> %d +0000\ndata 0\n",
+			1700000200+i,
+		)
 		if i == 0 {
 			stream.WriteString("from " + start + "\n")
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -54,7 +55,7 @@ func (y *yard) startLander() {
 	log := must(os.Create(filepath.Join(y.dir, name+".log")))(y.t)
 	defer log.Close()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(y.dir, name), log, log
-	cmd.Env = append(y.env, "OVERLANE_HOME="+filepath.Join(y.dir, name+".home"))
+	cmd.Env = append(slices.Clone(y.env), "OVERLANE_HOME="+filepath.Join(y.dir, name+".home"))
 	must(cmd.StdinPipe())(y.t)
 	check(y.t, cmd.Start())
 	y.landers[name] = cmd

@@ -205,7 +205,18 @@ func TestWhoseEachCommitIsAndWhatASyncMakesOfIt(t *testing.T) {
 				sync = append(sync, run.Commits...)
 			}
 		}
-		if fmt.Sprint(me.Own, me.Old, me.Parents, sync) != fmt.Sprintf("[%s] [%s] [%s] [%s]", c.own, c.old, c.parents, c.sync) {
+		if fmt.Sprint(
+			me.Own,
+			me.Old,
+			me.Parents,
+			sync,
+		) != fmt.Sprintf(
+			"[%s] [%s] [%s] [%s]",
+			c.own,
+			c.old,
+			c.parents,
+			c.sync,
+		) {
 			t.Errorf("%s: own %v, old %v, parents %v, sync %v", name, me.Own, me.Old, me.Parents, sync)
 		}
 	}
@@ -278,7 +289,10 @@ func TestHandoff(t *testing.T) {
 		c.change(&s)
 		var candidates []api.Handoff
 		for _, b := range s.branches {
-			candidates = append(candidates, api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State})
+			candidates = append(
+				candidates,
+				api.Handoff{Branch: b.Name, Head: b.Head, Start: "root", State: b.Claims[0].State},
+			)
 		}
 		var got []string
 		state := s.state()

@@ -73,7 +73,13 @@ func (s *State) findLandings(base *base) {
 			revisions = append(revisions, s.marks[id].Revisions...)
 		}
 		if holder != nil {
-			s.mark(holder, api.Mark{Commit: c.ID, Revisions: revisions}, "of %s is the work of %s", base.Ref, holder.Ref)
+			s.mark(
+				holder,
+				api.Mark{Commit: c.ID, Revisions: revisions},
+				"of %s is the work of %s",
+				base.Ref,
+				holder.Ref,
+			)
 			s.Land(base.Ref, commits, broughtBy[c.ID])
 		}
 	}
@@ -147,19 +153,25 @@ func (s *State) explain(
 }
 
 // explainInPart finds the branches whose whole work a commit has, to the letter, beside changes to other files.
-func (s *State) explainInPart(c *Commit, suspects []suspect, edits map[api.Commit]Edit) (holder *Branch, all []api.Commit) {
+func (s *State) explainInPart(
+	c *Commit,
+	suspects []suspect,
+	edits map[api.Commit]Edit,
+) (holder *Branch, all []api.Commit) {
 	changed, parent := setOf(edits[c.ID].Files), s.Repo.Commit(c.Parents[0])
 	elsewhere := func(id api.Commit) bool {
 		return slices.ContainsFunc(edits[id].Files, func(name string) bool { return !changed[name] })
 	}
 	for _, sus := range suspects {
 		work := s.unlanded(sus.Branch, sus.history)
-		if len(work) == 0 || parent == nil || !s.mayHold(sus, c, work[len(work)-1]) || slices.ContainsFunc(work, elsewhere) {
+		if len(work) == 0 || parent == nil || !s.mayHold(sus, c, work[len(work)-1]) ||
+			slices.ContainsFunc(work, elsewhere) {
 			continue
 		}
 		if alone := s.Repo.Apply(parent.ID, s.Spans(sus.history, work)); alone != "" && alone != parent.Tree {
 			own, rest := setOf(s.Repo.Differ(parent.Tree, alone)), s.Repo.Differ(alone, c.Tree)
-			if len(own) > 0 && len(rest) > 0 && !slices.ContainsFunc(rest, func(name string) bool { return own[name] }) {
+			if len(own) > 0 && len(rest) > 0 &&
+				!slices.ContainsFunc(rest, func(name string) bool { return own[name] }) {
 				holder, all = sus.Branch, append(all, work...)
 			}
 		}

@@ -330,7 +330,8 @@ func (s *State) adoptStrays() {
 			}
 			owner := s.Find(change.Branch)
 			_, seenFirst := s.newKeys[c.ID]
-			if owner == nil || owner.Fate == Unopened && (owner != s.Subject || b.Fate == Open && len(owner.Claims) == 0) ||
+			if owner == nil ||
+				owner.Fate == Unopened && (owner != s.Subject || b.Fate == Open && len(owner.Claims) == 0) ||
 				b.moved && !had[c.ID] && !seenFirst && s.hasDropped(owner, change) {
 				s.Explain("%s passes from %s, which does not stand by it, to %s", c.ID.Short(), change.Branch, b.Ref)
 				change.TakenFrom, change.Branch, change.Finished = change.Branch, b.Ref, false

@@ -59,7 +59,7 @@ func (s *State) Owed(candidates []api.Handoff) (owed []Owed) {
 			o.Unfinished, landed = false, &o
 		}
 	}
-	if mine := s.HolderHead(); landed != nil && !me.Has(tip) && !(s.Subject == nil && s.Repo.Contains(mine, tip)) {
+	if mine := s.HolderHead(); landed != nil && !me.Has(tip) && (s.Subject != nil || !s.Repo.Contains(mine, tip)) {
 		// What it holds of landed work may have been undone since, which no comparison with the fork would show.
 		if len(me.Forks) == 1 && len(me.Old) == 0 && s.has(tip) {
 			landed.Steps = [][2]api.Commit{{me.Forks[0], tip}}
@@ -87,7 +87,8 @@ func (s *State) fillOwed(o *Owed, me *Branch) bool {
 		return !me.Has(b.Commit)
 	}
 	commits := s.finished(b)
-	if o.Unfinished = len(commits) < len(b.Own) && (o.State == api.StateExpired || b.Unfinished() && len(commits) == 0); o.Unfinished {
+	if o.Unfinished = len(commits) < len(b.Own) &&
+		(o.State == api.StateExpired || b.Unfinished() && len(commits) == 0); o.Unfinished {
 		commits = b.Own
 	}
 	for _, id := range commits {

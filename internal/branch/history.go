@@ -168,7 +168,10 @@ func (s *State) Spans(h History, commits []api.Commit) (spans []Span) {
 		for n := len(commits); n > 0; n-- {
 			tip := commits[n-1]
 			span, ok := h.span(tip, setOf(commits[:n]), s.hasWork)
-			if below := h.upTo(tip); ok && !slices.ContainsFunc(commits[:n], func(id api.Commit) bool { return !below[id] }) {
+			if below := h.upTo(
+				tip,
+			); ok &&
+				!slices.ContainsFunc(commits[:n], func(id api.Commit) bool { return !below[id] }) {
 				spans, commits = append(spans, span), commits[n:]
 				break
 			}

@@ -101,16 +101,19 @@ func (s *State) takeRecordedLandings() {
 				continue
 			}
 			below := b.upTo(head)
-			commits := slices.DeleteFunc(slices.Concat(s.unlanded(b, b.History), b.last.Commits), func(id api.Commit) bool {
-				// A lander brings in only a branch's own commits, and a forge all that it has.
-				change := s.changeOf(id)
-				if change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed {
-					return true
-				} else if b.Has(id) && b.Has(head) {
-					return !below[id]
-				}
-				return !s.Repo.Contains(head, id)
-			})
+			commits := slices.DeleteFunc(
+				slices.Concat(s.unlanded(b, b.History), b.last.Commits),
+				func(id api.Commit) bool {
+					// A lander brings in only a branch's own commits, and a forge all that it has.
+					change := s.changeOf(id)
+					if change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed {
+						return true
+					} else if b.Has(id) && b.Has(head) {
+						return !below[id]
+					}
+					return !s.Repo.Contains(head, id)
+				},
+			)
 			if len(commits) > 0 {
 				s.bases[b.Base].unsure = s.bases[b.Base].unsure || !s.Repo.Contains(s.BaseTip(b.Base), in)
 				s.Land(b.Base, commits, in)

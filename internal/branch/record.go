@@ -96,7 +96,7 @@ func (r Record) With(claims []*claim.Claim) api.Branch {
 			ID: c.ID, State: c.State, Holder: c.Holder.Actor, Start: c.Start, Head: c.Position.Head,
 			Midway: c.Automatic && c.Position.Uncommitted != "",
 		})
-		withdrawn = withdrawn && !(c.State == api.StateDone && c.EndedAt.After(r.WithdrawnAt))
+		withdrawn = withdrawn && (c.State != api.StateDone || !c.EndedAt.After(r.WithdrawnAt))
 		if c.LandedIn != "" {
 			r.LandedHead, r.LandedIn = c.Position.Head, c.LandedIn
 		}

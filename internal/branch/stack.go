@@ -251,10 +251,16 @@ func (s *State) inOrder(pending map[*Branch][]api.Commit, last *Branch) (runs []
 		return true
 	}
 	for len(branches) > 0 {
-		slot := -1
-		if n := len(runs) - 1; n >= 0 && runs[n].Branch != last && len(pending[runs[n].Branch]) > 0 && ready(runs[n].Branch) {
+		var slot int
+		if n := len(
+			runs,
+		) - 1; n >= 0 && runs[n].Branch != last && len(pending[runs[n].Branch]) > 0 &&
+			ready(runs[n].Branch) {
 			slot = slices.Index(branches, runs[n].Branch)
-		} else if slot = slices.IndexFunc(branches, ready); slot < 0 {
+		} else if slot = slices.IndexFunc(
+			branches,
+			ready,
+		); slot < 0 {
 			// Only rewriting by hand makes a circle. The oldest change goes first.
 			slot = slices.Index(branches, slices.MinFunc(branches, func(a, b *Branch) int {
 				return cmp.Compare(s.changeOf(pending[a][0]).Depth, s.changeOf(pending[b][0]).Depth)

@@ -348,7 +348,9 @@ func Recorded(known api.Branches) *State {
 		case !known.Local && r.Unpushed:
 			s.warnOfUnpushed(b)
 		}
-		if b.Empty = atLanded || head == s.BaseTip(b.Base) || head == r.Stack.EmptyAt; head != "" && r.Stack.StaleAt == head {
+		if b.Empty = atLanded || head == s.BaseTip(b.Base) ||
+			head == r.Stack.EmptyAt; head != "" &&
+			r.Stack.StaleAt == head {
 			b.Stale = "commits that their own branch has left behind"
 		}
 	}

@@ -62,7 +62,10 @@ func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 		for _, c := range holder.Commits[scanned[holder]:] {
 			scanned[holder]++
 			// A commit that a merge has replaced by a copy still shows what was made on it.
-			if change := s.changeOf(c.ID); change != nil && !s.takenBack(holder, c.ID) && s.landedIn(holder, c.ID) == "" {
+			if change := s.changeOf(
+				c.ID,
+			); change != nil && !s.takenBack(holder, c.ID) &&
+				s.landedIn(holder, c.ID) == "" {
 				if owner := s.Find(change.Branch); owner != holder && slices.Contains(holder.standsOn, owner) {
 					want(owner, max(place[change.ID], s.laterWork(owner, change, me)))
 				}
@@ -164,7 +167,10 @@ func (s *State) PlanSync(me *Branch, further []Want) (plan SyncPlan) {
 		}
 	}
 	for b, commits := range pending {
-		pending[b] = slices.DeleteFunc(commits, func(id api.Commit) bool { return started[identify(s.marks[id].Revisions[0])] })
+		pending[b] = slices.DeleteFunc(
+			commits,
+			func(id api.Commit) bool { return started[identify(s.marks[id].Revisions[0])] },
+		)
 	}
 	plan.Runs = s.inOrder(pending, me)
 	// A copy gives way to the commit itself, which lets a plain git merge of the two branches succeed.
@@ -193,7 +199,8 @@ func (s *State) sharable(b, me *Branch, wanted map[revision]bool) (shared []api.
 	loose, onTip, own := map[api.Commit]bool{}, false, setOf(me.Own)
 	for i, c := range b.Commits {
 		change := s.changeOf(c.ID)
-		if b.void[c.ID] || !s.Reusable(me, c.ID) || change != nil && change.Branch == me.Ref && (b == me || !own[c.ID]) ||
+		if b.void[c.ID] || !s.Reusable(me, c.ID) ||
+			change != nil && change.Branch == me.Ref && (b == me || !own[c.ID]) ||
 			slices.ContainsFunc(s.marks[c.ID].Revisions, func(r api.Revision) bool { return !wanted[identify(r)] }) {
 			break
 		}
@@ -260,7 +267,10 @@ func NotCopied(repo Repository, commits []api.Commit, head api.Commit) []api.Com
 	left := slices.DeleteFunc(slices.Clone(commits), func(id api.Commit) bool { return repo.Commit(id) == nil })
 	for steps := 0; len(left) > 0 && steps < 2*MostCommits && repo.Commit(head) != nil; steps++ {
 		c := repo.Commit(head)
-		if slot := slices.IndexFunc(left, func(id api.Commit) bool { return repo.Commit(id).Stamp == c.Stamp }); slot >= 0 {
+		if slot := slices.IndexFunc(
+			left,
+			func(id api.Commit) bool { return repo.Commit(id).Stamp == c.Stamp },
+		); slot >= 0 {
 			left = slices.Delete(left, slot, slot+1)
 		}
 		head = cmp.Or(c.Parents...)

@@ -17,7 +17,12 @@ func parse(written string) (h history) {
 	for word := range strings.FieldsSeq("root " + written) {
 		name, parents, _ := strings.Cut(word, ":")
 		name, tree, _ := strings.Cut(name, "=")
-		c := &branch.Commit{ID: api.Commit(name), Tree: "tree " + tree, Time: int64(len(h)), Stamp: strings.Trim(name, "'*")}
+		c := &branch.Commit{
+			ID:    api.Commit(name),
+			Tree:  "tree " + tree,
+			Time:  int64(len(h)),
+			Stamp: strings.Trim(name, "'*"),
+		}
 		for parent := range strings.FieldsFuncSeq(parents, func(r rune) bool { return r == ',' }) {
 			c.Parents = append(c.Parents, api.Commit(parent))
 		}

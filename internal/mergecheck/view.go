@@ -50,7 +50,8 @@ func (b Branch) Progress() Progress {
 	case len(b.Claims) == 0:
 		return Unclaimed
 	}
-	if last := b.Claims[len(b.Claims)-1]; b.Withdrawn || last.State == api.StateExpired || last.Midway && last.Head == b.Commit {
+	if last := b.Claims[len(b.Claims)-1]; b.Withdrawn || last.State == api.StateExpired ||
+		last.Midway && last.Head == b.Commit {
 		return Unfinished
 	}
 	return Done
@@ -173,7 +174,10 @@ func (v View) LookupFor(subjects ...api.Side) api.CheckLookup {
 func (v View) Units() View {
 	stands := map[string]bool{}
 	units := slices.DeleteFunc(slices.Clone(v.Open), func(b Branch) bool {
-		stands[b.Ref] = !slices.ContainsFunc(b.With, func(name string) bool { return !slices.Contains(b.Parents, name) })
+		stands[b.Ref] = !slices.ContainsFunc(
+			b.With,
+			func(name string) bool { return !slices.Contains(b.Parents, name) },
+		)
 		return !stands[b.Ref]
 	})
 	for i, b := range units {

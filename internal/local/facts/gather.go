@@ -135,7 +135,11 @@ func (l *Look) lookUp(ctx context.Context) (record api.RecordExcerpt, err error)
 		lookup.Commits, rest = append([]api.Commit{}, rest[:portion]...), rest[portion:]
 		part, err := l.Workspace.Client.Record(ctx, lookup)
 		record.Marks, record.Changes = append(record.Marks, part.Marks...), append(record.Changes, part.Changes...)
-		record.Landed, record.Readings = append(record.Landed, part.Landed...), append(record.Readings, part.Readings...)
+		record.Landed, record.Readings = append(
+			record.Landed,
+			part.Landed...), append(
+			record.Readings,
+			part.Readings...)
 		if record.Branches = append(record.Branches, part.Branches...); err != nil || len(rest) == 0 {
 			return record, err
 		}
@@ -154,7 +158,14 @@ func (l *Look) Tell(ctx context.Context) error {
 			func(g api.Reading) bool { return g.Examined != "" && !g.Stopped })
 	}
 	if !l.Known.KeepsRecord {
-		r = api.BranchReport{AsOf: r.AsOf, Base: r.Base, Bases: r.Bases, Heads: r.Heads, Landings: r.Landings, Gone: r.Gone}
+		r = api.BranchReport{
+			AsOf:     r.AsOf,
+			Base:     r.Base,
+			Bases:    r.Bases,
+			Heads:    r.Heads,
+			Landings: r.Landings,
+			Gone:     r.Gone,
+		}
 	}
 	if reflect.DeepEqual(r, api.BranchReport{AsOf: r.AsOf}) {
 		return nil
@@ -198,8 +209,15 @@ func (l *Look) ViewOf(base string) (mergecheck.View, error) {
 	case l.CanFetch():
 		view.Behind = MissingRef(l.Clone, base)
 	default:
-		return view, api.Fail(api.CodeInvalid, "the base branch %s has no commit here; commit to it, or name the branch "+
-			"that work lands on with --base or with overlane policy set --base", base).Run("git branch", "--all")
+		return view, api.Fail(
+			api.CodeInvalid,
+			"the base branch %s has no commit here; commit to it, or name the branch "+
+				"that work lands on with --base or with overlane policy set --base",
+			base,
+		).Run(
+			"git branch",
+			"--all",
+		)
 	}
 	return view, nil
 }
@@ -214,6 +232,7 @@ func (l *Look) OwnFiles(ctx context.Context, b *branch.Branch) ([]string, error)
 	}
 	changes, err := l.Workspace.Repo.Changes(ctx, spans)
 	return slices.DeleteFunc(slices.Clone(changes[spans[0]]), func(name string) bool {
-		return stacked && !slices.ContainsFunc(spans[1:], func(s git.Span) bool { return slices.Contains(changes[s], name) })
+		return stacked &&
+			!slices.ContainsFunc(spans[1:], func(s git.Span) bool { return slices.Contains(changes[s], name) })
 	}), err
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"fmt"
 	"os"
 	"strings"
 
@@ -21,11 +22,8 @@ func syncingFile(repo *git.Repo) string { return repo.OwnFile("syncing") }
 
 // Save writes the note, as commits with spaces between them.
 func (s Syncing) Save(repo *git.Repo) error {
-	note := string(s.From + " " + s.Before)
-	for _, id := range s.Own {
-		note += " " + string(id)
-	}
-	return home.WritePrivate(syncingFile(repo), note)
+	note := fmt.Sprint(append([]api.Commit{s.From, s.Before}, s.Own...))
+	return home.WritePrivate(syncingFile(repo), strings.Trim(note, "[]"))
 }
 
 // ForgetSyncing removes the note.

@@ -46,14 +46,14 @@ func (m *Merger) Temporary(tree string, parents ...api.Commit) (api.Commit, erro
 
 // write stores a commit as a loose object. Starting git for each would cost more than the merges between them.
 func (m *Merger) write(c NewCommit, committer string) (api.Commit, error) {
-	content := "tree " + c.Tree + "\n"
+	headers := []string{"tree " + c.Tree}
 	for _, parent := range c.Parents {
-		content += "parent " + string(parent) + "\n"
+		headers = append(headers, "parent "+string(parent))
 	}
-	if content += "author " + c.Author + "\ncommitter " + committer + "\n"; c.Encoding != "" {
-		content += "encoding " + c.Encoding + "\n"
+	if headers = append(headers, "author "+c.Author, "committer "+committer); c.Encoding != "" {
+		headers = append(headers, "encoding "+c.Encoding)
 	}
-	content += "\n" + c.Message
+	content := lines(headers) + "\n" + c.Message
 	hash, packed := sha1.New(), &bytes.Buffer{}
 	if m.repo.objectFormat == "sha256" {
 		hash = sha256.New()

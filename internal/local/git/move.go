@@ -111,7 +111,14 @@ func (r *Repo) moveFilesAndRef(ctx context.Context, m Move) error {
 	}
 	if m.Edits != nil {
 		steps = [][]string{
-			{"read-tree", "--reset", string(files.From)}, steps[0], steps[1], {"read-tree", "--reset", string(m.Edits.Staged)},
+			{
+				"read-tree",
+				"--reset",
+				string(files.From),
+			},
+			steps[0],
+			steps[1],
+			{"read-tree", "--reset", string(m.Edits.Staged)},
 		}
 	}
 	for _, args := range steps {

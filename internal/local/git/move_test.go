@@ -15,16 +15,25 @@ import (
 func TestAMoveThatWasCutShortIsTakenBackAroundNewEdits(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t)
-	from := r.Commit(files{"whole": "old\n", "cut": "old\n", "edited": "old\n", "removed": "old\n", "untouched": "old\n"})
+	from := r.Commit(
+		files{"whole": "old\n", "cut": "old\n", "edited": "old\n", "removed": "old\n", "untouched": "old\n"},
+	)
 	r.Git("rm", "-q", "removed")
-	to := r.Commit(files{"whole": "new\n", "cut": "new content\n", "edited": "new\n", "untouched": "new\n", "d/added": "new\n"})
+	to := r.Commit(
+		files{"whole": "new\n", "cut": "new content\n", "edited": "new\n", "untouched": "new\n", "d/added": "new\n"},
+	)
 	r.Git("reset", "-q", "--hard", string(from))
 	repo, move := open(t, r), Move{Branch: "main", From: from, To: to, Reason: "test"}
 	r.Write(files{
 		".git/overlane/moving": string(must(json.Marshal(move))),
 		"whole":                "new\n", "cut": "new con", "d/added": "new\n", "edited": "the user's\n",
 	})
-	equal(t, "error", errors.Join(os.Remove(r.Path("removed")), repo.lockIndex(), copyIndex(repo.index(), repo.nextIndex())), nil)
+	equal(
+		t,
+		"error",
+		errors.Join(os.Remove(r.Path("removed")), repo.lockIndex(), copyIndex(repo.index(), repo.nextIndex())),
+		nil,
+	)
 
 	equal(t, "error", repo.SettleMove(t.Context()), nil)
 	equal(t, "changed", must(repo.Uncommitted(t.Context())), []string{"edited"})

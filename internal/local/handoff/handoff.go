@@ -71,7 +71,10 @@ func Narrow(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult)
 	if syncs := slices.ContainsFunc(result.Handoff, Syncs); syncs && l.Here() {
 		result.Advise(api.Run(api.DoSync))
 	} else if syncs && l.Subject == nil {
-		result.Warnings = append(result.Warnings, l.Asked.Branch+" is the base; make a branch for this work, and sync there")
+		result.Warnings = append(
+			result.Warnings,
+			l.Asked.Branch+" is the base; make a branch for this work, and sync there",
+		)
 	}
 	for _, h := range result.Handoff {
 		if b := l.Find(h.Branch); b != nil && b.Failed != nil && h.LandedIn == "" {
@@ -92,7 +95,9 @@ func markUnknown(w *checkout.Workspace, result *api.ClaimResult, cause error) {
 		}
 	}
 	for i, h := range result.Handoff {
-		result.Handoff[i].Unknown = "whether it does, or the work has landed, is unknown: " + text.OneLine(cause.Error())
+		result.Handoff[i].Unknown = "whether it does, or the work has landed, is unknown: " + text.OneLine(
+			cause.Error(),
+		)
 		result.Handoff[i].Command = "git fetch " + api.ShellWord(remote) + " && git merge " +
 			api.ShellWord(cmp.Or(string(h.LandedIn), string(h.Head), remote+"/"+h.Branch))
 	}

@@ -188,7 +188,9 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 	reply := describeClaim(w, result, "", news(ctx, w))
 	if result.Claim.State == api.StateExpired {
 		// Under a supervisor, that is how a release frees the lines and offers nothing.
-		reply.Status, reply.Next = status(api.StateReleased), "go on, or stop; the branch is offered once you have stopped"
+		reply.Status, reply.Next = status(
+			api.StateReleased,
+		), "go on, or stop; the branch is offered once you have stopped"
 	}
 	if result.Claim.State == api.StateDone && w.Repo != nil {
 		reply.Next = wordNext(&result)

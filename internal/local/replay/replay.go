@@ -76,7 +76,12 @@ func (r *Replayer) run(ctx context.Context, onto api.Commit, run branch.Run, dro
 	return Result{Head: onto}, nil
 }
 
-func (r *Replayer) pick(ctx context.Context, onto api.Commit, source *branch.Commit, in *branch.Branch) (picked, error) {
+func (r *Replayer) pick(
+	ctx context.Context,
+	onto api.Commit,
+	source *branch.Commit,
+	in *branch.Branch,
+) (picked, error) {
 	key := git.Pair{A: onto, B: source.ID}
 	p, known := r.picks[key]
 	switch {

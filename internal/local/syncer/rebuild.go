@@ -147,7 +147,9 @@ func (s *syncing) merging(
 	b.conflicts = verdicts[0].Files
 	if b.byGit = verdicts[0].Result != api.ResultClean || s.inWorktree && l.History.NeedsDriver(me.Commit); !b.byGit {
 		b.head, err = r.Commit(ctx, git.NewCommit{
-			Tree: verdicts[0].Tree, Parents: []api.Commit{me.Commit, target}, Authored: git.Authored{Message: b.message},
+			Tree:     verdicts[0].Tree,
+			Parents:  []api.Commit{me.Commit, target},
+			Authored: git.Authored{Message: b.message},
 		})
 	}
 	return b, err

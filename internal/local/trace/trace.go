@@ -4,6 +4,7 @@ package trace
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/overlane/overlane/internal/text"
@@ -12,11 +13,7 @@ import (
 // Print writes one line to standard error.
 func Print(words ...string) {
 	if setting := os.Getenv("OVERLANE_TRACE"); setting != "" && setting != "0" {
-		line := "trace:"
-		for _, word := range words {
-			line += " " + text.Escape(word)
-		}
-		fmt.Fprintln(os.Stderr, line)
+		fmt.Fprintln(os.Stderr, "trace:", text.Escape(strings.Join(words, " ")))
 	}
 }
 

@@ -160,8 +160,18 @@ func (c *cluster) furnishedProject(caller, outsider string) (token string, fill 
 	post := api.Post{Lander: "l", Base: "main"}
 	must(pat.Lead(ctx, api.LeadRequest{Post: post}))(t)
 	must(pat.StartRun(ctx, api.RunRequest{Post: post, Onto: commit("b"), Commit: commit("b")}))(t)
-	fill = strings.NewReplacer("{run}", "1", "{project}", url.PathEscape(admin.Project), "{claim}", string(held.Claim.ID),
-		"{check}", strconv.FormatInt(checks[0].ID, 10), "SECRET", held.Secret)
+	fill = strings.NewReplacer(
+		"{run}",
+		"1",
+		"{project}",
+		url.PathEscape(admin.Project),
+		"{claim}",
+		string(held.Claim.ID),
+		"{check}",
+		strconv.FormatInt(checks[0].ID, 10),
+		"SECRET",
+		held.Secret,
+	)
 
 	request := api.TokenRequest{Principal: "pat", Role: api.RoleOwner}
 	switch caller {

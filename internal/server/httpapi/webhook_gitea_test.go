@@ -82,7 +82,7 @@ func (g giteaProject) pass(count int) {
 // expect takes "" for a branch that is not open.
 func (g giteaProject) expect(name string, at api.Commit, base string) {
 	g.t.Helper()
-	b := branch.Recorded(must(g.admin.Branches(g.t.Context()))(g.t)).Find(name)
+	b := branch.Recorded(must(g.admin.Branches(g.t.Context(), api.BranchFilter{}))(g.t)).Find(name)
 	if open := b != nil && b.Fate == branch.Open; open != (at != "") || open && (b.Commit != at || b.Base != base) {
 		g.t.Fatalf("%s is %+v, want it open at %q on %q", name, b, at, base)
 	}
@@ -122,7 +122,11 @@ func TestGiteaDelivers(t *testing.T) {
 		if got := must(g.admin.Show(t.Context(), claim.Claim.ID, 0))(t).Claim.LandedIn; got != squash {
 			t.Errorf("the claim landed in %q, want %s", got, squash)
 		}
-		if base := must(g.admin.Branches(t.Context()))(t).Base; base != (api.Side{Ref: "main", Commit: squash}) {
+		if base := must(
+			g.admin.Branches(t.Context(), api.BranchFilter{}),
+		)(
+			t,
+		).Base; base != (api.Side{Ref: "main", Commit: squash}) {
 			t.Errorf("the base is %v", base)
 		}
 		g.repo.Close(child.Number)
@@ -146,7 +150,7 @@ func TestGiteaDelivers(t *testing.T) {
 		g := newGiteaProject(t, gitea, "form")
 		r := files("a")
 		r.Position = api.Position{Branch: "feat", Head: g.repo.Work.Branch("feat", "main", gittest.Files{"a": "1"})}
-		r.Position.Pushed = r.Position.Head
+		r.Pushed = r.Position.Head
 		must(g.admin.Acquire(t.Context(), r))(t)
 		g.repo.Work.Git("push", "-q", "origin", "feat")
 		first := g.next()

@@ -147,7 +147,11 @@ func TestPushesMoveHeadsInGitHubsOrder(t *testing.T) {
 	h.expectOpenAt("2")
 
 	h.deliver("push", h.push("refs/heads/main", "a", "b", 3), "main pushed")
-	if base := must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t).Base; base != (api.Side{Ref: "main", Commit: commit("b")}) {
+	if base := must(
+		h.admin.Branches(t.Context(), api.BranchFilter{}),
+	)(
+		t,
+	).Base; base != (api.Side{Ref: "main", Commit: commit("b")}) {
 		t.Errorf("the base is %v", base)
 	}
 	h.deliver("push", h.push("refs/heads/feat", "2", "0", 4), "feat deleted")
@@ -241,7 +245,15 @@ func TestWebhooksFollowRenames(t *testing.T) {
 
 func TestOfTwoReportsTheOneThatLookedLaterWins(t *testing.T) {
 	h := newHooked(t)
-	earlier, later := must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t).AsOf, must(h.admin.Branches(t.Context(), api.BranchFilter{}))(t).AsOf
+	earlier, later := must(
+		h.admin.Branches(t.Context(), api.BranchFilter{}),
+	)(
+		t,
+	).AsOf, must(
+		h.admin.Branches(t.Context(), api.BranchFilter{}),
+	)(
+		t,
+	).AsOf
 	for _, r := range []api.BranchReport{
 		{AsOf: later, Heads: []api.Position{{Branch: "feat", Pushed: commit("3")}}},
 		{AsOf: earlier, Heads: []api.Position{{Branch: "feat", Pushed: commit("2")}}, Gone: []string{"feat"}},

@@ -83,7 +83,11 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 			checkCommit("commit", v.Commit), checkNames("with", v.With), checkHeads(v.Parents),
 			text.Line("outcome", string(v.Outcome), api.MaxNameLength))
 	})
-	return c.names, text.FirstInvalid(c.err, checkCommits("dropped", r.Dropped), within(checkRecord(r.Record), "record"))
+	return c.names, text.FirstInvalid(
+		c.err,
+		checkCommits("dropped", r.Dropped),
+		within(checkRecord(r.Record), "record"),
+	)
 }
 
 func checkCommits(field string, ids []api.Commit) (err error) {
@@ -119,8 +123,17 @@ func checkRecord(r api.Record) (err error) {
 			checkCommits("in", []api.Commit{l.In}))
 	}
 	for _, g := range r.Readings {
-		err = text.FirstInvalid(err, checkSide("branch", g.Branch, "head", g.Head), checkCommit("examined", g.Examined),
-			checkCommits("forks", g.Forks), checkCommits("commits", g.Commits), text.Line("unread", g.Unread, api.MaxLabelLength))
+		err = text.FirstInvalid(
+			err,
+			checkSide("branch", g.Branch, "head", g.Head),
+			checkCommit("examined", g.Examined),
+			checkCommits(
+				"forks",
+				g.Forks,
+			),
+			checkCommits("commits", g.Commits),
+			text.Line("unread", g.Unread, api.MaxLabelLength),
+		)
 		if g.Touched != nil {
 			g.Touched.Files = g.Touched.Files[:min(len(g.Touched.Files), api.MaxTouchedFiles)]
 			err = text.FirstInvalid(err, checkCommit("touched.head", g.Touched.Head),

@@ -13,10 +13,17 @@ import (
 
 // Readings returns the readings of some branches. Unless they are wanted whole, their commits are left out.
 func (tx *Tx) Readings(ctx context.Context, names []string, whole bool) ([]api.Reading, error) {
-	return collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.Reading], `SELECT branch, pushed, head, forks, examined,
+	return collect(
+		ctx,
+		tx.Queries,
+		pgx.RowToStructByNameLax[api.Reading],
+		`SELECT branch, pushed, head, forks, examined,
 			stopped, unread, CASE WHEN $3 THEN commits END AS commits
 		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM readings WHERE project_id = $1 AND branch = wanted LIMIT 2) r`,
-		tx.Version.Project, names, whole)
+		tx.Version.Project,
+		names,
+		whole,
+	)
 }
 
 // Marks returns the marks of those of the commits that have one.
@@ -30,15 +37,29 @@ func (tx *Tx) Marks(ctx context.Context, commits []api.Commit) ([]api.Mark, erro
 func (tx *Tx) Changes(
 	ctx context.Context, ids []api.ChangeID, asOf time.Time,
 ) (changes []api.Change, landed []api.LandedRevision, err error) {
-	changes, err = collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.Change], `SELECT id, branch, depth, finished, folded
+	changes, err = collect(
+		ctx,
+		tx.Queries,
+		pgx.RowToStructByNameLax[api.Change],
+		`SELECT id, branch, depth, finished, folded
 		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM changes WHERE project_id = $1 AND id = wanted LIMIT 1) c`,
-		tx.Version.Project, plain(ids))
+		tx.Version.Project,
+		plain(ids),
+	)
 	if err != nil {
 		return nil, nil, err
 	}
-	landed, err = collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.LandedRevision], `SELECT change, key, base, landed_in AS "in"
+	landed, err = collect(
+		ctx,
+		tx.Queries,
+		pgx.RowToStructByNameLax[api.LandedRevision],
+		`SELECT change, key, base, landed_in AS "in"
 		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM landed WHERE project_id = $1 AND change = wanted OFFSET 0) l
-		WHERE landed_at <= $3`, tx.Version.Project, plain(ids), asOf)
+		WHERE landed_at <= $3`,
+		tx.Version.Project,
+		plain(ids),
+		asOf,
+	)
 	return changes, landed, err
 }
 
@@ -53,9 +74,14 @@ func (tx *Tx) AddToRecord(ctx context.Context, r api.Record, seenAt time.Time) e
 			project, c.ID, c.Branch, c.Depth, c.Finished, c.Folded, c.TakenFrom)
 	}
 	for _, m := range r.Marks {
-		batch.Queue(`INSERT INTO marks AS m VALUES ($1, $2, coalesce($3::jsonb, '[]'), $4) ON CONFLICT (project_id, commit) DO UPDATE
+		batch.Queue(
+			`INSERT INTO marks AS m VALUES ($1, $2, coalesce($3::jsonb, '[]'), $4) ON CONFLICT (project_id, commit) DO UPDATE
 			SET was_base = m.was_base OR $4, revisions = CASE m.revisions WHEN '[]' THEN excluded.revisions ELSE m.revisions END`,
-			project, m.Commit, m.Revisions, m.WasBase)
+			project,
+			m.Commit,
+			m.Revisions,
+			m.WasBase,
+		)
 	}
 	for _, l := range r.Landed {
 		batch.Queue(`INSERT INTO landed VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
