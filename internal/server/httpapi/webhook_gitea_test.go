@@ -150,7 +150,7 @@ func TestGiteaDelivers(t *testing.T) {
 		g := newGiteaProject(t, gitea, "form")
 		r := files("a")
 		r.Position = api.Position{Branch: "feat", Head: g.repo.Work.Branch("feat", "main", gittest.Files{"a": "1"})}
-		r.Pushed = r.Position.Head
+		r.Pushed = r.Head
 		must(g.admin.Acquire(t.Context(), r))(t)
 		g.repo.Work.Git("push", "-q", "origin", "feat")
 		first := g.next()
