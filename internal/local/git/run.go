@@ -1,5 +1,3 @@
-// Package git is the only place that runs git. It reads the caller's repository, fetches on
-// request, and merges commits in a sandbox so that a verdict depends on the commits alone.
 package git
 
 import (
