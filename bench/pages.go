@@ -28,7 +28,8 @@ const pastRuns = `
 	UPDATE projects SET last_run = %[1]d`
 
 func getPage(ctx context.Context, browser *http.Client, address string) string {
-	response := must(browser.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil))))
+	response, err := browser.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil)))
+	check(err)
 	defer response.Body.Close()
 	expect(response.StatusCode == http.StatusOK, "%s: %s", address, response.Status)
 	return string(must(io.ReadAll(response.Body)))

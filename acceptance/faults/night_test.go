@@ -273,7 +273,10 @@ func TestTheNight(t *testing.T) {
 		}
 		now, last := n.sample(), samples[len(samples)-1]
 		if now.landed > last.landed {
-			samples = append(samples, now)
+			if samples = append(samples, now); 20*now.landed / *nightTasks > 20*last.landed / *nightTasks {
+				t.Logf("%s: %d tasks have landed, %d mishaps have struck; work has %d MB and the disk %d",
+					now.at.Sub(samples[0].at).Round(time.Second), now.landed, total, now.residentMB, now.diskMB)
+			}
 		} else if time.Since(last.at) > longestLull {
 			queue := must(n.server.client("night").Queue(t.Context(), api.QueueFilter{Open: true}))(t)
 			for _, e := range queue.Entries {
