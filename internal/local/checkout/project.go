@@ -2,10 +2,10 @@ package checkout
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -30,7 +30,7 @@ func (w *Workspace) chooseProject(ctx context.Context) error {
 		return nil
 	}
 	known, err := w.Client.Projects(ctx)
-	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Cause.Code == api.CodeUnauthenticated {
+	if client.FailedAs(err, api.CodeUnauthenticated) {
 		// Signing in must work, and any other command is about to be told the same.
 		return nil
 	}

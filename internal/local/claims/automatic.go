@@ -2,13 +2,13 @@ package claims
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -118,8 +118,7 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 		if err == nil {
 			return result, tieToConversation(w, result.Claim)
 		}
-		if failure, ok := errors.AsType[*api.Failure](err); !ok || failure.Cause.Code != api.CodeCap ||
-			len(roomy) == 0 {
+		if !client.FailedAs(err, api.CodeCap) || len(roomy) == 0 {
 			return result, err
 		}
 		chosen = len(roomy) - 1

@@ -11,6 +11,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
+	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/home"
 )
@@ -102,7 +103,7 @@ func openClaims(ctx context.Context, w *checkout.Workspace) ([]api.Claim, error)
 			continue
 		}
 		shown, err := w.Client.Show(ctx, id, 0)
-		if err != nil && id.WellFormed() && !failedAs(err, api.CodeUnknownClaim) {
+		if err != nil && id.WellFormed() && !client.FailedAs(err, api.CodeUnknownClaim) {
 			return nil, err
 		}
 		if c := shown.Claim; c.LandedIn == "" && c.Fence != 0 &&
@@ -113,11 +114,6 @@ func openClaims(ctx context.Context, w *checkout.Workspace) ([]api.Claim, error)
 		}
 	}
 	return open, nil
-}
-
-func failedAs(err error, code api.Code) bool {
-	failure, ok := errors.AsType[*api.Failure](err)
-	return ok && failure.Cause.Code == code
 }
 
 // endLeftBehind frees an automatic claim whose agent has gone on to another branch. Under a coding tool,
@@ -184,7 +180,7 @@ func endClaim(
 	}
 	// A claim that has ended meanwhile, or whose work was given up, has nothing left to say.
 	result, err := w.Client.Release(ctx, c.ID, r)
-	if err != nil && !failedAs(err, api.CodeEnded) {
+	if err != nil && !client.FailedAs(err, api.CodeEnded) {
 		return c.State, warnings, err
 	}
 	w.Keys.Note(result.Claim)

@@ -23,13 +23,13 @@ func Prune(ctx context.Context, w *checkout.Workspace, o PruneOptions) (api.Prun
 	if err := w.NeedRepo(); err != nil {
 		return pruned, err
 	}
-	live, err := allLive(ctx, w)
+	live, err := w.Client.Claims(ctx, api.ClaimFilter{})
 	if err != nil {
 		return pruned, err
 	}
 	orphans := w.OrphanedStates()
 	// From the back of the queue, so that none of them is granted on the way.
-	for _, c := range slices.Backward(live) {
+	for _, c := range slices.Backward(live.Claims) {
 		var secret string
 		for _, state := range orphans {
 			secret = cmp.Or(secret, secrets.Open(state, c.Holder.Agent).Secret(c.ID))
@@ -73,13 +73,4 @@ func finishOrphan(ctx context.Context, w *checkout.Workspace, c api.Claim, secre
 	}
 	result, err := w.Client.Release(ctx, c.ID, r)
 	return result.Claim, err
-}
-
-func allLive(ctx context.Context, w *checkout.Workspace) (live []api.Claim, err error) {
-	for filter := (api.ClaimFilter{}); ; {
-		page, err := w.Client.Claims(ctx, filter)
-		if live, filter.After = append(live, page.Claims...), page.NextAfter; err != nil || filter.After == 0 {
-			return live, err
-		}
-	}
 }

@@ -69,8 +69,8 @@ func waitingOn(ctx context.Context, w *checkout.Workspace, held []api.Claim) ([]
 	if len(held) == 0 {
 		return []api.Claim{}, nil
 	}
-	live, err := allLive(ctx, w)
-	return slices.DeleteFunc(live, func(c api.Claim) bool {
+	live, err := w.Client.Claims(ctx, api.ClaimFilter{})
+	return slices.DeleteFunc(live.Claims, func(c api.Claim) bool {
 		return !slices.ContainsFunc(held, func(mine api.Claim) bool { return slices.Contains(c.BlockedBy, mine.ID) })
 	}), err
 }

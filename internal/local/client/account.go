@@ -35,7 +35,7 @@ func (c Client) CreateProject(ctx context.Context, r api.ProjectRequest) (api.Pr
 
 // ShowProject describes the project.
 func (c Client) ShowProject(ctx context.Context) (api.Project, error) {
-	return call[api.Project](ctx, c, request{method: http.MethodGet, path: c.inProject("")})
+	return get[api.Project](ctx, c, "")
 }
 
 // Connect sets the project's provider.
@@ -51,7 +51,7 @@ func (c Client) DeleteProject(ctx context.Context) (api.Project, error) {
 
 // Tokens lists the project's tokens.
 func (c Client) Tokens(ctx context.Context) (api.TokenList, error) {
-	return call[api.TokenList](ctx, c, request{method: http.MethodGet, path: c.inProject("/tokens")})
+	return get[api.TokenList](ctx, c, "/tokens")
 }
 
 // CreateToken makes a token.
@@ -70,5 +70,5 @@ func (c Client) RevokeTokens(ctx context.Context, r api.RevokeRequest) (api.Toke
 
 // SignInLink makes a one-time link to the web app.
 func (c Client) SignInLink(ctx context.Context) (api.SignInLink, error) {
-	return call[api.SignInLink](ctx, c, request{method: http.MethodPost, path: c.inProject("/sign-in-links")})
+	return post[api.SignInLink](ctx, c, "/sign-in-links", nil)
 }

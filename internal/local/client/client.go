@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/local/trace"
 )
 
@@ -60,6 +61,12 @@ type request struct {
 // ErrNotSent is wrapped by the error of a call that never reached a server.
 var ErrNotSent = errors.New("the request was not sent")
 
+// FailedAs reports whether an error is a failure with a code.
+func FailedAs(err error, code api.Code) bool {
+	failure, ok := errors.AsType[*api.Failure](err)
+	return ok && failure.Cause.Code == code
+}
+
 var errSilent = errors.New("it stayed silent for too long")
 
 type unsentError struct{ *api.Failure }
@@ -75,6 +82,17 @@ type attempt struct {
 	sent      bool
 }
 
+// get reads something in the project. The query is given as name-value pairs.
+func get[T any](ctx context.Context, c Client, path string, pairs ...string) (T, error) {
+	return call[T](ctx, c, request{method: http.MethodGet, path: c.inProject(path), query: query(pairs...)})
+}
+
+// post sends the project a request that is safe to repeat.
+func post[T any](ctx context.Context, c Client, path string, body any) (T, error) {
+	return call[T](ctx, c, request{method: http.MethodPost, path: c.inProject(path), body: body})
+}
+
+// call sends a request, and tries again for as long as that is safe and may help.
 func call[T any](ctx context.Context, c Client, r request) (result T, err error) {
 	var body []byte
 	if r.body != nil {
@@ -108,18 +126,16 @@ func call[T any](ctx context.Context, c Client, r request) (result T, err error)
 		if !everSent && c.RetryFor == 0 {
 			retryFor = firstDialRetryFor
 		}
-		pause := bad.pause + backoff/2 + rand.N(backoff/2)
+		delay := bad.pause + backoff/2 + rand.N(backoff/2)
 		mayHaveApplied := bad.sent && bad.failure.Cause.Code != api.CodeThrottled
-		if !bad.transient || r.once && mayHaveApplied || time.Since(firstFailure)+pause > retryFor {
+		if !bad.transient || r.once && mayHaveApplied || time.Since(firstFailure)+delay > retryFor {
 			if !everSent {
 				return result, unsentError{bad.failure}
 			}
 			return result, bad.failure
 		}
-		select {
-		case <-ctx.Done():
-			return result, ctx.Err()
-		case <-time.After(pause):
+		if err := pause.For(ctx, delay); err != nil {
+			return result, err
 		}
 	}
 }

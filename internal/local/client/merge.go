@@ -26,22 +26,15 @@ func (c Client) Report(ctx context.Context, r api.BranchReport) (api.Branches, e
 
 // Record looks up a part of the record of changes.
 func (c Client) Record(ctx context.Context, lookup api.RecordLookup) (api.RecordExcerpt, error) {
-	return call[api.RecordExcerpt](ctx, c,
-		request{method: http.MethodPost, path: c.inProject("/record/lookup"), body: lookup})
+	return post[api.RecordExcerpt](ctx, c, "/record/lookup", lookup)
 }
 
 // CloseBranch stops ended claims from keeping a branch open.
 func (c Client) CloseBranch(ctx context.Context, branch string) (api.ClaimList, error) {
-	return call[api.ClaimList](
-		ctx,
-		c,
-		request{
-			method: http.MethodPost,
-			path:   c.inProject("/branches/close"),
-			body:   api.CloseRequest{Branch: branch},
-			once:   true,
-		},
-	)
+	return call[api.ClaimList](ctx, c, request{
+		method: http.MethodPost, path: c.inProject("/branches/close"), once: true,
+		body: api.CloseRequest{Branch: branch},
+	})
 }
 
 // RecordChecks records evidence, in as few requests as the limit on a body allows.
@@ -58,8 +51,7 @@ func (c Client) RecordChecks(ctx context.Context, checks []api.Check) ([]api.Che
 				break
 			}
 		}
-		list, err := call[api.CheckList](ctx, c,
-			request{method: http.MethodPost, path: c.inProject("/checks"), body: api.CheckList{Checks: checks[:count]}})
+		list, err := post[api.CheckList](ctx, c, "/checks", api.CheckList{Checks: checks[:count]})
 		if err != nil {
 			return nil, err
 		}
@@ -70,23 +62,20 @@ func (c Client) RecordChecks(ctx context.Context, checks []api.Check) ([]api.Che
 
 // Checks finds the evidence on pairs of commits.
 func (c Client) Checks(ctx context.Context, lookup api.CheckLookup) (api.CheckList, error) {
-	return call[api.CheckList](ctx, c,
-		request{method: http.MethodPost, path: c.inProject("/checks/lookup"), body: lookup})
+	return post[api.CheckList](ctx, c, "/checks/lookup", lookup)
 }
 
 // VoidCheck makes a record count for nothing.
 func (c Client) VoidCheck(ctx context.Context, id int64) (api.Check, error) {
-	return call[api.Check](ctx, c,
-		request{method: http.MethodPost, path: c.inProject("/checks/" + number(id) + "/void")})
+	return post[api.Check](ctx, c, "/checks/"+number(id)+"/void", nil)
 }
 
 // OpenBranch opens a branch that need not have a claim.
 func (c Client) OpenBranch(ctx context.Context, r api.OpenRequest) (api.Opened, error) {
-	return call[api.Opened](ctx, c, request{method: http.MethodPost, path: c.inProject("/branches/open"), body: r})
+	return post[api.Opened](ctx, c, "/branches/open", r)
 }
 
 // Readiness has the server judge an open branch at the heads last reported.
 func (c Client) Readiness(ctx context.Context, branch string) (api.Readiness, error) {
-	return call[api.Readiness](ctx, c,
-		request{method: http.MethodGet, path: c.inProject("/readiness"), query: query("branch", branch)})
+	return get[api.Readiness](ctx, c, "/readiness", "branch", branch)
 }

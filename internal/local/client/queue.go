@@ -9,10 +9,6 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-func post[T any](ctx context.Context, c Client, path string, body any) (T, error) {
-	return call[T](ctx, c, request{method: http.MethodPost, path: c.inProject(path), body: body})
-}
-
 // Queue returns the merge queue, or the part of it that the filter selects.
 func (c Client) Queue(ctx context.Context, f api.QueueFilter) (api.Queue, error) {
 	return call[api.Queue](ctx, c, request{
@@ -84,14 +80,11 @@ func (c Client) UpdateRun(ctx context.Context, id api.RunID, u api.RunUpdate) (a
 
 // Runs returns a page of runs, the newest first.
 func (c Client) Runs(ctx context.Context, f api.RunFilter) (api.RunList, error) {
-	return call[api.RunList](ctx, c, request{
-		method: http.MethodGet, path: c.inProject("/runs"),
-		query: query("branch", f.Branch, "before", number(int64(f.Before)), "limit", number(f.Limit)),
-	})
+	return get[api.RunList](ctx, c, "/runs",
+		"branch", f.Branch, "before", number(int64(f.Before)), "limit", number(f.Limit))
 }
 
 // RunOutput returns a run with a part of its output. A negative offset counts from the end.
 func (c Client) RunOutput(ctx context.Context, id api.RunID, offset int64) (api.RunOutput, error) {
-	return call[api.RunOutput](ctx, c,
-		request{method: http.MethodGet, path: c.inProject(runPath(id)), query: query("offset", number(offset))})
+	return get[api.RunOutput](ctx, c, runPath(id), "offset", number(offset))
 }

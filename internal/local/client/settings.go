@@ -9,7 +9,7 @@ import (
 
 // Policy shows the policy.
 func (c Client) Policy(ctx context.Context) (api.Policy, error) {
-	return call[api.Policy](ctx, c, request{method: http.MethodGet, path: c.inProject("/policy")})
+	return get[api.Policy](ctx, c, "/policy")
 }
 
 // SetPolicy changes parts of the policy.
@@ -19,13 +19,12 @@ func (c Client) SetPolicy(ctx context.Context, change api.PolicyChange) (api.Pol
 
 // Rules lists the rules, and what they come to for a path.
 func (c Client) Rules(ctx context.Context, f api.PathFilter) (api.RuleList, error) {
-	return call[api.RuleList](ctx, c, request{method: http.MethodGet, path: c.inProject("/rules"),
-		query: query("path", f.Path, "path_kind", string(f.PathKind))})
+	return get[api.RuleList](ctx, c, "/rules", "path", f.Path, "path_kind", string(f.PathKind))
 }
 
 // SetRule makes or changes a rule.
 func (c Client) SetRule(ctx context.Context, change api.RuleChange) (api.RuleList, error) {
-	return call[api.RuleList](ctx, c, request{method: http.MethodPost, path: c.inProject("/rules"), body: change})
+	return post[api.RuleList](ctx, c, "/rules", change)
 }
 
 // RemoveRule removes the rule for a path.
@@ -36,7 +35,7 @@ func (c Client) RemoveRule(ctx context.Context, path string) (api.RuleList, erro
 
 // Modules returns the code map.
 func (c Client) Modules(ctx context.Context) (api.ModuleList, error) {
-	return call[api.ModuleList](ctx, c, request{method: http.MethodGet, path: c.inProject("/modules")})
+	return get[api.ModuleList](ctx, c, "/modules")
 }
 
 // IndexModules replaces the indexed part of the code map.
@@ -48,7 +47,7 @@ func (c Client) IndexModules(ctx context.Context, found api.ModuleList) (api.Mod
 
 // SetModule names some paths.
 func (c Client) SetModule(ctx context.Context, module api.Module) (api.ModuleList, error) {
-	return call[api.ModuleList](ctx, c, request{method: http.MethodPost, path: c.inProject("/modules"), body: module})
+	return post[api.ModuleList](ctx, c, "/modules", module)
 }
 
 // RemoveModule removes a module.
@@ -59,7 +58,7 @@ func (c Client) RemoveModule(ctx context.Context, name string) (api.ModuleList, 
 
 // Export returns the policy, rules and modules.
 func (c Client) Export(ctx context.Context) (api.Export, error) {
-	return call[api.Export](ctx, c, request{method: http.MethodGet, path: c.inProject("/export")})
+	return get[api.Export](ctx, c, "/export")
 }
 
 // Import replaces the policy, rules and modules.
@@ -70,6 +69,5 @@ func (c Client) Import(ctx context.Context, e api.Export) (api.Export, error) {
 
 // Erase releases the claims on exactly one path.
 func (c Client) Erase(ctx context.Context, path string) (api.ClaimList, error) {
-	return call[api.ClaimList](ctx, c,
-		request{method: http.MethodPost, path: c.inProject("/erase"), body: api.EraseRequest{Path: path}})
+	return post[api.ClaimList](ctx, c, "/erase", api.EraseRequest{Path: path})
 }
