@@ -87,8 +87,8 @@ func parseConfig(source string, data []byte) (file configFile, err error) {
 	return file, nil
 }
 
-// ServerURL gives the spellings of a server's address one form.
-func ServerURL(input string) (string, error) {
+// serverURL gives the spellings of a server's address one form.
+func serverURL(input string) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(input))
 	switch {
 	case err == nil && u.User != nil:

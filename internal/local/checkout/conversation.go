@@ -117,10 +117,8 @@ func (c Conversation) WorktreeOf(agent string) string {
 func (c Conversation) Shares(w *Workspace, since time.Time) bool {
 	for _, path := range find(filepath.Dir(c.dir), "*/"+visitsTo(w)+"*") {
 		other := Conversation{dir: filepath.Dir(path)}
-		if info, err := os.Stat(
-			path,
-		); err == nil && other != c && !info.ModTime().Before(since) &&
-			other.rest() != ended {
+		info, err := os.Stat(path)
+		if err == nil && other != c && !info.ModTime().Before(since) && other.rest() != ended {
 			return true
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"unicode"
 
 	"github.com/overlane/overlane/internal/local/agenttool"
-	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/text"
@@ -23,35 +22,6 @@ func (w *Workspace) stateDir() string {
 		return w.Home.Path("outside")
 	}
 	return worktreeState(w.Repo)
-}
-
-// ProjectName lets a project be named by its repository's URL.
-func ProjectName(input string) string {
-	input = strings.TrimSpace(input)
-	if strings.Contains(input, "://") || strings.Contains(input, "@") && strings.Contains(input, ":") {
-		return git.ProjectName(input)
-	}
-	return input
-}
-
-func (w *Workspace) projectName(named string) (string, error) {
-	if named != "" {
-		name := ProjectName(named)
-		return name, text.Name("project", name)
-	}
-	if w.Repo == nil {
-		return "", nil
-	}
-	if name := git.ProjectName(w.Repo.Origin); name != "" {
-		// A local path can be longer than a name may be.
-		if text.Name("project", name) != nil {
-			name = readable(filepath.Base(name)) + "-" + home.Digest(name, 12)
-		}
-		return name, nil
-	}
-	// Kept in the repository, so that it follows a move, and a new one in its place is new.
-	folder := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(w.Repo.CommonDir, ".git")), ".git")
-	return keptName(filepath.Join(w.Repo.CommonDir, "overlane", "project"), folder)
 }
 
 func (w *Workspace) agentName(named string, tool agenttool.Tool) (string, error) {
@@ -109,7 +79,7 @@ func (w *Workspace) KeysElsewhere() (keyrings []secrets.Keyring) {
 	}
 	for _, gitDir := range append(find(w.Repo.CommonDir, "worktrees/*"), w.Repo.CommonDir) {
 		if gitDir != w.Repo.GitDir {
-			keyrings = append(keyrings, secrets.Open(filepath.Join(gitDir, "overlane"), w.Client.Agent))
+			keyrings = append(keyrings, secrets.Open(stateIn(gitDir), w.Client.Agent))
 		}
 	}
 	return keyrings

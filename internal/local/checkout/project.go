@@ -2,10 +2,14 @@ package checkout
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/client"
+	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/local/home"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -41,4 +45,33 @@ func (w *Workspace) chooseProject(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// ProjectName lets a project be named by its repository's URL.
+func ProjectName(input string) string {
+	input = strings.TrimSpace(input)
+	if strings.Contains(input, "://") || strings.Contains(input, "@") && strings.Contains(input, ":") {
+		return git.ProjectName(input)
+	}
+	return input
+}
+
+func (w *Workspace) projectName(named string) (string, error) {
+	if named != "" {
+		name := ProjectName(named)
+		return name, text.Name("project", name)
+	}
+	if w.Repo == nil {
+		return "", nil
+	}
+	if name := git.ProjectName(w.Repo.Origin); name != "" {
+		// A local path can be longer than a name may be.
+		if text.Name("project", name) != nil {
+			name = readable(filepath.Base(name)) + "-" + home.Digest(name, 12)
+		}
+		return name, nil
+	}
+	// Kept in the repository, so that it follows a move, and a new one in its place is new.
+	folder := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(w.Repo.CommonDir, ".git")), ".git")
+	return keptName(w.Repo.SharedFile("project"), folder)
 }

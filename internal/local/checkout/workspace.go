@@ -119,7 +119,7 @@ func (w *Workspace) connect(options Options, fromFile string) (err error) {
 		})
 		return nil
 	}
-	if w.Client.URL, err = ServerURL(cmp.Or(named, fromFile)); err != nil {
+	if w.Client.URL, err = serverURL(cmp.Or(named, fromFile)); err != nil {
 		return err
 	}
 	saved, err := w.Home.Token(w.Client.URL, w.projects...)
@@ -167,3 +167,12 @@ func (w *Workspace) Reopen(ctx context.Context) error {
 	}
 	return err
 }
+
+// Remote returns the workspace of a caller on another machine. It has no checkout and
+// keeps no secrets, so the caller brings its own.
+func Remote(c client.Client) *Workspace {
+	return &Workspace{Client: c, noRepo: errors.New("the server has no checkout")}
+}
+
+// IsRemote reports whether Remote made the workspace.
+func (w *Workspace) IsRemote() bool { return w.Keys.Dir() == "" }

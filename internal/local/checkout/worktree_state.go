@@ -11,10 +11,13 @@ import (
 	"github.com/overlane/overlane/internal/local/secrets"
 )
 
+// stateIn is Overlane's directory in the git directory of any worktree.
+func stateIn(gitDir string) string { return (&git.Repo{GitDir: gitDir}).OwnFile("") }
+
 // worktreeState is where a worktree keeps its agent's name and secrets. git deletes a linked worktree's own directory
 // along with it, so there it is a link to one that stays, from which the claims left behind can still be released.
 func worktreeState(repo *git.Repo) string {
-	state := repo.OwnFile("")
+	state := stateIn(repo.GitDir)
 	if _, err := os.Lstat(state); repo.GitDir == repo.CommonDir || err == nil {
 		return state
 	}
@@ -53,29 +56,18 @@ func (w *Workspace) OrphanedStates() []string {
 
 // orphanedStates tells the states of worktrees that git has removed from those of worktrees that were only deleted.
 func orphanedStates(repo *git.Repo) (unlinked, deleted []string) {
-	list := func(dir string) (paths []string) {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-		return paths
-	}
 	// An empty state may be a new one whose link is yet to be made.
-	unlinked = slices.DeleteFunc(list(lastingStates(repo)), func(dir string) bool {
+	unlinked = slices.DeleteFunc(find(lastingStates(repo), "*"), func(dir string) bool {
 		info, err := os.Stat(dir)
-		return err != nil || len(list(dir)) == 0 && time.Since(info.ModTime()) < time.Minute
+		return err != nil || len(find(dir, "*")) == 0 && time.Since(info.ModTime()) < time.Minute
 	})
-	for _, gitDir := range list(filepath.Join(repo.CommonDir, "worktrees")) {
-		state, err := filepath.EvalSymlinks(filepath.Join(gitDir, "overlane"))
+	for _, gitDir := range find(repo.CommonDir, "worktrees/*") {
+		state, err := filepath.EvalSymlinks(stateIn(gitDir))
 		if err != nil {
 			continue
 		}
-		if unlinked = slices.DeleteFunc(
-			unlinked,
-			func(dir string) bool { return dir == state },
-		); git.WorktreeIsGone(
-			gitDir,
-		) {
+		unlinked = slices.DeleteFunc(unlinked, func(dir string) bool { return dir == state })
+		if git.WorktreeIsGone(gitDir) {
 			deleted = append(deleted, state)
 		}
 	}

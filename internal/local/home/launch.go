@@ -21,9 +21,9 @@ const (
 	stopTimeout  = time.Minute
 )
 
-// Ensure returns the address of a local server no older than this binary, starting or
+// ensure returns the address of a local server no older than this binary, starting or
 // replacing one if need be, in which case it tells notify.
-func (l Local) Ensure(ctx context.Context, notify func(string)) (Address, error) {
+func (l Local) ensure(ctx context.Context, notify func(string)) (Address, error) {
 	build := buildinfo.Current()
 	if address, ok := l.Running(); ok && !build.NewerThan(address.Build) {
 		return address, nil

@@ -64,7 +64,7 @@ func (t *localTransport) connect(ctx context.Context) (*http.Transport, string, 
 		}
 	}
 	if t.socket == nil {
-		address, err := t.local.Ensure(ctx, t.notify)
+		address, err := t.local.ensure(ctx, t.notify)
 		if err != nil {
 			return nil, "", err
 		}
