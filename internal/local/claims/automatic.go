@@ -13,8 +13,8 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// IsAutomatic reports whether a claim is a hook's, and no person has asked for it since.
-func IsAutomatic(w *checkout.Workspace, c api.Claim) bool {
+// isAutomatic reports whether a claim is a hook's, and no person has asked for it since.
+func isAutomatic(w *checkout.Workspace, c api.Claim) bool {
 	return c.Automatic && EndsWithConversation(w, c)
 }
 
@@ -79,7 +79,7 @@ func withoutIgnored(ctx context.Context, w *checkout.Workspace, files []api.Scop
 }
 
 func leftBehind(w *checkout.Workspace, c api.Claim) bool {
-	return w.Repo.Branch != "" && c.Branch != w.Repo.Branch && IsAutomatic(w, c)
+	return w.Repo.Branch != "" && c.Branch != w.Repo.Branch && isAutomatic(w, c)
 }
 
 // activeOnThisBranch lists the agent's active claims, after ending an automatic one
@@ -112,7 +112,7 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 	roomy := slices.DeleteFunc(slices.Clone(held), func(c api.Claim) bool {
 		return c.Mode != api.ModeExclusive || len(c.Scope)+len(files) > api.MaxScopes
 	})
-	chosen := slices.IndexFunc(roomy, func(c api.Claim) bool { return IsAutomatic(w, c) })
+	chosen := slices.IndexFunc(roomy, func(c api.Claim) bool { return isAutomatic(w, c) })
 	if chosen < 0 {
 		result, err := Acquire(ctx, w, api.AcquireRequest{Scope: files, NoQueue: true, Automatic: true})
 		if err == nil {

@@ -37,8 +37,8 @@ func Follow(ctx context.Context, w *checkout.Workspace, c api.Claim) (_ api.Clai
 	return c, append(notes, renamed...)
 }
 
-// FollowAll is Follow for each of the agent's live claims.
-func FollowAll(ctx context.Context, w *checkout.Workspace) (notes []string) {
+// followAll is Follow for each of the agent's live claims.
+func followAll(ctx context.Context, w *checkout.Workspace) (notes []string) {
 	if !HoldsClaims(w) {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -15,39 +14,10 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// Check asks who holds some scopes, of which there may be any number or none. Its
-// warnings tell the agent, once, of its claims that were granted or lost since its last call.
-func Check(ctx context.Context, w *checkout.Workspace, scopes []api.Scope) (api.CheckResult, error) {
-	count := min(len(scopes), api.MaxScopes)
-	result, err := sendCheck(ctx, w, api.CheckRequest{Scope: scopes[:count], Known: w.Keys.Known()})
-	if err != nil {
-		return result, err
-	}
-	result.Warnings = append(result.Warnings, tell(ctx, w, result.Changed)...)
-	for rest := range slices.Chunk(scopes[count:], api.MaxScopes) {
-		more, err := sendCheck(ctx, w, api.CheckRequest{Scope: rest})
-		if err != nil {
-			return result, err
-		}
-		for i, c := range more.Claims {
-			if !hasClaim(result.Claims, c.ID) {
-				result.Claims, result.Overlaps = append(result.Claims, c), append(result.Overlaps, more.Overlaps[i])
-			}
-		}
-		listed := func(c api.Claim) bool { return hasClaim(result.Mine, c.ID) }
-		result.Mine = append(result.Mine, slices.DeleteFunc(more.Mine, listed)...)
-	}
-	return result, nil
-}
-
-func hasClaim(claims []api.Claim, id api.ClaimID) bool {
-	return slices.ContainsFunc(claims, func(c api.Claim) bool { return c.ID == id })
-}
-
 // News tells the agent, once, of its claims that were granted or lost since its last
 // call. It is a courtesy beside another request, so a failure is no news.
 func News(ctx context.Context, w *checkout.Workspace) []string {
-	if len(w.Keys.Known()) == 0 {
+	if !HoldsClaims(w) {
 		return nil
 	}
 	result, _ := Check(ctx, w, nil)

@@ -28,12 +28,8 @@ func Status(ctx context.Context, w *checkout.Workspace) (api.Status, error) {
 		}
 		status.Claims, status.Handoff = append(status.Claims, result.Claim), append(status.Handoff, result.Handoff...)
 		if result.Claim.State == api.StateQueued {
-			status.WaitsFor, wait = append(
-				status.WaitsFor,
-				result.Overlaps...), api.Action{
-				Verb:  api.DoWait,
-				Claim: c.ID,
-			}
+			status.WaitsFor = append(status.WaitsFor, result.Overlaps...)
+			wait = api.Action{Verb: api.DoWait, Claim: c.ID}
 		} else if result.Action != nil && result.Action.Verb == api.DoSync {
 			sync = *result.Action
 		}
@@ -79,7 +75,7 @@ func waitingOn(ctx context.Context, w *checkout.Workspace, held []api.Claim) ([]
 func Sync(ctx context.Context, w *checkout.Workspace, o syncer.Options) (api.SyncResult, error) {
 	result, err := syncer.Sync(ctx, w, o)
 	if err == nil && result.Outcome != api.SyncConflict && HoldsClaims(w) {
-		result.Warnings = slices.Concat(result.Warnings, News(ctx, w), FollowAll(ctx, w))
+		result.Warnings = slices.Concat(result.Warnings, News(ctx, w), followAll(ctx, w))
 	}
 	return result, err
 }

@@ -117,11 +117,11 @@ func (g guard) check(ctx context.Context, w *checkout.Workspace, c change, v *Ve
 
 // narrow gives the change's scopes: lines where they make a difference, and whole files elsewhere.
 func (g guard) narrow(c change, checked api.CheckResult) (scopes []api.Scope, narrowed bool, err error) {
-	mine, theirs := holdings(checked.Mine), holdings(checked.Claims)
+	mine, theirLines := holdings(checked.Mine), claims.HeldByLine(checked.Claims)
 	var whole, byLine []string
 	for _, name := range c.files {
 		// An agent that holds lines of a file is judged by lines there, with or without the flag.
-		if !mine.whole(name) && (mine.lines[name] || g.ByLine && (g.AutoClaim || theirs.lines[name])) {
+		if !mine.whole(name) && (mine.lines[name] || g.ByLine && (g.AutoClaim || theirLines[name])) {
 			byLine = append(byLine, name)
 		} else {
 			whole = append(whole, name)
@@ -140,13 +140,10 @@ type holding struct {
 }
 
 func holdings(held []api.Claim) holding {
-	h := holding{lines: map[string]bool{}}
+	h := holding{lines: claims.HeldByLine(held)}
 	for _, c := range held {
 		set, _ := scope.NewSet(c.Scope) // The server made these scopes.
 		h.sets = append(h.sets, set)
-		for _, s := range c.Scope {
-			h.lines[s.Pattern] = h.lines[s.Pattern] || s.Lines != nil
-		}
 	}
 	return h
 }
