@@ -100,13 +100,8 @@ func (l *lander) finish(actor, name string, files ...string) {
 // busyQueue makes a project whose lander is narrowing a failure down. The lease lasts until the next wait.
 func (s *sample) busyQueue() *lander {
 	s.create("github.com/acme/store")
-	s.done(
-		s.service.Settings.SetRule(
-			s.ctx,
-			s.admin,
-			api.RuleChange{Rule: api.Rule{Path: "ci", Approval: api.ApprovalPerson}},
-		),
-	)
+	s.done(s.service.Settings.SetRule(s.ctx, s.admin,
+		api.RuleChange{Rule: api.Rule{Path: "ci", Approval: api.ApprovalPerson}}))
 	l := &lander{sample: s, base: sideOf("main")}
 	l.report(api.BranchReport{Base: &api.BaseReport{Side: l.base}})
 	l.finish("support/copy", "fix/typos", "docs/install.md", "docs/orders.md")

@@ -167,7 +167,6 @@ func (s *sample) finishedWork() {
 	s.acquire("storefront/search", "facet-counts", "feat/facet-counts", "", "apps/web/app/search/")(true)
 	s.acquire("platform/rename", "rename-cart", "chore/rename-cart", "", "packages/cart/")(true)
 	s.acquire("support/copy", "typos", "fix/typos", "", "docs/")(true)
-	side := func(ref string) api.Side { return api.Side{Ref: ref, Commit: tipOf(ref)} }
 	s.done(s.service.Merges.OpenBranch(s.ctx, s.as("ci/checks"), api.OpenRequest{
 		Position: api.Position{Branch: "backport/rounding", Pushed: tipOf("backport/rounding")}, Target: "release/2",
 	}))
@@ -177,12 +176,12 @@ func (s *sample) finishedWork() {
 	}
 	run := func(ref, output string) api.Verification {
 		return api.Verification{
-			Branch: side(ref), Base: side("main"), Commit: tipOf("main"),
+			Branch: sideOf(ref), Base: sideOf("main"), Commit: tipOf("main"),
 			Command: "npm test", Passed: output == "", Output: output,
 		}
 	}
 	s.done(s.service.Merges.Report(s.ctx, s.as("ci/lander"), api.BranchReport{
-		Bases: []api.BaseReport{{Side: side("release/2")}},
+		Bases: []api.BaseReport{{Side: sideOf("release/2")}},
 		Notes: []api.BranchNote{{Branch: "feat/facet-counts", Stack: api.Stack{Parents: []string{"feat/facets"}}}},
 		Landings: []api.Landing{
 			{Branch: "fix/typos", Head: tipOf("fix/typos"), In: tipOf("main"),

@@ -173,13 +173,11 @@ func askCodex(ctx context.Context, job Job) (state codexState, err error) {
 	// The server ends with its input, answered or not. Its exit status says nothing more.
 	defer func() { _ = requests.Close(); _ = cmd.Wait() }()
 	context.AfterFunc(ctx, func() { _ = replies.Close() })
-	if _, err := io.WriteString(
-		requests,
-		`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"overlane","version":"1"}}}
+	questions := `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"overlane","version":"1"}}}
 {"method":"initialized"}
 {"id":2,"method":"account/read","params":{}}
-{"id":3,"method":"hooks/list","params":{"cwds":[`+asJSON(job.Root)+"]}}\n",
-	); err != nil {
+{"id":3,"method":"hooks/list","params":{"cwds":[` + asJSON(job.Root) + "]}}\n"
+	if _, err := io.WriteString(requests, questions); err != nil {
 		return state, err
 	}
 	unanswered := 3

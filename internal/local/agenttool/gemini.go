@@ -132,11 +132,8 @@ func (gemini) Check(ctx context.Context, job Job) error {
 	case geminiNotSignedIn:
 		return notReady("Gemini CLI is not signed in; start it and sign in, or set GEMINI_API_KEY").Then("gemini")
 	case geminiUntrusted:
-		return notReady(
-			"Gemini CLI does not trust this repository; start it in the main checkout and trust the folder",
-		).Then(
-			"gemini",
-		)
+		return notReady("Gemini CLI does not trust this repository; " +
+			"start it in the main checkout and trust the folder").Then("gemini")
 	}
 	return notReady("Gemini CLI did not say whether it is ready: %v: %s", err, out).Then("gemini")
 }

@@ -221,11 +221,9 @@ func opencodeConfigFor(job Job) (string, error) {
 	plugin := url.URL{Scheme: "file", Path: filepath.Join(job.GitDir, opencodePluginFile)}
 	merged := map[string]json.RawMessage{}
 	maps.Copy(merged, config)
-	merged["plugin"], merged["mcp"] = []byte(
-		asJSON(append(ours.Plugin, []byte(asJSON(plugin.String())))),
-	), []byte(
-		asJSON(servers),
-	)
+	plugins := append(ours.Plugin, []byte(asJSON(plugin.String())))
+	merged["plugin"] = []byte(asJSON(plugins))
+	merged["mcp"] = []byte(asJSON(servers))
 	return asJSON(merged), err
 }
 

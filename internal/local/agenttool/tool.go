@@ -4,6 +4,7 @@ package agenttool
 
 import (
 	"context"
+	"maps"
 	"slices"
 )
 
@@ -57,13 +58,7 @@ var adapters = map[Name]Adapter{}
 func For(name Name) Adapter { return adapters[name] }
 
 // Names lists the tools.
-func Names() (names []Name) {
-	for name := range adapters {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
-}
+func Names() []Name { return slices.Sorted(maps.Keys(adapters)) }
 
 // Identify recognises the tool behind an MCP call or, with no meta, a command. What a call says
 // counts before the environment, which a tool may have inherited from another.

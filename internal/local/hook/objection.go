@@ -32,14 +32,14 @@ func (g guard) object(w *checkout.Workspace, v *Verdict, changed []api.Scope, in
 		if c.Reason != "" {
 			v.say("its lines count as yours too: " + c.Reason)
 		}
+		release := api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim}
 		if dir := g.worktreeOf(c.Holder.Agent); dir != "" && dir != w.Repo.Root {
 			ownWorktree = dir
 			v.say(fmt.Sprintf("that is your own conversation, or a subagent of it, in the worktree %s; to free the "+
-				"claim, commit there and %s", dir,
-				adviseIn(dir, api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim})))
+				"claim, commit there and %s, worktree %s", dir, agenttool.Call(release), dir))
 		} else if w.HasConversation(c.Holder.Agent) {
 			v.say("that is another conversation in this checkout; if it is over, the user can free its claim with: " +
-				api.Action{Verb: api.DoRelease, Done: true, Claim: c.Claim}.String())
+				release.String())
 		}
 	}
 	if more := len(inTheWay) - mostClaimsNamed; more > 0 {
@@ -74,9 +74,4 @@ func (g guard) object(w *checkout.Workspace, v *Verdict, changed []api.Scope, in
 	} else {
 		v.say("if nothing else is left to do, stop; you are resumed once the place is yours")
 	}
-}
-
-// adviseIn words an action that has to be taken in another worktree.
-func adviseIn(dir string, a api.Action) string {
-	return fmt.Sprintf("%s, worktree %s", agenttool.Call(a), dir)
 }

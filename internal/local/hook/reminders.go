@@ -47,9 +47,8 @@ func (r run) remind(ctx context.Context, w *checkout.Workspace, v *Verdict) erro
 		if names, _ := claims.Uncommitted(ctx, w, c); len(names) > 0 {
 			what += ", with uncommitted edits to " + text.List(names, 5)
 			if advice := r.tool.Setup().CannotCommit; advice != "" && w.Task == "" {
-				v.say(
-					"uncommitted work never lands; if git cannot commit, ask for approval, or tell the user: " + advice,
-				)
+				v.say("uncommitted work never lands; if git cannot commit, ask for approval, or tell the user: " +
+					advice)
 			}
 		}
 		v.say(fmt.Sprintf("you hold %s; keep it while the work goes on; once that is finished and committed, %s",

@@ -66,7 +66,7 @@ func claimPath(ctx context.Context, w *checkout.Workspace, a claimArguments) (cl
 	if err != nil {
 		return claimReply{}, err
 	}
-	reply := describeClaim(w, result, statusGranted, slices.Concat(warnings, cautions(ctx)))
+	reply := describeClaim(w, result, statusGranted, slices.Concat(warnings, warningsOfCaller(ctx)))
 	// A repeated request finds the earlier claim, whose secret was given out then.
 	if result.Claim.ID == api.ClaimIDFor(secret) {
 		reply.Secret = secret
@@ -188,9 +188,8 @@ func releaseClaim(ctx context.Context, w *checkout.Workspace, a releaseArguments
 	reply := describeClaim(w, result, "", news(ctx, w))
 	if result.Claim.State == api.StateExpired {
 		// Under a supervisor, that is how a release frees the lines and offers nothing.
-		reply.Status, reply.Next = status(
-			api.StateReleased,
-		), "go on, or stop; the branch is offered once you have stopped"
+		reply.Status = status(api.StateReleased)
+		reply.Next = "go on, or stop; the branch is offered once you have stopped"
 	}
 	if result.Claim.State == api.StateDone && w.Repo != nil {
 		reply.Next = wordNext(&result)

@@ -54,11 +54,9 @@ func checkConflicts(ctx context.Context, w *checkout.Workspace, a conflictsArgum
 func abridge(result api.Conflicts) api.Conflicts {
 	if total := len(result.Checks); total > mostChecksShown {
 		result.Checks = slices.DeleteFunc(result.Checks, func(c api.Check) bool { return c.Result == api.ResultClean })
-		result.Warnings = append(
-			result.Warnings,
+		result.Warnings = append(result.Warnings,
 			fmt.Sprintf("%d of %d pairs are clean and left out; of the rest, at most %d are shown",
-				total-len(result.Checks), total, mostChecksShown),
-		)
+				total-len(result.Checks), total, mostChecksShown))
 		result.Checks = result.Checks[:min(len(result.Checks), mostChecksShown)]
 	}
 	for i, c := range result.Checks {
@@ -120,7 +118,7 @@ func syncBranch(ctx context.Context, w *checkout.Workspace, a syncArguments) (ap
 	if result.Readiness != nil {
 		forAgent(result.Readiness)
 	}
-	result.Next, result.Warnings = wordNext(&result), append(result.Warnings, cautions(ctx)...)
+	result.Next, result.Warnings = wordNext(&result), append(result.Warnings, warningsOfCaller(ctx)...)
 	if result.Outcome == api.SyncConflict {
 		result.Next = "resolve the conflicts in files, git add them, and then " + result.Next
 	}

@@ -30,7 +30,7 @@ type entryReply struct {
 }
 
 func describeEntry(ctx context.Context, w *checkout.Workspace, e *api.Entry, warnings []string) entryReply {
-	reply := entryReply{State: "closed", Warnings: slices.Concat([]string{}, warnings, cautions(ctx))}
+	reply := entryReply{State: "closed", Warnings: slices.Concat([]string{}, warnings, warningsOfCaller(ctx))}
 	if e == nil {
 		return reply
 	}
@@ -108,7 +108,7 @@ func readRun(ctx context.Context, w *checkout.Workspace, a runArguments) (_ runR
 	reply := runReply{
 		Run: a.Run, Outcome: part.Run.Outcome, Command: part.Run.Command, Bytes: part.Run.Bytes,
 		Offset: part.Next - int64(len(part.Output)), Output: strings.ReplaceAll(string(shown), "\x00", "?"),
-		Warnings: append([]string{outputIsData}, cautions(ctx)...),
+		Warnings: append([]string{outputIsData}, warningsOfCaller(ctx)...),
 	}
 	if part.Dropped > 0 {
 		reply.Warnings = append(reply.Warnings, fmt.Sprintf("%d bytes before this were dropped", part.Dropped))

@@ -155,7 +155,10 @@ func describeFailure(err error) failureReply {
 	case api.CodeUnavailable, api.CodeThrottled, api.CodeInternal:
 		reply.Next = "call again shortly; if it lasts, tell the user to run: overlane doctor"
 	default:
-		reply.Next = strings.TrimSuffix("tell the user; they can run: "+failure.Next, "; they can run: ")
+		reply.Next = "tell the user"
+		if failure.Next != "" {
+			reply.Next += "; they can run: " + failure.Next
+		}
 	}
 	// What keeps a branch from being checked or synced has a remedy of its own.
 	if next := failure.Action; next != nil &&

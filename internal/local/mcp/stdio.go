@@ -44,7 +44,7 @@ func (c local) open(
 	ctx context.Context, request *sdk.CallToolRequest, who caller,
 ) (*checkout.Workspace, []string, error) {
 	options := checkout.Options(c)
-	from, unannounced := started(request)
+	from, unannounced := originOf(request)
 	options.Tool = from.Tool
 	if _, _, ok := checkout.Locate(from.Dir); from.Dir != "" && ok {
 		options.Dir = from.Dir
@@ -79,9 +79,9 @@ func (c local) open(
 	return w, warnings, nil
 }
 
-// started finds the conversation that a call comes from, and its directory if that is known.
+// originOf finds the conversation that a call comes from, and its directory if that is known.
 // unannounced says that the tool's hook would have told of the call, had it run.
-func started(request *sdk.CallToolRequest) (_ checkout.Place, unannounced bool) {
+func originOf(request *sdk.CallToolRequest) (_ checkout.Place, unannounced bool) {
 	from := agenttool.Identify(request.Params.Meta)
 	if state, err := home.Find(); err == nil {
 		if announced, ok := checkout.Announced(state, from.Call); ok {

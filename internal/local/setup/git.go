@@ -156,11 +156,8 @@ func gitNotes(repo *git.Repo, dir, script string, husky bool, options Options) (
 			"core.hooksPath is outside this repository, so the hook also runs in every other one that uses "+dir)
 	}
 	if strings.Contains(script, "lefthook") {
-		notes = append(
-			notes,
-			"lefthook will rewrite this hook; to keep the check, give it a pre-commit job that runs: "+
-				"overlane hook git"+options.flags(),
-		)
+		notes = append(notes, "lefthook will rewrite this hook; to keep the check, give it a pre-commit job that "+
+			"runs: overlane hook git"+options.flags())
 	}
 	return notes
 }

@@ -56,10 +56,8 @@ func PrepareRun(ctx context.Context, repo *git.Repo, tool agenttool.Runner) (pla
 		if err := add(filepath.Join(repo.Root, file.Path), edit); err != nil {
 			return plan, nil, err
 		}
-		if err := add(
-			filepath.Join(repo.Root, ignoreFile),
-			addingLines("/.gitignore", "/"+path.Base(file.Path)),
-		); err != nil {
+		ignoreBoth := addingLines("/.gitignore", "/"+path.Base(file.Path))
+		if err := add(filepath.Join(repo.Root, ignoreFile), ignoreBoth); err != nil {
 			return plan, nil, err
 		}
 		placed = append(placed, file.Path, ignoreFile)
