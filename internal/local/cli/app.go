@@ -1,4 +1,3 @@
-// Package cli is the overlane command: its flags, its output and its exit codes.
 package cli
 
 import (
