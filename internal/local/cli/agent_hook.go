@@ -21,12 +21,7 @@ func strictnessFlags(cmd *cobra.Command, block, autoClaim, byLine *bool) {
 	cmd.Flags().BoolVar(autoClaim, "auto-claim", false, "claim a file at its first edit")
 }
 
-func targetNames() (names []string) {
-	for _, target := range setup.Targets() {
-		names = append(names, string(target))
-	}
-	return names
-}
+func targetNames() []string { return asStrings(setup.Targets()) }
 
 func (a agentCommands) hookCommand() *cobra.Command {
 	var options hook.Options

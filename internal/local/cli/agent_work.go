@@ -111,10 +111,7 @@ func exitForWork(worked api.Worked) exitCode {
 	return worst(codes...)
 }
 
-func styleOfTask(r api.TaskResult) styled {
-	return map[exitCode]func(string) styled{exitOK: green, exitRefused: red, exitNotYet: yellow}[exitForTask(r)](
-		string(r.Outcome))
-}
+func styleOfTask(r api.TaskResult) styled { return exitForTask(r).style(string(r.Outcome)) }
 
 // printWork ends with the tasks that need a look.
 func (a agentCommands) printWork(worked api.Worked) {

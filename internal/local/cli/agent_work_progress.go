@@ -17,8 +17,8 @@ import (
 
 // workProgress keeps a live line for each task under way on a terminal. Elsewhere it prints each change.
 type workProgress struct {
-	out  *printer
-	done chan struct{}
+	out           *printer
+	stopRedrawing func()
 
 	mu          sync.Mutex
 	doing       map[string]doing
@@ -31,17 +31,8 @@ type doing struct {
 }
 
 func newWorkProgress(a *app, tasks int) *workProgress {
-	p := &workProgress{out: a.err, done: make(chan struct{}), doing: map[string]doing{}, left: tasks}
-	go func() {
-		for ticks := time.Tick(time.Second / 4); p.out.width > 0; {
-			select {
-			case <-p.done:
-				return
-			case <-ticks:
-				p.redraw(func() {})
-			}
-		}
-	}()
+	p := &workProgress{out: a.err, doing: map[string]doing{}, left: tasks}
+	p.stopRedrawing = every(time.Second/4, func() { p.redraw(func() {}) })
 	return p
 }
 
@@ -69,7 +60,7 @@ func (p *workProgress) warn(warning string) {
 }
 
 func (p *workProgress) stop() {
-	close(p.done)
+	p.stopRedrawing()
 	p.redraw(func() { clear(p.doing) })
 }
 

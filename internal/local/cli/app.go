@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +37,7 @@ type app struct {
 type (
 	claimCommands    struct{ *app }
 	mergeCommands    struct{ *app }
+	queueCommands    struct{ *app }
 	agentCommands    struct{ *app }
 	settingsCommands struct{ *app }
 	serverCommands   struct{ *app }
@@ -102,58 +101,4 @@ func (a *app) opening(
 		}
 		return run(cmd.Context(), w, args)
 	}
-}
-
-// show prints a result, as JSON or for a person, unless getting it failed.
-func show[T any](a *app, result T, err error, forPerson func(T)) error {
-	if err != nil {
-		return err
-	}
-	if advised, ok := any(&result).(api.Advised); ok {
-		a.reword(advised)
-	}
-	if !a.json {
-		forPerson(result)
-		return nil
-	}
-	return writeJSON(a.Out, result)
-}
-
-func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(escapedJSON{w})
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-func (a *app) notice(message string) { a.err.line("%s %s", dim("note:"), message) }
-
-func (a *app) warn(warnings []string) {
-	for _, warning := range warnings {
-		a.err.line("%s %s", yellow("warning:"), warning)
-	}
-}
-
-func (a *app) next(command string) {
-	if command != "" {
-		a.out.line("%s %s", dim("next:"), command)
-	}
-}
-
-// reword makes the next command work where it is printed, by repeating the flags that say who asks whom.
-func (a *app) reword(reply api.Advised) {
-	next := reply.NextAction()
-	if next == nil || !strings.HasPrefix(string(next.Verb), "overlane") || slices.Contains(next.Words, "--help") {
-		return
-	}
-	action, server := *next, a.options.Server
-	if action.Verb == api.DoLogin {
-		server = a.serverURL
-	}
-	for _, flag := range [][]string{{"--server", server}, {"--project", a.options.Project}, {"--agent", a.options.Agent}} {
-		if flag[1] != "" && !slices.Contains(action.Words, flag[0]) {
-			action.Words = slices.Concat(action.Words, flag)
-		}
-	}
-	reply.Advise(action)
 }

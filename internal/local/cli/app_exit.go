@@ -5,8 +5,12 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/agenttool"
 )
 
 // exitCode is also an error: that of a command whose result has been printed and is not a success.
@@ -24,6 +28,18 @@ const (
 )
 
 func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
+
+// style colours the word for an outcome that leads to this code.
+func (c exitCode) style(word string) styled {
+	switch c {
+	case exitOK:
+		return green(word)
+	case exitNotYet:
+		return yellow(word)
+	default:
+		return red(word)
+	}
+}
 
 // worst picks among mixed results.
 func worst(codes ...exitCode) exitCode {
@@ -101,4 +117,28 @@ func (a *app) finish(ctx context.Context, err error) exitCode {
 		a.err.line("%s %s", dim("next:"), failure.Next)
 	}
 	return code
+}
+
+// blameSandbox has a command that failed name the sandbox that kept it from the server or from .git, and
+// the MCP tool that does its job. The tool runs the MCP server outside the sandbox.
+func blameSandbox(cmd *cobra.Command, err error) error {
+	caller := agenttool.Identify(nil)
+	if caller.Sandbox == "" && caller.Name != "" && errors.Is(err, syscall.EROFS) {
+		caller.Sandbox = "the sandbox of " + string(caller.Name)
+	}
+	_, shown := errors.AsType[exitCode](err)
+	failure, known := errors.AsType[*api.Failure](err)
+	if err == nil || caller.Sandbox == "" || shown || known && failure.Cause.Code != api.CodeUnavailable {
+		return err
+	}
+	instead := "ask the user to run it"
+	if tool := agenttool.MCPTool(api.Verb(cmd.CommandPath())); tool != "" {
+		instead = "call Overlane's MCP tool " + tool + " instead"
+	}
+	code := api.CodeFailed
+	if known {
+		code = failure.Cause.Code
+	}
+	return api.Fail(code, "%s keeps this command from Overlane's server and from .git; %s (%v)", caller.Sandbox,
+		instead, err)
 }

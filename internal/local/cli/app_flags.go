@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // durationValue refuses zero, which in a request means that nothing was asked for.
@@ -95,12 +95,17 @@ func (v choiceValue[T]) Set(input string) error {
 }
 
 func choiceFlag[T ~string](cmd *cobra.Command, target *T, name, usage string, choices ...T) {
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-	}
+	names := asStrings(choices)
 	cmd.Flags().Var(choiceValue[T]{target, names}, name, usage)
 	must(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func asStrings[T ~string](values []T) []string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = string(value)
+	}
+	return names
 }
 
 // must is for mistakes in the command tree, which any test of it finds.
@@ -112,36 +117,54 @@ func must(err error) {
 
 func require(cmd *cobra.Command, name string) { must(cmd.MarkFlagRequired(name)) }
 
-// claimFlag adds --claim, and completes it with the ids of live claims.
-func (a *app) claimFlag(cmd *cobra.Command, target *api.ClaimID, onlyMine bool, usage string) {
-	cmd.Flags().StringVar((*string)(target), "claim", "", usage)
-	a.complete(cmd, "claim", func(ctx context.Context, w *checkout.Workspace) (choices []string) {
-		list, _ := w.Client.Claims(ctx, api.ClaimFilter{Mine: onlyMine, Limit: api.MaxListedClaims})
-		for _, c := range list.Claims {
-			choices = append(choices, cobra.CompletionWithDesc(text.Escape(string(c.ID)),
-				text.Escape(c.Task+": "+text.Scopes(c.Scope, 2))))
-		}
-		return choices
-	})
-}
-
 // complete offers a flag's values from the server. Pressing Tab never starts one, and never hangs.
 func (a *app) complete(cmd *cobra.Command, flag string, choices func(context.Context, *checkout.Workspace) []string) {
-	must(
-		cmd.RegisterFlagCompletionFunc(
-			flag,
-			func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-				ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-				defer cancel()
-				w, err := checkout.Open(ctx, a.options)
-				if err != nil {
-					return nil, cobra.ShellCompDirectiveNoFileComp
-				}
-				if _, running := w.Home.Local().Running(); w.Local && !running {
-					return nil, cobra.ShellCompDirectiveNoFileComp
-				}
-				return choices(ctx, w), cobra.ShellCompDirectiveNoFileComp
-			},
-		),
-	)
+	offer := func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
+		defer cancel()
+		w, err := checkout.Open(ctx, a.options)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		if _, running := w.Home.Local().Running(); w.Local && !running {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return choices(ctx, w), cobra.ShellCompDirectiveNoFileComp
+	}
+	must(cmd.RegisterFlagCompletionFunc(flag, offer))
+}
+
+// checkFlags runs cobra's own checks early, so that they count as usage errors. It also
+// refuses an empty value: --claim "$UNSET" must not mean whichever claim there is.
+func checkFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		mayBeEmpty := slices.Contains([]string{"label", "reason", "base"}, flag.Name)
+		if !mayBeEmpty && flag.Value.Type() == "string" && strings.TrimSpace(flag.Value.String()) == "" {
+			err = fmt.Errorf("--%s is empty", flag.Name)
+		}
+	})
+	if err == nil {
+		err = cmd.ValidateRequiredFlags()
+	}
+	if err == nil {
+		err = rewordFlagGroup(cmd.ValidateFlagGroups())
+	}
+	return err
+}
+
+// rewordFlagGroup turns cobra's "if any flags in the group [a b] are set…" into plain words.
+func rewordFlagGroup(err error) error {
+	if err == nil {
+		return nil
+	}
+	_, rest, _ := strings.Cut(err.Error(), "[")
+	names, rule, _ := strings.Cut(rest, "]")
+	flags := "--" + strings.ReplaceAll(names, " ", ", --")
+	switch {
+	case strings.Contains(rule, "must all be set"):
+		return fmt.Errorf("%s go together", flags)
+	case strings.Contains(rule, "none of the others"):
+		return fmt.Errorf("give only one of %s", flags)
+	}
+	return fmt.Errorf("give at least one of %s", flags)
 }

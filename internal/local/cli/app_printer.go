@@ -137,6 +137,26 @@ func (p *printer) fields(pairs ...string) {
 	p.table(nil, rows)
 }
 
+// listField gives the pairs for a field with several values, of which only the first shows the name.
+func listField(name string, values []string) (pairs []string) {
+	for _, value := range values {
+		pairs, name = append(pairs, name, value), ""
+	}
+	return pairs
+}
+
+// firstFew describes the first items of a list, and counts the rest.
+func firstFew[T any](items []T, describe func(T) string) (lines []string) {
+	const mostShown = 5
+	for _, item := range items[:min(len(items), mostShown)] {
+		lines = append(lines, describe(item))
+	}
+	if more := len(items) - mostShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
+
 func shorten(s string, width int) string {
 	if uniseg.StringWidth(s) <= width {
 		return s

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -62,20 +64,28 @@ func (a *app) confirmUnless(ctx context.Context, yes bool, question string) erro
 
 // ticking redraws the live line each second, until the function returned is called.
 func (a *app) ticking(line func(elapsed time.Duration) string) (stop func()) {
-	quit, done := make(chan struct{}), make(chan struct{})
 	// A printer of its own, because a notice may be printed meanwhile.
-	status := newPrinter(a.Err)
-	go func() {
-		defer close(done)
-		defer status.clearStatus()
-		for start, ticks := time.Now(), time.Tick(time.Second); ; {
-			status.status(line(time.Since(start)))
-			select {
-			case <-quit:
-				return
-			case <-ticks:
-			}
+	status, start := newPrinter(a.Err), time.Now()
+	draw := func() { status.status(line(time.Since(start))) }
+	draw()
+	stopDrawing := every(time.Second, draw)
+	return func() {
+		stopDrawing()
+		status.clearStatus()
+	}
+}
+
+// every repeats a function in the background. Once stop has returned, it runs no more.
+func every(interval time.Duration, repeat func()) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for pause.For(ctx, interval) == nil {
+			repeat()
 		}
-	}()
-	return func() { close(quit); <-done }
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/overlane/overlane/api"
 )
@@ -133,39 +131,4 @@ func showHelp(cmd *cobra.Command, _ []string) error {
 		return api.Fail(api.CodeInvalid, "%s needs a command", cmd.CommandPath())
 	}
 	return cmd.Help()
-}
-
-// checkFlags runs cobra's own checks early, so that they count as usage errors. It also
-// refuses an empty value: --claim "$UNSET" must not mean whichever claim there is.
-func checkFlags(cmd *cobra.Command) (err error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		mayBeEmpty := slices.Contains([]string{"label", "reason", "base"}, flag.Name)
-		if !mayBeEmpty && flag.Value.Type() == "string" && strings.TrimSpace(flag.Value.String()) == "" {
-			err = fmt.Errorf("--%s is empty", flag.Name)
-		}
-	})
-	if err == nil {
-		err = cmd.ValidateRequiredFlags()
-	}
-	if err == nil {
-		err = rewordFlagGroup(cmd.ValidateFlagGroups())
-	}
-	return err
-}
-
-// rewordFlagGroup turns cobra's "if any flags in the group [a b] are set…" into plain words.
-func rewordFlagGroup(err error) error {
-	if err == nil {
-		return nil
-	}
-	_, rest, _ := strings.Cut(err.Error(), "[")
-	names, rule, _ := strings.Cut(rest, "]")
-	flags := "--" + strings.ReplaceAll(names, " ", ", --")
-	switch {
-	case strings.Contains(rule, "must all be set"):
-		return fmt.Errorf("%s go together", flags)
-	case strings.Contains(rule, "none of the others"):
-		return fmt.Errorf("give only one of %s", flags)
-	}
-	return fmt.Errorf("give at least one of %s", flags)
 }

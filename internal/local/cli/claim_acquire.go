@@ -11,7 +11,6 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
-	"github.com/overlane/overlane/internal/scope"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -55,11 +54,6 @@ func (a claimCommands) acquireFlags(cmd *cobra.Command, o *acquireOptions) {
 	})
 }
 
-func linesFlag(cmd *cobra.Command, target *[]string) {
-	cmd.Flags().StringArrayVar(target, "lines", nil,
-		"lines of a file as it is here now, as `PATH:FROM-TO` or PATH:LINE; repeatable")
-}
-
 func (a claimCommands) acquireCommand() *cobra.Command {
 	var (
 		o          acquireOptions
@@ -92,13 +86,6 @@ returns the same claim, with its place in the queue and the branch, lease and la
 	cmd.Flags().BoolVar(&showSecret, "show-secret", false,
 		"print the secret, for OVERLANE_CLAIM_SECRET in another CI job")
 	return cmd
-}
-
-func splitLists(lists []string) (paths []string) {
-	for _, list := range lists {
-		paths = append(paths, scope.SplitList(list)...)
-	}
-	return paths
 }
 
 // readScope fills in all that the flags and arguments say to claim.

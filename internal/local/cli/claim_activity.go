@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -81,7 +80,7 @@ func (a claimCommands) followActivity(ctx context.Context, w *checkout.Workspace
 			a.printEvents(page.Events, func(t time.Time) string { return t.Local().Format(time.TimeOnly) })
 		} else {
 			for _, e := range page.Events {
-				if err := json.NewEncoder(escapedJSON{a.Out}).Encode(e); err != nil {
+				if err := writeJSONLine(a.Out, e); err != nil {
 					return err
 				}
 			}

@@ -25,7 +25,6 @@ func stateStyle(state api.State, word string) styled {
 
 // printClaim shows one claim. whenActive is the heading of an active one, such as "granted".
 func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
-	const mostOverlapsShown = 5
 	c, now := r.Claim, time.Now()
 	heading := string(c.State)
 	if c.State == api.StateActive {
@@ -33,13 +32,7 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 	}
 	a.out.line("%s %s", stateStyle(c.State, heading), bold(string(c.ID)))
 
-	var pairs []string
-	addList := func(name string, values []string) {
-		for _, value := range values {
-			pairs, name = append(pairs, name, value), ""
-		}
-	}
-	var scopes, overlaps, owed []string
+	var scopes, owed []string
 	for _, s := range c.Scope {
 		kind := string(s.Kind)
 		if s.Lines != nil {
@@ -47,16 +40,11 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 		}
 		scopes = append(scopes, fmt.Sprintf("%s (%s)", text.Scope(s), kind))
 	}
-	for _, o := range r.Overlaps[:min(len(r.Overlaps), mostOverlapsShown)] {
-		overlaps = append(overlaps, describeOverlap(o, now))
-	}
-	if more := len(r.Overlaps) - mostOverlapsShown; more > 0 {
-		overlaps = append(overlaps, fmt.Sprintf("and %d more", more))
-	}
+	overlaps := firstFew(r.Overlaps, func(o api.Overlap) string { return describeOverlap(o, now) })
 	for _, h := range r.Handoff {
 		owed = append(owed, handoff.Describe(h))
 	}
-	addList("scope", scopes)
+	pairs := listField("scope", scopes)
 	if c.Mode == api.ModeShared {
 		pairs = append(pairs, "mode", string(c.Mode))
 	}
@@ -65,15 +53,15 @@ func (a claimCommands) printClaim(r api.ClaimResult, whenActive string) {
 	switch c.State {
 	case api.StateActive:
 		pairs = append(pairs, "lease", fmt.Sprintf("ends %s; fence %d", text.Relative(c.ExpiresAt, now), c.Fence))
-		addList("overlaps", overlaps)
+		pairs = append(pairs, listField("overlaps", overlaps)...)
 	case api.StateQueued:
 		pairs = append(pairs, "gives up", text.Relative(c.ExpiresAt, now))
-		addList("behind", overlaps)
+		pairs = append(pairs, listField("behind", overlaps)...)
 	default:
 		pairs = append(pairs, "ended", text.Relative(*c.EndedAt, now)+": "+c.EndReason)
-		addList("held now", overlaps)
+		pairs = append(pairs, listField("held now", overlaps)...)
 	}
-	addList("hand-off", owed)
+	pairs = append(pairs, listField("hand-off", owed)...)
 	a.out.fields(pairs...)
 	a.warn(r.Warnings)
 	a.next(r.Next)

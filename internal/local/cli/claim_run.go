@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/handoff"
+	"github.com/overlane/overlane/internal/local/pause"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -146,8 +146,7 @@ func (a claimCommands) runChild(ctx context.Context, child *exec.Cmd, signals <-
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- child.Wait() }()
-	input, isFile := a.In.(*os.File)
-	onTerminal := isFile && term.IsTerminal(int(input.Fd()))
+	_, onTerminal := a.terminal()
 	for {
 		select {
 		case s := <-signals:
@@ -173,14 +172,12 @@ func (a claimCommands) watchLease(ctx context.Context, w *checkout.Workspace, c 
 	lease := c.ExpiresAt.Sub(*c.RenewedAt)
 	renewed := time.Now().Add(-max(0, time.Since(*c.RenewedAt)))
 	for failing := false; ; {
-		pause := min(time.Until(renewed.Add(lease/3)), longestWatchGap)
+		gap := min(time.Until(renewed.Add(lease/3)), longestWatchGap)
 		if failing {
-			pause = min(lease/10, longestWatchGap)
+			gap = min(lease/10, longestWatchGap)
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, max(gap, 50*time.Millisecond)) != nil {
 			return
-		case <-time.After(max(pause, 50*time.Millisecond)):
 		}
 		asked := time.Now()
 		due := asked.Sub(renewed) >= lease/3

@@ -3,14 +3,16 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/handoff"
 	"github.com/overlane/overlane/internal/text"
-	"github.com/spf13/cobra"
 )
 
 func (a claimCommands) statusCommand() *cobra.Command {
@@ -29,31 +31,24 @@ and the next command. It exits 0 whatever it finds.`,
 }
 
 func (a claimCommands) printStatus(s api.Status) {
-	const mostShown = 5
 	now := time.Now()
-	var pairs []string
-	section := func(name string, count int, line func(i int) string) {
-		for i := range min(count, mostShown) {
-			pairs, name = append(pairs, name, line(i)), ""
-		}
-		if count > mostShown {
-			pairs = append(pairs, "", fmt.Sprintf("and %d more", count-mostShown))
-		}
-	}
-	a.out.line("%s has %s", bold(s.Agent), text.Count(len(s.Claims), "live claim"))
-	section("claims", len(s.Claims), func(i int) string {
-		c := s.Claims[i]
+	held := firstFew(s.Claims, func(c api.Claim) string {
 		return fmt.Sprintf("%s %s on %s, ends %s", c.ID, c.State, text.Scopes(c.Scope, 3),
 			text.Relative(c.ExpiresAt, now))
 	})
-	section("waiting on you", len(s.Waiting), func(i int) string {
-		c := s.Waiting[i]
+	waiting := firstFew(s.Waiting, func(c api.Claim) string {
 		return fmt.Sprintf("%s for %s, asked %s", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 3),
 			text.Relative(c.RequestedAt, now))
 	})
-	section("you wait for", len(s.WaitsFor), func(i int) string { return describeOverlap(s.WaitsFor[i], now) })
-	section("hand-off", len(s.Handoff), func(i int) string { return handoff.Describe(s.Handoff[i]) })
-	if a.out.fields(pairs...); s.Readiness != nil {
+	awaited := firstFew(s.WaitsFor, func(o api.Overlap) string { return describeOverlap(o, now) })
+	a.out.line("%s has %s", bold(s.Agent), text.Count(len(s.Claims), "live claim"))
+	a.out.fields(slices.Concat(
+		listField("claims", held),
+		listField("waiting on you", waiting),
+		listField("you wait for", awaited),
+		listField("hand-off", firstFew(s.Handoff, handoff.Describe)),
+	)...)
+	if s.Readiness != nil {
 		a.printVerdict(*s.Readiness)
 	}
 	a.warn(s.Warnings)

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,11 +9,6 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/checks"
 )
-
-func fetchFlag(cmd *cobra.Command, target *bool) {
-	cmd.Flags().BoolVar(target, "fetch", false,
-		"first fetch the base and the branches from the remote, and complete a shallow clone")
-}
 
 func (a mergeCommands) conflictsCommand() *cobra.Command {
 	var (
@@ -80,29 +72,4 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
 	cmd.MarkFlagsMutuallyExclusive("a", "all", "branch", "worktrees")
 	cmd.MarkFlagsMutuallyExclusive("fetch", "worktrees")
 	return cmd
-}
-
-func (a mergeCommands) progressBar() checks.Progress {
-	const cells = 24
-	drawn := time.Now()
-	return func(done, total int) {
-		if time.Since(drawn) > 80*time.Millisecond {
-			drawn = time.Now()
-			filled := cells * done / total
-			a.err.status(
-				fmt.Sprintf("merging %s%s %d of %d", strings.Repeat("█", filled), strings.Repeat("░", cells-filled),
-					done, total),
-			)
-		}
-	}
-}
-
-func baseFlag(cmd *cobra.Command, target *string) {
-	cmd.Flags().StringVar(target, "base", "",
-		"the `branch` on which the work is to land (default: the branch's own base, else the project's)")
-}
-
-func peersFlag(cmd *cobra.Command, target *api.Peers) {
-	choiceFlag(cmd, target, "peers", "which open branches can block: all, those ahead that can land, or none",
-		api.PeersAll, api.PeersAhead, api.PeersNone)
 }

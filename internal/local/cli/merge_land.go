@@ -2,16 +2,15 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/forge/hosts"
 	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/text"
-	"github.com/spf13/cobra"
 )
 
 func verifyFlags(cmd *cobra.Command, o *lander.Options, timeout *api.Duration, usage string) {
@@ -114,7 +113,7 @@ func (a mergeCommands) watch(
 			case err != nil:
 				a.warn([]string{err.Error()})
 			case a.json:
-				_ = json.NewEncoder(escapedJSON{a.Out}).Encode(result) // Landing goes on without a reader.
+				_ = writeJSONLine(a.Out, result) // Landing goes on without a reader.
 			default:
 				a.printLanding(result)
 			}
@@ -156,19 +155,4 @@ func (a mergeCommands) printRefused(refused []api.Refused, baseFailed *api.Verif
 			red("stopped"), text.Side(baseFailed.Base))
 		a.printOutput(baseFailed.Output)
 	}
-}
-
-// printOutput sets the last lines of a command's output apart from ours.
-func (a *app) printOutput(output string) {
-	const mostLines = 12
-	lines := strings.Split(output, "\n")
-	for _, line := range lines[max(0, len(lines)-mostLines):] {
-		if output != "" {
-			a.out.line("  %s %s", dim("|"), outputLine(line))
-		}
-	}
-}
-
-func outputLine(line string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", "    ")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
@@ -71,20 +72,9 @@ func (v *landingView) verifying(run api.VerifyRun) (io.Writer, func(api.VerifyRu
 	output := &lineWriter{line: func(line string) {
 		v.print(func() { v.err.line("%s %s", dim("|"), shorten(outputLine(line), 4096)) })
 	}}
-	stop := make(chan struct{})
-	var ticking sync.WaitGroup
-	ticking.Go(func() {
-		for ticks := time.Tick(time.Second); ; v.print(func() {}) {
-			select {
-			case <-stop:
-				return
-			case <-ticks:
-			}
-		}
-	})
+	stopRedrawing := every(time.Second, func() { v.print(func() {}) })
 	ended := func(ended api.VerifyRun) {
-		close(stop)
-		ticking.Wait()
+		stopRedrawing()
 		output.flush()
 		ended.StartedAt, ended.EndedAt = run.StartedAt, time.Now()
 		v.print(func() {
@@ -103,4 +93,17 @@ func numberOf(r api.VerifyRun) string {
 		return ""
 	}
 	return fmt.Sprintf(", in run %d", r.ID)
+}
+
+func (a mergeCommands) progressBar() checks.Progress {
+	const cells = 24
+	drawn := time.Now()
+	return func(done, total int) {
+		if time.Since(drawn) > 80*time.Millisecond {
+			drawn = time.Now()
+			filled := cells * done / total
+			bar := strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)
+			a.err.status(fmt.Sprintf("merging %s %d of %d", bar, done, total))
+		}
+	}
 }

@@ -3,12 +3,13 @@ package cli
 import (
 	"context"
 
+	"github.com/spf13/cobra"
+
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/syncer"
 	"github.com/overlane/overlane/internal/text"
-	"github.com/spf13/cobra"
 )
 
 func (a mergeCommands) syncCommand() *cobra.Command {
@@ -63,12 +64,11 @@ func exitForSync(synced ...api.Synced) exitCode {
 }
 
 func (a mergeCommands) printSynced(s api.Synced) {
-	style := map[exitCode]func(string) styled{exitOK: green, exitRefused: red, exitNotYet: yellow}[exitForSync(s)]
 	moved := s.After.Short()
 	if s.After != s.Before {
 		moved = s.Before.Short() + " to " + moved
 	}
-	a.out.line("%s %s (%s)", style(string(s.Outcome)), s.Branch, moved)
+	a.out.line("%s %s (%s)", exitForSync(s).style(string(s.Outcome)), s.Branch, moved)
 	a.out.fields("onto", listSides(s.BroughtIn), "files", text.List(s.Files, 10), "note", s.Message)
 }
 

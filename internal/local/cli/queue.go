@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -14,8 +13,6 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/entries"
 )
-
-type queueCommands struct{ *app }
 
 func (a queueCommands) queueCommand() *cobra.Command {
 	var (
@@ -62,7 +59,7 @@ func (a queueCommands) watch(ctx context.Context, w *checkout.Workspace, filter 
 			fmt.Fprint(a.Out, "\x1b[H\x1b[2J"+screen.String())
 		case same:
 		case a.json:
-			return json.NewEncoder(escapedJSON{a.Out}).Encode(q) == nil
+			return writeJSONLine(a.Out, q) == nil
 		default:
 			printQueue(a.out, q, q.AsOf)
 			a.out.line("")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"strconv"
@@ -139,29 +138,4 @@ func describeRun(r api.VerifyRun, now time.Time) string {
 		described += " (" + remark + ")"
 	}
 	return described
-}
-
-// lineWriter hands on whole lines, and cuts one that never ends.
-type lineWriter struct {
-	line    func(string)
-	partial []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	const longestLine = 64 << 10
-	for w.partial = append(w.partial, p...); ; {
-		line, rest, whole := bytes.Cut(w.partial, []byte("\n"))
-		if !whole && len(line) < longestLine {
-			return len(p), nil
-		}
-		w.line(string(line))
-		w.partial = rest
-	}
-}
-
-func (w *lineWriter) flush() {
-	if len(w.partial) > 0 {
-		w.line(string(w.partial))
-		w.partial = nil
-	}
 }

@@ -65,7 +65,7 @@ func describeForge(ctx context.Context, f *forge.Forge, base string, d *diagnosi
 		d.add("forge", failing, who+", but allows no method on "+base, "allow merge, squash or rebase there")
 	default:
 		d.add("forge", healthy, fmt.Sprintf("%s, who may merge into %s by %s", who, base,
-			strings.ReplaceAll(strings.Trim(fmt.Sprint(methods), "[]"), " ", ", ")), "")
+			strings.Join(asStrings(methods), ", ")), "")
 	}
 	describeProtection(base, rules, d)
 	return nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,7 +24,7 @@ func diagnoseHooks(ctx context.Context, repo *git.Repo, d *diagnosis) {
 	}
 	installed, err := setup.Installed(ctx, repo)
 	_, notOnPath := exec.LookPath("overlane")
-	switch have := "installed for " + strings.ReplaceAll(strings.Trim(fmt.Sprint(installed), "[]"), " ", ", "); {
+	switch have := "installed for " + strings.Join(asStrings(installed), ", "); {
 	case err != nil:
 		d.add("hooks", warning, strings.ReplaceAll(err.Error(), "\n", "; "),
 			"mend that file, then run overlane setup again")
