@@ -118,28 +118,16 @@ func (a agentCommands) printWork(worked api.Worked) {
 	var rows [][]styled
 	for _, r := range worked.Tasks {
 		if r.Reason == "" {
-			rows = append(
-				rows,
-				[]styled{styleOfTask(r), plain(r.Name), dim(r.Commit.Short()), dim(effort(r)), dim(added(r))},
-			)
+			rows = append(rows,
+				[]styled{styleOfTask(r), plain(r.Name), dim(r.Commit.Short()), dim(effort(r)), dim(added(r))})
 		}
 	}
 	a.out.table(nil, rows)
 	for _, r := range worked.Tasks {
 		if r.Reason != "" {
 			a.out.line("%s %s: %s", styleOfTask(r), r.Name, r.Reason)
-			a.out.fields(
-				"took",
-				effort(r),
-				"new files",
-				text.List(r.NewFiles, 5),
-				"worktree",
-				r.Worktree,
-				"output",
-				r.Log,
-				"run",
-				r.Next,
-			)
+			a.out.fields("took", effort(r), "new files", text.List(r.NewFiles, 5),
+				"worktree", r.Worktree, "output", r.Log, "run", r.Next)
 		}
 	}
 	if exitForWork(worked) != exitOK {

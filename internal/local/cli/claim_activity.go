@@ -40,15 +40,7 @@ func (a claimCommands) activityCommand() *cobra.Command {
 				return a.followActivity(ctx, w, filter)
 			}
 			page, err := w.Client.Activity(ctx, filter)
-			return show(a.app, page, err, func(p api.Activity) {
-				a.printEvents(p.Events, func(t time.Time) string { return text.Relative(t, time.Now()) })
-				if len(p.Events) == 0 {
-					a.out.line("no activity")
-				}
-				if p.NextBefore != 0 {
-					a.notice(fmt.Sprintf("for older events, add --before %d", p.NextBefore))
-				}
-			})
+			return show(a.app, page, err, a.printActivity)
 		}),
 	}
 	flags := cmd.Flags()
@@ -87,6 +79,16 @@ func (a claimCommands) followActivity(ctx context.Context, w *checkout.Workspace
 		}
 		filter.After, filter.Wait, filter.Limit = page.NextAfter, api.Duration(api.MaxWait), api.MaxPageSize
 		w.Client.RetryFor = time.Minute
+	}
+}
+
+func (a claimCommands) printActivity(p api.Activity) {
+	a.printEvents(p.Events, func(t time.Time) string { return text.Relative(t, time.Now()) })
+	if len(p.Events) == 0 {
+		a.out.line("no activity")
+	}
+	if p.NextBefore != 0 {
+		a.notice(fmt.Sprintf("for older events, add --before %d", p.NextBefore))
 	}
 }
 

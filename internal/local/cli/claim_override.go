@@ -28,20 +28,7 @@ on a terminal and after a confirmation; the former holder is told who did it and
 			if err != nil {
 				return err
 			}
-			if _, ok := a.terminal(); !ok {
-				return api.Fail(api.CodeForbidden, "breaking a claim takes a person at a terminal, or in the web app").
-					Run("overlane ui")
-			}
-			c := preview.Claim
-			a.err.line("%s loses %s.", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 5))
-			if c.Branch != "" && c.State == api.StateActive {
-				a.err.line("%s leaves the merge checks, unless another claim or a pull request keeps it open.",
-					c.Branch)
-			}
-			for _, next := range preview.Granted {
-				a.err.line("%s is granted %s.", text.Holder(next.Holder, next.Task), text.Scopes(next.Scope, 5))
-			}
-			if err := a.confirm(ctx, fmt.Sprintf("Break %s?", c.ID)); err != nil {
+			if err := a.confirmBreak(ctx, preview); err != nil {
 				return err
 			}
 			result, err := w.Client.Break(ctx, id, request)
@@ -52,6 +39,23 @@ on a terminal and after a confirmation; the former holder is told who did it and
 	require(cmd, "claim")
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, for the former holder to read")
 	return cmd
+}
+
+// confirmBreak says what a break would do, and asks a person.
+func (a claimCommands) confirmBreak(ctx context.Context, preview api.BreakPreview) error {
+	if _, ok := a.terminal(); !ok {
+		return api.Fail(api.CodeForbidden, "breaking a claim takes a person at a terminal, or in the web app").
+			Run("overlane ui")
+	}
+	c := preview.Claim
+	a.err.line("%s loses %s.", text.Holder(c.Holder, c.Task), text.Scopes(c.Scope, 5))
+	if c.Branch != "" && c.State == api.StateActive {
+		a.err.line("%s leaves the merge checks, unless another claim or a pull request keeps it open.", c.Branch)
+	}
+	for _, next := range preview.Granted {
+		a.err.line("%s is granted %s.", text.Holder(next.Holder, next.Task), text.Scopes(next.Scope, 5))
+	}
+	return a.confirm(ctx, fmt.Sprintf("Break %s?", c.ID))
 }
 
 func (a claimCommands) closeCommand() *cobra.Command {

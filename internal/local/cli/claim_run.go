@@ -58,30 +58,36 @@ standard error. At --timeout the claim is withdrawn, and the exit code is 6.`,
 	}
 	cmd.RunE = a.inProject(func(ctx context.Context, w *checkout.Workspace, args []string) error {
 		paths, command := args[:cmd.ArgsLenAtDash()], args[cmd.ArgsLenAtDash():]
-		// Nobody should wait in a queue to learn of a typing mistake.
-		if _, err := exec.LookPath(command[0]); err != nil {
-			return api.Fail(api.CodeInvalid, "%v", err)
-		}
-		// The run releases its claim, so it must not share one with anything else.
-		o.wait, o.request.Separate = true, true
-		granted, err := a.acquire(ctx, w, o, paths)
-		if err != nil {
-			return err
-		}
-		if granted.Claim.State == api.StateQueued {
-			result, err := releaseAfterRun(ctx, w, granted.Claim, false)
-			result.Warnings = append(result.Warnings,
-				"the claim was not granted in time, so it was withdrawn and the command did not run")
-			result.Overlaps = granted.Overlaps
-			return exitWith(exitNotYet, show(a.app, result, err, func(r api.ClaimResult) { a.warn(r.Warnings) }))
-		}
-		result := a.runHolding(ctx, w, granted, exec.Command(command[0], command[1:]...))
-		return exitWith(exitCode(result.ExitCode), show(a.app, result, nil, func(runResult) {}))
+		return a.run(ctx, w, o, paths, command)
 	})
 	a.acquireFlags(cmd, &o)
 	cmd.Flags().Lookup("wait").Hidden = true
 	cmd.Flags().Lookup("timeout").Usage = "stop waiting after this long, and withdraw the claim"
 	return cmd
+}
+
+func (a claimCommands) run(
+	ctx context.Context, w *checkout.Workspace, o acquireOptions, paths, command []string,
+) error {
+	// Nobody should wait in a queue to learn of a typing mistake.
+	if _, err := exec.LookPath(command[0]); err != nil {
+		return api.Fail(api.CodeInvalid, "%v", err)
+	}
+	// The run releases its claim, so it must not share one with anything else.
+	o.wait, o.request.Separate = true, true
+	granted, err := a.acquire(ctx, w, o, paths)
+	if err != nil {
+		return err
+	}
+	if granted.Claim.State == api.StateQueued {
+		result, err := releaseAfterRun(ctx, w, granted.Claim, false)
+		result.Warnings = append(result.Warnings,
+			"the claim was not granted in time, so it was withdrawn and the command did not run")
+		result.Overlaps = granted.Overlaps
+		return exitWith(exitNotYet, show(a.app, result, err, func(r api.ClaimResult) { a.warn(r.Warnings) }))
+	}
+	result := a.runHolding(ctx, w, granted, exec.Command(command[0], command[1:]...))
+	return exitWith(exitCode(result.ExitCode), show(a.app, result, nil, func(runResult) {}))
 }
 
 // runHolding writes only to standard error: standard output is the command's.

@@ -10,12 +10,16 @@ import (
 	"github.com/overlane/overlane/internal/local/checks"
 )
 
+type conflictsOptions struct {
+	checks.CheckOptions
+	sideA, sideB, branch string
+	all, worktrees       bool
+}
+
 func (a mergeCommands) conflictsCommand() *cobra.Command {
 	var (
-		sideA, sideB, branch string
-		all, worktrees       bool
-		format               outputFormat
-		options              checks.CheckOptions
+		o      conflictsOptions
+		format outputFormat
 	)
 	cmd := &cobra.Command{
 		Use:   "conflicts",
@@ -30,46 +34,52 @@ Exits 0 when all are clean, 5 on a conflict, and 1 when a check could not run.`,
   overlane claim conflicts --branch feat/billing --fetch --format github
   overlane claim conflicts --worktrees`,
 		Args: cobra.NoArgs,
-		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
-			var result api.Conflicts
-			options.Progress = a.progressBar()
-			switch {
-			case sideA != "":
-				result, err = checks.CheckPair(ctx, w, sideA, sideB, options)
-			case all:
-				result, err = checks.CheckAll(ctx, w, options)
-			case worktrees:
-				result, err = checks.CheckWorktrees(ctx, w, options)
-			default:
-				result, err = checks.CheckBranch(ctx, w, branch, options)
-			}
+		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
+			o.Progress = a.progressBar()
+			result, err := o.check(ctx, w)
 			a.err.clearStatus()
-			if !worktrees {
+			if !o.worktrees {
 				result.Warnings = withNews(ctx, w, result.Warnings, err)
-			}
-			var codes []exitCode
-			for _, c := range result.Checks {
-				codes = append(codes, exitForResult(c.Result))
 			}
 			if err == nil && format == formatGitHub {
 				a.reword(&result)
 				err = a.annotateConflicts(result)
 			}
-			return exitWith(worst(codes...), show(a.app, result, err, a.printConflicts))
+			return exitWith(exitForChecks(result.Checks), show(a.app, result, err, a.printConflicts))
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&sideA, "a", "", "the first `ref` of one pair; its committed attributes apply")
-	flags.StringVar(&sideB, "b", "", "the second `ref` of that pair")
-	flags.BoolVar(&all, "all", false, "every open pair that has no current result")
-	flags.StringVar(&branch, "branch", "", "this branch against the base and every open branch")
-	flags.BoolVar(&worktrees, "worktrees", false, "all local worktrees with their uncommitted work; not recorded")
-	flags.BoolVar(&options.Diff, "diff", false, "show the conflicting lines of both sides")
-	baseFlag(cmd, &options.Base)
-	fetchFlag(cmd, &options.Fetch)
+	flags.StringVar(&o.sideA, "a", "", "the first `ref` of one pair; its committed attributes apply")
+	flags.StringVar(&o.sideB, "b", "", "the second `ref` of that pair")
+	flags.BoolVar(&o.all, "all", false, "every open pair that has no current result")
+	flags.StringVar(&o.branch, "branch", "", "this branch against the base and every open branch")
+	flags.BoolVar(&o.worktrees, "worktrees", false, "all local worktrees with their uncommitted work; not recorded")
+	flags.BoolVar(&o.Diff, "diff", false, "show the conflicting lines of both sides")
+	baseFlag(cmd, &o.Base)
+	fetchFlag(cmd, &o.Fetch)
 	formatFlag(cmd, &format)
 	cmd.MarkFlagsRequiredTogether("a", "b")
 	cmd.MarkFlagsMutuallyExclusive("a", "all", "branch", "worktrees")
 	cmd.MarkFlagsMutuallyExclusive("fetch", "worktrees")
 	return cmd
+}
+
+func (o conflictsOptions) check(ctx context.Context, w *checkout.Workspace) (api.Conflicts, error) {
+	switch {
+	case o.sideA != "":
+		return checks.CheckPair(ctx, w, o.sideA, o.sideB, o.CheckOptions)
+	case o.all:
+		return checks.CheckAll(ctx, w, o.CheckOptions)
+	case o.worktrees:
+		return checks.CheckWorktrees(ctx, w, o.CheckOptions)
+	}
+	return checks.CheckBranch(ctx, w, o.branch, o.CheckOptions)
+}
+
+func exitForChecks(checked []api.Check) exitCode {
+	var codes []exitCode
+	for _, c := range checked {
+		codes = append(codes, exitForResult(c.Result))
+	}
+	return worst(codes...)
 }

@@ -64,24 +64,12 @@ Exits 0 when nothing was refused, 5 otherwise, and 1 when it could not run or th
 		"the shell `command` that a result must pass (default: git config overlane.verify)")
 	flags.BoolVar(&options.NoVerify, "no-verify", false, "run no verify command, even for a branch that has failed one")
 	countFlag(cmd, &options.Jobs, "jobs", "how many verify runs may go at once, at most 64 (default 1)")
-	flags.IntVar(
-		&options.Retries,
-		"retries",
-		0,
-		"how often to repeat a failing run before anybody is blamed, at most 10",
-	)
-	choiceFlag(
-		cmd,
-		&options.Forge,
-		"forge",
-		"land pull requests through the forge (default: git config overlane.forge)",
-		hosts.Kinds()...)
-	flags.BoolVar(
-		&options.Forks,
-		"forks",
-		false,
-		"also land a fork's pull request, once a writer has approved its head",
-	)
+	flags.IntVar(&options.Retries, "retries", 0,
+		"how often to repeat a failing run before anybody is blamed, at most 10")
+	choiceFlag(cmd, &options.Forge, "forge",
+		"land pull requests through the forge (default: git config overlane.forge)", hosts.Kinds()...)
+	flags.BoolVar(&options.Forks, "forks", false,
+		"also land a fork's pull request, once a writer has approved its head")
 	flags.StringArrayVar(&options.VerifyStatus, "verify-status", nil,
 		"have the forge's CI verify, and wait for the check of this `name` (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("verify", "no-verify", "verify-status")
@@ -101,10 +89,7 @@ func exitForLanding(refused []api.Refused, baseFailed *api.Verification) exitCod
 }
 
 func (a mergeCommands) watch(
-	ctx context.Context,
-	w *checkout.Workspace,
-	options lander.Options,
-	view *landingView,
+	ctx context.Context, w *checkout.Workspace, options lander.Options, view *landingView,
 ) error {
 	a.notice("watching for finished branches; Ctrl-C stops")
 	return lander.Watch(ctx, w, options, func(result api.LandResult, err error) {

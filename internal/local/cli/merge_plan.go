@@ -5,11 +5,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/lander"
 	"github.com/overlane/overlane/internal/text"
-	"github.com/spf13/cobra"
 )
 
 func (a mergeCommands) planCommand() *cobra.Command {
@@ -33,16 +34,20 @@ Exits 0 when all land, 5 when some do not, and 1 when a merge could not run or t
 			plan, err := lander.Plan(ctx, w, options)
 			a.err.clearStatus()
 			plan.Warnings = withNews(ctx, w, plan.Warnings, err)
-			codes := []exitCode{exitForLanding(plan.Refused, plan.BaseFailed)}
-			for _, b := range plan.Blocked {
-				codes = append(codes, exitForResult(b.Result))
-			}
-			return exitWith(worst(codes...), show(a.app, plan, err, a.printPlan))
+			return exitWith(exitForPlan(plan), show(a.app, plan, err, a.printPlan))
 		}),
 	}
 	verifyFlags(cmd, &options, &timeout,
 		"also run this shell `command` on the result, and record which branches fail it")
 	return cmd
+}
+
+func exitForPlan(plan api.Plan) exitCode {
+	codes := []exitCode{exitForLanding(plan.Refused, plan.BaseFailed)}
+	for _, b := range plan.Blocked {
+		codes = append(codes, exitForResult(b.Result))
+	}
+	return worst(codes...)
 }
 
 func (a mergeCommands) printPlan(plan api.Plan) {

@@ -44,23 +44,7 @@ the middle is dropped. On a terminal, control characters are shown as escapes.`,
 					return err
 				}
 			}
-			var (
-				log       runLog
-				collected strings.Builder
-				to        = a.Out
-			)
-			lines := &lineWriter{line: func(line string) { a.out.line("%s", outputLine(line)) }}
-			if a.json {
-				to = &collected
-			} else if a.out.width > 0 {
-				to = lines
-			}
-			log.Run, err = entries.Copy(ctx, w, run, 0, follow, to, func(bytes int64) {
-				log.Dropped += bytes
-				fmt.Fprintf(to, "\n[%d bytes dropped]\n", bytes)
-			})
-			lines.flush()
-			log.Output = collected.String()
+			log, err := a.copyLog(ctx, w, run, follow)
 			return show(a.app, log, err, func(l runLog) { a.notice(describeRun(l.Run, time.Now())) })
 		}),
 	}
@@ -69,6 +53,27 @@ the middle is dropped. On a terminal, control characters are shown as escapes.`,
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the run has ended")
 	cmd.MarkFlagsMutuallyExclusive("branch", "run")
 	return cmd
+}
+
+// copyLog prints a run's output as it comes, or with --json collects it.
+func (a queueCommands) copyLog(
+	ctx context.Context, w *checkout.Workspace, run api.RunID, follow bool,
+) (log runLog, err error) {
+	var collected strings.Builder
+	to := a.Out
+	lines := &lineWriter{line: func(line string) { a.out.line("%s", outputLine(line)) }}
+	if a.json {
+		to = &collected
+	} else if a.out.width > 0 {
+		to = lines
+	}
+	log.Run, err = entries.Copy(ctx, w, run, 0, follow, to, func(bytes int64) {
+		log.Dropped += bytes
+		fmt.Fprintf(to, "\n[%d bytes dropped]\n", bytes)
+	})
+	lines.flush()
+	log.Output = collected.String()
+	return log, err
 }
 
 func (a queueCommands) runsCommand() *cobra.Command {

@@ -54,10 +54,8 @@ func printQueue(out *printer, q api.Queue, now time.Time) {
 				}
 				reason += ", " + text.Relative(e.LandedAt, now)
 			}
-			rows = append(
-				rows,
-				[]styled{dim(position), plain(e.Branch), dim(e.Head.Short()), stateOf(e), plain(reason)},
-			)
+			rows = append(rows,
+				[]styled{dim(position), plain(e.Branch), dim(e.Head.Short()), stateOf(e), plain(reason)})
 		}
 		if len(rows) == 0 {
 			out.line("no open branches")

@@ -47,8 +47,11 @@ func (a serverCommands) doctorCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := a.diagnose(cmd.Context())
-			return exitWith(map[bool]exitCode{false: exitFailed}[d.OK],
-				show(a.app, d, cmd.Context().Err(), a.printDiagnosis))
+			code := exitOK
+			if !d.OK {
+				code = exitFailed
+			}
+			return exitWith(code, show(a.app, d, cmd.Context().Err(), a.printDiagnosis))
 		},
 	}
 }

@@ -53,12 +53,8 @@ func describeForge(ctx context.Context, f *forge.Forge, base string, d *diagnosi
 	}
 	switch methods := forge.Methods(access, rules); {
 	case len(access.Missing) > 0:
-		d.add(
-			"forge",
-			failing,
-			who+", but it lacks "+strings.Join(access.Missing, " and "),
-			"use a token that has that",
-		)
+		lacks := strings.Join(access.Missing, " and ")
+		d.add("forge", failing, who+", but it lacks "+lacks, "use a token that has that")
 	case rules.Barred != "":
 		d.add("forge", failing, who+", but it cannot merge into "+base+": "+rules.Barred, "change that on the forge")
 	case len(methods) == 0:

@@ -39,15 +39,7 @@ func (a serverCommands) serverCommand() *cobra.Command {
 				status.Running, status.ServerInfo = true, &api.ServerInfo{}
 				*status.ServerInfo, err = address.Client().Server(ctx)
 			}
-			return show(a.app, status, err, func(s localStatus) {
-				if s.Running {
-					a.out.line("the local server is %s: version %s, pid %d, started %s", green("running"), s.Version,
-						s.PID, text.Relative(s.Started, time.Now()))
-				} else {
-					a.out.line("the local server is stopped; the next command that needs it starts it")
-				}
-				a.out.fields("home", s.Home, "log", s.Log)
-			})
+			return show(a.app, status, err, a.printLocalStatus)
 		}),
 	}
 	stop := &cobra.Command{
@@ -58,12 +50,25 @@ func (a serverCommands) serverCommand() *cobra.Command {
 		RunE: onLocal(func(ctx context.Context, local home.Local, status localStatus) error {
 			was, err := local.Stop(ctx)
 			return show(a.app, status, err, func(localStatus) {
-				a.out.line("%s", map[bool]string{true: "stopped the local server",
-					false: "the local server was not running"}[was])
+				if was {
+					a.out.line("stopped the local server")
+				} else {
+					a.out.line("the local server was not running")
+				}
 			})
 		}),
 	}
 	return group("server", "The local server", "  overlane server status", status, stop, a.upgradeCommand())
+}
+
+func (a serverCommands) printLocalStatus(s localStatus) {
+	if s.Running {
+		a.out.line("the local server is %s: version %s, pid %d, started %s", green("running"), s.Version,
+			s.PID, text.Relative(s.Started, time.Now()))
+	} else {
+		a.out.line("the local server is stopped; the next command that needs it starts it")
+	}
+	a.out.fields("home", s.Home, "log", s.Log)
 }
 
 // upgrades is the JSON of server upgrade.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -31,40 +32,40 @@ func (a serverCommands) loginCommand() *cobra.Command {
   overlane login --server https://overlane.example.com < token.txt`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf(
-					"login takes no argument: name the server with --server, and give the token on standard input",
-				)
+				return errors.New("login takes no argument: name the server with --server, " +
+					"and give the token on standard input")
 			}
 			return nil
 		},
-		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) (err error) {
-			if w.Local {
-				return api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").
-					Run(api.DoLogin, "--server", "URL")
-			}
-			if a.options.NamedServer() == "" {
-				return api.Fail(
-					api.CodeUnauthenticated,
-					"only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself",
-					w.Client.URL,
-				).
-					Run(api.DoLogin)
-			}
-			if w.Client.Token, err = a.readToken(ctx, w.Client.URL); err != nil {
-				return err
-			}
-			identity, err := w.Client.WhoAmI(ctx)
-			if err == nil {
-				err = w.Home.SaveLogin(
-					home.Login{Server: w.Client.URL, Project: identity.Project, Token: w.Client.Token},
-				)
-			}
+		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
+			identity, err := a.login(ctx, w)
 			return show(a.app, whoami{identity, w.Client.URL}, err, func(who whoami) {
 				a.printIdentity(who)
 				a.notice("commands use this server where --server, OVERLANE_SERVER or .overlane.toml names it")
 			})
 		}),
 	}
+}
+
+// login reads a token, and saves it if the server takes it.
+func (a serverCommands) login(ctx context.Context, w *checkout.Workspace) (identity api.Identity, err error) {
+	if w.Local {
+		return identity, api.Fail(api.CodeInvalid, "name the team server; the local one needs no login").
+			Run(api.DoLogin, "--server", "URL")
+	}
+	if a.options.NamedServer() == "" {
+		return identity, api.Fail(api.CodeUnauthenticated,
+			"only this repository's .overlane.toml names %s; if you trust it with your token, name it yourself",
+			w.Client.URL).Run(api.DoLogin)
+	}
+	if w.Client.Token, err = a.readToken(ctx, w.Client.URL); err != nil {
+		return identity, err
+	}
+	if identity, err = w.Client.WhoAmI(ctx); err != nil {
+		return identity, err
+	}
+	login := home.Login{Server: w.Client.URL, Project: identity.Project, Token: w.Client.Token}
+	return identity, w.Home.SaveLogin(login)
 }
 
 func (a serverCommands) readToken(ctx context.Context, server string) (string, error) {
@@ -100,14 +101,10 @@ func (a serverCommands) logoutCommand() *cobra.Command {
 				return api.Fail(api.CodeInvalid, "name the team server; the local one has no login").
 					Run("overlane logout", "--server", "URL")
 			}
-			return show(
-				a.app,
-				map[string]string{"server": w.Client.URL},
-				w.Home.ForgetLogins(w.Client.URL),
-				func(map[string]string) {
-					a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)
-				},
-			)
+			err := w.Home.ForgetLogins(w.Client.URL)
+			return show(a.app, map[string]string{"server": w.Client.URL}, err, func(map[string]string) {
+				a.out.line("forgot the tokens for %s; they stay valid until revoked", w.Client.URL)
+			})
 		}),
 	}
 }

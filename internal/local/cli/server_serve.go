@@ -3,13 +3,12 @@ package cli
 import (
 	"cmp"
 	"net"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/home"
 )
 
@@ -40,16 +39,9 @@ generated and printed once.`,
 			if options.Retention = time.Duration(retention); options.Retention < 8*24*time.Hour {
 				return api.Invalid("--retention", "must be at least 8d")
 			}
-			options.DatabaseURL = cmp.Or(options.DatabaseURL, strings.TrimSpace(os.Getenv("OVERLANE_DATABASE_URL")))
-			options.AdminToken, options.JSONLog = strings.TrimSpace(os.Getenv("OVERLANE_ADMIN_TOKEN")), a.json
-			options.Ready = func(url, adminToken string) {
-				// With nobody reading standard output, the server still serves.
-				_ = show(a.app, serving{url, adminToken}, nil, func(serving) {
-					if a.out.line("listening on %s", url); adminToken != "" {
-						a.out.line("administrator token, shown only now: %s", adminToken)
-					}
-				})
-			}
+			options.DatabaseURL = cmp.Or(options.DatabaseURL, checkout.Env("OVERLANE_DATABASE_URL"))
+			options.AdminToken, options.JSONLog = checkout.Env("OVERLANE_ADMIN_TOKEN"), a.json
+			options.Ready = a.printServing
 			return a.Serve(cmd.Context(), options)
 		},
 	}
@@ -65,4 +57,13 @@ generated and printed once.`,
 	must(flags.MarkHidden("local"))
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
+}
+
+func (a serverCommands) printServing(url, adminToken string) {
+	// With nobody reading standard output, the server still serves.
+	_ = show(a.app, serving{url, adminToken}, nil, func(serving) {
+		if a.out.line("listening on %s", url); adminToken != "" {
+			a.out.line("administrator token, shown only now: %s", adminToken)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -39,10 +40,8 @@ func (a serverCommands) tokenCreateCommand() *cobra.Command {
 		RunE: a.inProject(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			token, err := w.Client.CreateToken(ctx, request)
 			return show(a.app, token, err, func(t api.NewToken) {
-				a.notice(
-					fmt.Sprintf("%s is for %s (%s, %s) in %s; it is shown only now", t.ID, t.Principal, t.Role, t.Kind,
-						t.Project),
-				)
+				a.notice(fmt.Sprintf("%s is for %s (%s, %s) in %s; it is shown only now",
+					t.ID, t.Principal, t.Role, t.Kind, t.Project))
 				a.out.line("%s", t.Secret)
 			})
 		}),
@@ -71,7 +70,7 @@ it holds are listed, and stay until their leases end, unless --break-claims is g
 				return api.Fail(api.CodeInvalid, "name a token's id, or a principal with --for").
 					Run("overlane token list")
 			}
-			request.ID = api.TokenID(append(args, "")[0])
+			request.ID = api.TokenID(cmp.Or(args...))
 			revoked, err := w.Client.RevokeTokens(ctx, request)
 			return show(a.app, revoked, err, func(r api.TokenList) { a.printRevocation(request, r) })
 		}),

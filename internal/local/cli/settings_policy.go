@@ -22,13 +22,8 @@ func (a settingsCommands) policyCommand() *cobra.Command {
 			return show(a.app, policy, err, func(p api.Policy) { a.printPolicy(w, p) })
 		}),
 	}
-	return group(
-		"policy",
-		"What happens when claims overlap, and what may land",
-		"  overlane policy set --overlap refuse",
-		showPolicy,
-		a.policySetCommand(),
-	)
+	return group("policy", "What happens when claims overlap, and what may land",
+		"  overlane policy set --overlap refuse", showPolicy, a.policySetCommand())
 }
 
 func (a settingsCommands) policySetCommand() *cobra.Command {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,16 +23,7 @@ func (a settingsCommands) projectCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(ctx context.Context, w *checkout.Workspace, _ []string) error {
 			projects, err := w.Client.Projects(ctx)
-			return show(a.app, projects, err, func(l api.ProjectList) {
-				var rows [][]styled
-				for _, p := range l.Projects {
-					rows = append(rows, []styled{plain(p.Name), plain(string(p.Provider)),
-						plain(text.Relative(p.CreatedAt, time.Now()))})
-				}
-				if a.out.table([]string{"PROJECT", "PROVIDER", "CREATED"}, rows); len(rows) == 0 {
-					a.out.line("no projects")
-				}
-			})
+			return show(a.app, projects, err, a.printProjects)
 		}),
 	}
 	export := &cobra.Command{
@@ -54,11 +44,22 @@ func (a settingsCommands) projectCommand() *cobra.Command {
 		a.projectImportCommand(), a.projectEraseCommand(), a.projectDeleteCommand())
 }
 
+func (a settingsCommands) printProjects(l api.ProjectList) {
+	var rows [][]styled
+	for _, p := range l.Projects {
+		rows = append(rows, []styled{plain(p.Name), plain(string(p.Provider)),
+			plain(text.Relative(p.CreatedAt, time.Now()))})
+	}
+	if a.out.table([]string{"PROJECT", "PROVIDER", "CREATED"}, rows); len(rows) == 0 {
+		a.out.line("no projects")
+	}
+}
+
 func providerFlag(cmd *cobra.Command, c *api.Connection) {
 	choiceFlag(cmd, &c.Provider, "provider",
 		"a forge also takes webhooks, signed with OVERLANE_WEBHOOK_SECRET or a new secret",
 		api.Providers()...)
-	c.WebhookSecret = strings.TrimSpace(os.Getenv("OVERLANE_WEBHOOK_SECRET"))
+	c.WebhookSecret = checkout.Env("OVERLANE_WEBHOOK_SECRET")
 }
 
 // nameProject lets an argument stand in for --project.
