@@ -31,8 +31,10 @@ type doing struct {
 }
 
 func newWorkProgress(a *app, tasks int) *workProgress {
-	p := &workProgress{out: a.err, doing: map[string]doing{}, left: tasks}
-	p.stopRedrawing = every(time.Second/4, func() { p.redraw(func() {}) })
+	p := &workProgress{out: a.err, doing: map[string]doing{}, left: tasks, stopRedrawing: func() {}}
+	if p.out.width > 0 {
+		p.stopRedrawing = every(time.Second/4, func() { p.redraw(func() {}) })
+	}
 	return p
 }
 
