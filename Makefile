@@ -61,7 +61,7 @@ soak:
 	@scripts/ensure.sh go git postgres
 	go test ./acceptance/faults -count=1 -timeout 30m -v -run TestHistoryUnderFaults -faults 135 -seed $$(date +%s)
 	go test ./acceptance/faults -tags soak -count=1 -timeout 4h -v -run TestTheNight \
-		-exec $(CURDIR)/scripts/loopback-only.sh -seed $$(date +%s) $(NIGHT)
+		-exec $(CURDIR)/scripts/loopback-only.sh -faults 200 -seed $$(date +%s) $(NIGHT)
 	go test ./acceptance/loop -count=1 -timeout 2h -run TestTheLawHolds -seeds 250 -seed $$(date +%s)
 	go test ./acceptance/loop -count=1 -timeout 1h -skip TestTheLawHolds -seeds 20 -scripts 50 -seed $$(date +%s)
 

@@ -106,12 +106,8 @@ func (n *night) writeTasks() (paths []string) {
 	for i := range *nightTasks {
 		// Half of the tasks keep to a few lines, so that they meet also in a short night.
 		line := 1 + 2*n.random.IntN([]int{2, sharedLines / 2}[n.random.IntN(2)])
-		job := fmt.Sprintf(
-			"%s shared/%d %d",
-			[]string{"add", "add", "undo"}[n.random.IntN(3)],
-			n.random.IntN(sharedFiles),
-			line,
-		)
+		verb := []string{"add", "add", "undo"}[n.random.IntN(3)]
+		job := fmt.Sprintf("%s shared/%d %d", verb, n.random.IntN(sharedFiles), line)
 		if n.random.IntN(8) == 0 {
 			job = fmt.Sprintf("reuse reused/%d 1", n.random.IntN(reusedFiles))
 		}
@@ -285,11 +281,8 @@ func TestTheNight(t *testing.T) {
 			t.Fatalf("nothing has landed for %s, after %d tasks and %v", longestLull, now.landed, struck)
 		}
 		// The mishaps keep a little ahead of the tasks, so that all have struck before the end.
-		if kind := kinds[n.random.IntN(len(kinds))]; total < min(
-			*faultCount,
-			1 + now.landed**faultCount*5/4 / *nightTasks,
-		) &&
-			mishaps[kind]() {
+		due := min(*faultCount, 1+5*(*faultCount)*now.landed/(4*(*nightTasks)))
+		if kind := kinds[n.random.IntN(len(kinds))]; total < due && mishaps[kind]() {
 			struck[kind]++
 			total++
 		}

@@ -95,6 +95,24 @@ func (b *board) wait(ctx context.Context, seen api.Entry, asOf time.Time, show f
 	return stalled, err
 }
 
+// waitForRoom returns when the queue is short enough for another task to begin, or the context has ended.
+func (b *board) waitForRoom(ctx context.Context, show func(string)) {
+	for ctx.Err() == nil {
+		b.mu.Lock()
+		full := backedUp(b.queue, func(branch string) bool { return !b.waiting[branch].IsZero() })
+		changed := b.changed
+		b.mu.Unlock()
+		if !full {
+			return
+		}
+		show("waits for the queue to catch up")
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
 func (b *board) taskEnded() {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -67,10 +67,8 @@ func (t *supervision) converse(ctx context.Context) (event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.gate.noteProvider(
-		outcome.Result != agenttool.Unavailable,
-		time.Now(),
-	); outcome.Result == agenttool.Unavailable {
+	available := outcome.Result != agenttool.Unavailable
+	if t.gate.noteProvider(available, time.Now()); !available {
 		t.show("is put off: " + outcome.Reason)
 	}
 	return t.conversed(outcome)
@@ -123,9 +121,8 @@ func (t *supervision) runTool(ctx context.Context, output log) (outcome agenttoo
 		exit.Code = -1
 	}
 	if outcome = t.Tool.Judge(exit); errors.Is(limited.Err(), context.DeadlineExceeded) {
-		outcome.Result, outcome.Reason = agenttool.Unsuccessful, "it was stopped after "+api.Duration(
-			t.Timeout,
-		).String()
+		outcome.Result = agenttool.Unsuccessful
+		outcome.Reason = "it was stopped after " + api.Duration(t.Timeout).String()
 	}
 	return outcome, nil
 }

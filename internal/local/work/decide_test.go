@@ -168,6 +168,28 @@ func TestWhatStalls(t *testing.T) {
 	}
 }
 
+func TestNewTasksWaitOnlyForABacklogThatTheLanderIsClearing(t *testing.T) {
+	landing := api.BaseQueue{Lander: &api.Lander{}}
+	for name, c := range map[string]struct {
+		on        api.BaseQueue
+		state     api.EntryState
+		count     int
+		own, want bool
+	}{
+		"a long queue":    {landing, api.EntryQueued, longestBacklog, true, true},
+		"a long run":      {landing, api.EntryVerifying, longestBacklog, true, true},
+		"one fewer":       {landing, api.EntryQueued, longestBacklog - 1, true, false},
+		"somebody else's": {landing, api.EntryQueued, longestBacklog, false, false},
+		"in review":       {landing, api.EntryReview, longestBacklog, true, false},
+		"no lander":       {api.BaseQueue{}, api.EntryQueued, longestBacklog, true, false},
+	} {
+		q := api.Queue{BaseQueue: c.on, Entries: slices.Repeat([]api.Entry{{State: c.state}}, c.count)}
+		if got := backedUp(q, func(string) bool { return c.own }); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestTheGateBacksOffOnceForAllAndKeepsTheBudget(t *testing.T) {
 	g, then := newGate(1, 2), time.Now().Add(-time.Hour)
 	for _, at := range []time.Duration{0, 0, time.Second, shortestBackOff} {

@@ -92,13 +92,9 @@ func (s *supervisor) take(ctx context.Context, task Task, refs git.Refs) (t *sup
 	for _, branches := range []map[string]api.Commit{refs.Local, refs.Remote} {
 		for name := range branches {
 			if clash(name, task.Name) {
-				return nil, api.Fail(
-					api.CodeAlreadyExists,
-					"the task %s needs a branch of its name, and the branch %s is "+
-						"in the way; rename one of them",
-					task.Name,
-					name,
-				)
+				return nil, api.Fail(api.CodeAlreadyExists,
+					"the task %s needs a branch of its name, and the branch %s is in the way; rename one of them",
+					task.Name, name)
 			}
 		}
 	}

@@ -95,12 +95,16 @@ func Run(ctx context.Context, w *checkout.Workspace, o Options) (api.Worked, err
 	}
 	// Tasks that are under way come first, and new ones line up for a job one at a time. So a task that is to be
 	// resumed never waits behind all that have yet to start.
-	for _, isNew := range []bool{false, true} {
-		for _, t := range tasks {
-			if t.isNew == isNew {
-				t.hasJob = isNew && s.gate.enter(ctx, func(string) {}) == nil
-				working.Go(func() { t.run(ctx) })
-			}
+	for _, t := range tasks {
+		if !t.isNew {
+			working.Go(func() { t.run(ctx) })
+		}
+	}
+	for _, t := range tasks {
+		if t.isNew {
+			s.board.waitForRoom(ctx, t.show)
+			t.hasJob = s.gate.enter(ctx, func(string) {}) == nil
+			working.Go(func() { t.run(ctx) })
 		}
 	}
 	working.Wait()

@@ -138,13 +138,8 @@ func (t *supervision) enter(ctx context.Context) error {
 // leftovers are the uncommitted changes that are the agent's.
 func (t *supervision) leftovers(ctx context.Context) (git.Leftovers, error) {
 	left, err := t.own.Repo.Leftovers(ctx)
-	left.New, left.Repositories = slices.DeleteFunc(
-		left.New,
-		t.isPlaced,
-	), slices.DeleteFunc(
-		left.Repositories,
-		t.isPlaced,
-	)
+	left.New = slices.DeleteFunc(left.New, t.isPlaced)
+	left.Repositories = slices.DeleteFunc(left.Repositories, t.isPlaced)
 	return left, err
 }
 
