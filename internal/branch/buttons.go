@@ -34,7 +34,8 @@ func (s *State) findLandings(base *base) {
 			suspects = append(suspects, suspect{b, earlier, searched})
 		}
 	}
-	for _, since := range slices.SortedFunc(maps.Values(base.news), func(a, b []api.Commit) int { return len(b) - len(a) }) {
+	longestFirst := func(a, b []api.Commit) int { return len(b) - len(a) }
+	for _, since := range slices.SortedFunc(maps.Values(base.news), longestFirst) {
 		listed := setOf(news)
 		news = append(news, slices.DeleteFunc(slices.Clone(since[max(0, len(since)-MostCommits):]),
 			func(id api.Commit) bool { return listed[id] })...)
@@ -48,7 +49,6 @@ func (s *State) findLandings(base *base) {
 			unexplained = append(unexplained, c)
 		}
 	}
-	var asked []api.Commit
 	unexplained = slices.DeleteFunc(unexplained, func(c *Commit) bool {
 		return !slices.ContainsFunc(suspects, func(sus suspect) bool {
 			return sus.news[c.ID] && slices.ContainsFunc(sus.history.Commits,
@@ -58,6 +58,7 @@ func (s *State) findLandings(base *base) {
 	if len(unexplained) == 0 {
 		return
 	}
+	var asked []api.Commit
 	for _, sus := range suspects {
 		asked = append(asked, s.unlanded(sus.Branch, sus.history)...)
 	}
@@ -73,13 +74,8 @@ func (s *State) findLandings(base *base) {
 			revisions = append(revisions, s.marks[id].Revisions...)
 		}
 		if holder != nil {
-			s.mark(
-				holder,
-				api.Mark{Commit: c.ID, Revisions: revisions},
-				"of %s is the work of %s",
-				base.Ref,
-				holder.Ref,
-			)
+			mark := api.Mark{Commit: c.ID, Revisions: revisions}
+			s.mark(holder, mark, "of %s is the work of %s", base.Ref, holder.Ref)
 			s.Land(base.Ref, commits, broughtBy[c.ID])
 		}
 	}
@@ -141,7 +137,7 @@ func (s *State) explain(
 					files[name] = true
 				}
 			}
-			alike := merged || !slices.ContainsFunc(changed, func(name string) bool { return !files[name] }) ||
+			alike := merged || allIn(files, changed) ||
 				followRenames && end == len(commits) && len(changed) == len(files)
 			if alike && (holder == nil || len(branches) < fewest) &&
 				s.Repo.Apply(c.Parents[0], s.Spans(sus.history, work)) == c.Tree {
@@ -154,14 +150,10 @@ func (s *State) explain(
 
 // explainInPart finds the branches whose whole work a commit has, to the letter, beside changes to other files.
 func (s *State) explainInPart(
-	c *Commit,
-	suspects []suspect,
-	edits map[api.Commit]Edit,
+	c *Commit, suspects []suspect, edits map[api.Commit]Edit,
 ) (holder *Branch, all []api.Commit) {
 	changed, parent := setOf(edits[c.ID].Files), s.Repo.Commit(c.Parents[0])
-	elsewhere := func(id api.Commit) bool {
-		return slices.ContainsFunc(edits[id].Files, func(name string) bool { return !changed[name] })
-	}
+	elsewhere := func(id api.Commit) bool { return !allIn(changed, edits[id].Files) }
 	for _, sus := range suspects {
 		work := s.unlanded(sus.Branch, sus.history)
 		if len(work) == 0 || parent == nil || !s.mayHold(sus, c, work[len(work)-1]) ||

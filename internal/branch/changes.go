@@ -76,7 +76,9 @@ func (s *State) markNewCommits() {
 		for _, c := range s.unmarked(b) {
 			if _, seen := s.newKeys[c.ID]; seen {
 				continue
-			} else if s.newKeys[c.ID] = ""; c.isMerge() {
+			}
+			s.newKeys[c.ID] = ""
+			if c.isMerge() {
 				merges = append(merges, c.ID)
 			} else {
 				plain = append(plain, c.ID)

@@ -70,12 +70,7 @@ func (f Facts) Listed() []api.Branch { return listed(f.Known) }
 
 // Names lists the bases and the branches whose tips matter.
 func (f Facts) Names() []string {
-	names := map[string]bool{
-		f.NameOfBase():          true,
-		f.Asked.Branch:          true,
-		f.Asked.Base:            true,
-		f.Bases[f.Asked.Branch]: true,
-	}
+	names := setOf([]string{f.NameOfBase(), f.Asked.Branch, f.Asked.Base, f.Bases[f.Asked.Branch]})
 	for _, r := range f.Listed() {
 		names[r.Name], names[PullRef(r)], names[f.OwnBase(r)], names[f.Renamed[r.Name]] = true, true, true, true
 	}
@@ -199,7 +194,8 @@ func (s *State) count(r api.Branch) *Branch {
 	asked := r.Name == s.Asked.Branch && s.Asked.Commit == ""
 	b := at(pushed, rev)
 	switch {
-	case local != "" && (held && !s.leftBehind(r.Name, pushed, local) || asked && (pushed == "" || s.Repo.Contains(local, pushed))):
+	case local != "" && held && !s.leftBehind(r.Name, pushed, local),
+		local != "" && asked && (pushed == "" || s.Repo.Contains(local, pushed)):
 		b = at(local, localName)
 	case s.gone(r, pushed):
 		b = at(cmp.Or(pushed, r.Gone, r.Pushed, r.Head), "")

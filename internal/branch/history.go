@@ -168,10 +168,7 @@ func (s *State) Spans(h History, commits []api.Commit) (spans []Span) {
 		for n := len(commits); n > 0; n-- {
 			tip := commits[n-1]
 			span, ok := h.span(tip, setOf(commits[:n]), s.hasWork)
-			if below := h.upTo(
-				tip,
-			); ok &&
-				!slices.ContainsFunc(commits[:n], func(id api.Commit) bool { return !below[id] }) {
+			if ok && allIn(h.upTo(tip), commits[:n]) {
 				spans, commits = append(spans, span), commits[n:]
 				break
 			}
@@ -186,6 +183,10 @@ func setOf[T comparable](items []T) map[T]bool {
 		set[item] = true
 	}
 	return set
+}
+
+func allIn[T comparable](set map[T]bool, items []T) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !set[item] })
 }
 
 func idsOf(commits []*Commit) []api.Commit {

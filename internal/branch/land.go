@@ -66,12 +66,10 @@ func (s *State) AsItIs(run Run, merged map[api.Commit]bool) (tip api.Commit, bri
 	}
 	for _, tip := range tips {
 		below := b.upTo(tip)
-		brought := slices.DeleteFunc(
-			slices.Clone(b.Commits),
-			func(c *Commit) bool { return !below[c.ID] || merged[c.ID] },
-		)
-		if !slices.ContainsFunc(brought, func(c *Commit) bool { return !own[c.ID] && s.hasWork(c) }) &&
-			!slices.ContainsFunc(run.Commits, func(id api.Commit) bool { return !below[id] }) {
+		brought := slices.DeleteFunc(slices.Clone(b.Commits),
+			func(c *Commit) bool { return !below[c.ID] || merged[c.ID] })
+		bringsMore := slices.ContainsFunc(brought, func(c *Commit) bool { return !own[c.ID] && s.hasWork(c) })
+		if !bringsMore && allIn(below, run.Commits) {
 			return tip, idsOf(brought)
 		}
 	}

@@ -101,19 +101,17 @@ func (s *State) takeRecordedLandings() {
 				continue
 			}
 			below := b.upTo(head)
-			commits := slices.DeleteFunc(
-				slices.Concat(s.unlanded(b, b.History), b.last.Commits),
-				func(id api.Commit) bool {
-					// A lander brings in only a branch's own commits, and a forge all that it has.
-					change := s.changeOf(id)
-					if change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed {
-						return true
-					} else if b.Has(id) && b.Has(head) {
-						return !below[id]
-					}
-					return !s.Repo.Contains(head, id)
-				},
-			)
+			commits := slices.Concat(s.unlanded(b, b.History), b.last.Commits)
+			commits = slices.DeleteFunc(commits, func(id api.Commit) bool {
+				// A lander brings in only a branch's own commits, and a forge all that it has.
+				change := s.changeOf(id)
+				if change == nil || s.landedIn(b, id) != "" || change.Branch != owner.Ref && !owner.Record.Closed {
+					return true
+				} else if b.Has(id) && b.Has(head) {
+					return !below[id]
+				}
+				return !s.Repo.Contains(head, id)
+			})
 			if len(commits) > 0 {
 				s.bases[b.Base].unsure = s.bases[b.Base].unsure || !s.Repo.Contains(s.BaseTip(b.Base), in)
 				s.Land(b.Base, commits, in)
@@ -193,8 +191,8 @@ func (s *State) LandingOf(asked *api.Claim) api.Commit {
 	case asked == nil || asked.LandedIn == "":
 		return ""
 	case len(b.Own) > 0:
-		if moved := fmt.Sprintf("the work of %s has landed, but %s has moved on since", asked.ID,
-			b.Ref); !slices.Contains(s.Warnings, moved) {
+		moved := fmt.Sprintf("the work of %s has landed, but %s has moved on since", asked.ID, b.Ref)
+		if !slices.Contains(s.Warnings, moved) {
 			s.Warnings = append(s.Warnings, moved)
 		}
 		return ""

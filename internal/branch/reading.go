@@ -125,9 +125,8 @@ func (s *State) Expect(b *Branch, commits []api.Commit, stopped bool) {
 	r := s.readingOf(b)
 	r.Commits, r.Stopped = idsOf(b.Commits), stopped
 	had := setOf(r.Commits)
-	r.Commits = append(
-		r.Commits,
-		slices.DeleteFunc(slices.Clone(commits), func(id api.Commit) bool { return had[id] })...)
+	added := slices.DeleteFunc(slices.Clone(commits), func(id api.Commit) bool { return had[id] })
+	r.Commits = append(r.Commits, added...)
 	s.Report.Record.Readings = append(s.Report.Record.Readings, r)
 }
 

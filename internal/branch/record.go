@@ -154,11 +154,8 @@ func List(board []*claim.Claim, records map[string]Record, base string) (claimed
 	}
 	for _, list := range [][]api.Branch{claimed, others} {
 		slices.SortFunc(list, func(a, b api.Branch) int {
-			return cmp.Or(
-				a.OpenedAt.Compare(b.OpenedAt),
-				cmp.Compare(arrival(a), arrival(b)),
-				cmp.Compare(a.Name, b.Name),
-			)
+			return cmp.Or(a.OpenedAt.Compare(b.OpenedAt), cmp.Compare(arrival(a), arrival(b)),
+				cmp.Compare(a.Name, b.Name))
 		})
 	}
 	return claimed, others

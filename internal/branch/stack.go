@@ -250,25 +250,20 @@ func (s *State) inOrder(pending map[*Branch][]api.Commit, last *Branch) (runs []
 		}
 		return true
 	}
+	var previous *Branch
 	for len(branches) > 0 {
 		var slot int
-		if n := len(
-			runs,
-		) - 1; n >= 0 && runs[n].Branch != last && len(pending[runs[n].Branch]) > 0 &&
-			ready(runs[n].Branch) {
-			slot = slices.Index(branches, runs[n].Branch)
-		} else if slot = slices.IndexFunc(
-			branches,
-			ready,
-		); slot < 0 {
+		if previous != nil && previous != last && len(pending[previous]) > 0 && ready(previous) {
+			slot = slices.Index(branches, previous)
+		} else if slot = slices.IndexFunc(branches, ready); slot < 0 {
 			// Only rewriting by hand makes a circle. The oldest change goes first.
 			slot = slices.Index(branches, slices.MinFunc(branches, func(a, b *Branch) int {
 				return cmp.Compare(s.changeOf(pending[a][0]).Depth, s.changeOf(pending[b][0]).Depth)
 			}))
 		}
 		b := branches[slot]
-		if len(runs) == 0 || runs[len(runs)-1].Branch != b {
-			runs = append(runs, Run{Branch: b})
+		if b != previous {
+			runs, previous = append(runs, Run{Branch: b}), b
 		}
 		id, run := pending[b][0], &runs[len(runs)-1]
 		run.Commits, pending[b] = append(run.Commits, id), pending[b][1:]

@@ -348,9 +348,8 @@ func Recorded(known api.Branches) *State {
 		case !known.Local && r.Unpushed:
 			s.warnOfUnpushed(b)
 		}
-		if b.Empty = atLanded || head == s.BaseTip(b.Base) ||
-			head == r.Stack.EmptyAt; head != "" &&
-			r.Stack.StaleAt == head {
+		b.Empty = atLanded || head == s.BaseTip(b.Base) || head == r.Stack.EmptyAt
+		if head != "" && r.Stack.StaleAt == head {
 			b.Stale = "commits that their own branch has left behind"
 		}
 	}

@@ -62,10 +62,8 @@ func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 		for _, c := range holder.Commits[scanned[holder]:] {
 			scanned[holder]++
 			// A commit that a merge has replaced by a copy still shows what was made on it.
-			if change := s.changeOf(
-				c.ID,
-			); change != nil && !s.takenBack(holder, c.ID) &&
-				s.landedIn(holder, c.ID) == "" {
+			change := s.changeOf(c.ID)
+			if change != nil && !s.takenBack(holder, c.ID) && s.landedIn(holder, c.ID) == "" {
 				if owner := s.Find(change.Branch); owner != holder && slices.Contains(holder.standsOn, owner) {
 					want(owner, max(place[change.ID], s.laterWork(owner, change, me)))
 				}
@@ -166,11 +164,9 @@ func (s *State) PlanSync(me *Branch, further []Want) (plan SyncPlan) {
 			started[identify(r)] = true
 		}
 	}
+	isStarted := func(id api.Commit) bool { return started[identify(s.marks[id].Revisions[0])] }
 	for b, commits := range pending {
-		pending[b] = slices.DeleteFunc(
-			commits,
-			func(id api.Commit) bool { return started[identify(s.marks[id].Revisions[0])] },
-		)
+		pending[b] = slices.DeleteFunc(commits, isStarted)
 	}
 	plan.Runs = s.inOrder(pending, me)
 	// A copy gives way to the commit itself, which lets a plain git merge of the two branches succeed.
@@ -267,10 +263,8 @@ func NotCopied(repo Repository, commits []api.Commit, head api.Commit) []api.Com
 	left := slices.DeleteFunc(slices.Clone(commits), func(id api.Commit) bool { return repo.Commit(id) == nil })
 	for steps := 0; len(left) > 0 && steps < 2*MostCommits && repo.Commit(head) != nil; steps++ {
 		c := repo.Commit(head)
-		if slot := slices.IndexFunc(
-			left,
-			func(id api.Commit) bool { return repo.Commit(id).Stamp == c.Stamp },
-		); slot >= 0 {
+		slot := slices.IndexFunc(left, func(id api.Commit) bool { return repo.Commit(id).Stamp == c.Stamp })
+		if slot >= 0 {
 			left = slices.Delete(left, slot, slot+1)
 		}
 		head = cmp.Or(c.Parents...)

@@ -68,10 +68,7 @@ func (e Evidence) On(p Pair) (Finding, bool) {
 		if disputed = disputed && result == api.ResultConflict; disputed {
 			check.Reason = fmt.Sprintf(
 				"%s found it clean, but the conflict stands until %s checks again or an owner voids check %d",
-				clean.ReportedBy,
-				check.ReportedBy,
-				check.ID,
-			)
+				clean.ReportedBy, check.ReportedBy, check.ID)
 		}
 		return Finding{Check: check, Disputed: disputed}, true
 	}

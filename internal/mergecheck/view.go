@@ -44,8 +44,9 @@ const (
 
 // Progress reads the branch's claims.
 func (b Branch) Progress() Progress {
+	active := func(c api.BranchClaim) bool { return c.State == api.StateActive }
 	switch {
-	case len(b.Queued) > 0 || slices.ContainsFunc(b.Claims, func(c api.BranchClaim) bool { return c.State == api.StateActive }):
+	case len(b.Queued) > 0 || slices.ContainsFunc(b.Claims, active):
 		return AtWork
 	case len(b.Claims) == 0:
 		return Unclaimed
@@ -174,10 +175,8 @@ func (v View) LookupFor(subjects ...api.Side) api.CheckLookup {
 func (v View) Units() View {
 	stands := map[string]bool{}
 	units := slices.DeleteFunc(slices.Clone(v.Open), func(b Branch) bool {
-		stands[b.Ref] = !slices.ContainsFunc(
-			b.With,
-			func(name string) bool { return !slices.Contains(b.Parents, name) },
-		)
+		stands[b.Ref] = !slices.ContainsFunc(b.With,
+			func(name string) bool { return !slices.Contains(b.Parents, name) })
 		return !stands[b.Ref]
 	})
 	for i, b := range units {

@@ -55,7 +55,8 @@ func Annotate(verdict *api.Readiness, q api.Queue, asker Asker) {
 			verdict.Advise(named(api.DoQueueLog))
 		}
 	case syncing && slices.ContainsFunc(verdict.Reasons, func(r api.Reason) bool {
-		return r.Code == api.ReasonStale || r.Code == api.ReasonConflict && (r.With == e.Base || slices.Contains(verdict.StackedOn, r.With))
+		return r.Code == api.ReasonStale ||
+			r.Code == api.ReasonConflict && (r.With == e.Base || slices.Contains(verdict.StackedOn, r.With))
 	}):
 	case !watched && e.Cleared:
 		// With no lander to wait for, the way leads through claim land.

@@ -138,7 +138,8 @@ func (d *derivation) judgePause(e *entry) {
 			named = top.named
 		}
 	}
-	e.Cleared, e.paused = !e.pausedFor(named), e.pausedFor(named)
+	e.paused = e.pausedFor(named)
+	e.Cleared = !e.paused
 }
 
 // judgeResult applies what merges and runs have shown.
@@ -180,20 +181,18 @@ func (d *derivation) judgeStack(e *entry) {
 	}
 	for _, parent := range slices.Backward(d.below[e]) {
 		partner := slices.Contains(e.With, parent.Branch)
-		relation := map[bool]string{false: "is stacked on", true: "took turns with"}[partner]
+		relation := "is stacked on"
+		if partner {
+			relation = "took turns with"
+		}
 		switch {
 		case parent.empty && parent.Offered != nil:
 		case !parent.Cleared && !parent.paused, parent.State == api.EntryConflict && (!partner || e.State == ""):
 			e.set(api.EntryWaiting, api.DoQueueWait, "%s %s, which %s", relation, parent.Branch, parent.Reason)
 			return
 		case parent.Blamed && e.Blamed && !partner:
-			e.set(
-				api.EntryWaiting,
-				api.DoQueueWait,
-				"is stacked on %s, which failed verify; together they failed run %d",
-				parent.Branch,
-				e.Run,
-			)
+			e.set(api.EntryWaiting, api.DoQueueWait,
+				"is stacked on %s, which failed verify; together they failed run %d", parent.Branch, e.Run)
 			return
 		}
 	}

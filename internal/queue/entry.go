@@ -98,10 +98,8 @@ func (e *entry) liveClaim() *claim.Claim {
 
 // finishedClaims are those whose work has yet to land.
 func (e *entry) finishedClaims() []*claim.Claim {
-	return slices.DeleteFunc(
-		slices.Clone(e.claims),
-		func(c *claim.Claim) bool { return !c.Lingers || c.LandedIn != "" },
-	)
+	return slices.DeleteFunc(slices.Clone(e.claims),
+		func(c *claim.Claim) bool { return !c.Lingers || c.LandedIn != "" })
 }
 
 func (e *entry) judgeEnd(Facts) {
@@ -143,8 +141,8 @@ func (e *entry) judgeOffer(Facts) {
 		e.set(api.EntryUnfinished, api.DoQueueResume, "was left half done: %s", why)
 	case len(finished) > 0:
 		last := slices.MaxFunc(finished, func(a, b *claim.Claim) int { return a.EndedAt.Compare(b.EndedAt) })
-		if e.Offered = (&api.Act{By: last.Holder.Actor, At: last.EndedAt}); resumed != nil &&
-			resumed.At.After(last.EndedAt) {
+		e.Offered = &api.Act{By: last.Holder.Actor, At: last.EndedAt}
+		if resumed != nil && resumed.At.After(last.EndedAt) {
 			e.Offered = resumed
 		}
 	case resumed != nil:
@@ -185,7 +183,11 @@ func (e *entry) judgePush(f Facts) {
 		e.set(api.EntryWaiting, "", "has commits that are not pushed")
 		e.Advise(api.Run("git push", "origin", e.Branch))
 	case found != nil && found.State != api.EntryQueued && found.State != api.EntryConflict:
-		e.set(found.State, map[bool]api.Verb{true: api.DoQueueWait}[found.Pending], "%s", found.Reason)
+		var next api.Verb
+		if found.Pending {
+			next = api.DoQueueWait
+		}
+		e.set(found.State, next, "%s", found.Reason)
 	}
 }
 

@@ -53,8 +53,11 @@ func (r *Record) Examine(found Examined) {
 // approves returns the approval that covers a head, or nil. One that has led to a landing covers no later work,
 // even with the same lines.
 func (r Record) approves(head api.Commit, landedAt time.Time) *api.Approval {
-	if a := r.Approval; a != nil &&
-		(a.Head == head || a.At.After(landedAt) && a.Digest != "" && r.Examined.Head == head && r.Examined.Digest == a.Digest) {
+	a := r.Approval
+	if a == nil || a.Head == head {
+		return a
+	}
+	if a.At.After(landedAt) && a.Digest != "" && r.Examined.Head == head && r.Examined.Digest == a.Digest {
 		return a
 	}
 	return nil

@@ -36,10 +36,12 @@ func DescribeLead(was, is Base, base string, now time.Time) string {
 		return "waits for a turn on " + base
 	case before == nil || before.ID != is.Lease.ID:
 		return fmt.Sprintf("leads %s from %s", base, is.Lease.Host)
-	case before.Blocked != is.Lease.Blocked:
-		return cmp.Or(map[string]string{"": "is no longer blocked"}[is.Lease.Blocked], "is blocked: "+is.Lease.Blocked)
+	case before.Blocked == is.Lease.Blocked:
+		return ""
+	case is.Lease.Blocked == "":
+		return "is no longer blocked"
 	}
-	return ""
+	return "is blocked: " + is.Lease.Blocked
 }
 
 // DescribeFailure words a failed run, to follow the name of the branch that is blamed for it.

@@ -25,10 +25,7 @@ type Checker struct {
 }
 
 func with[T any](
-	ctx context.Context,
-	w *checkout.Workspace,
-	q facts.Question,
-	work func(*Checker) (T, error),
+	ctx context.Context, w *checkout.Workspace, q facts.Question, work func(*Checker) (T, error),
 ) (T, error) {
 	return facts.With(ctx, w, q, func(l *facts.Look) (T, error) { return work(&Checker{Look: l}) })
 }
@@ -55,10 +52,7 @@ func merge(
 	checks := make([]api.Check, len(pairs))
 	for i, v := range verdicts {
 		checks[i] = api.Check{
-			A:            pairs[i].A,
-			B:            pairs[i].B,
-			OrderMatters: v.OrderMatters,
-			GitVersion:   merger.GitVersion(),
+			A: pairs[i].A, B: pairs[i].B, OrderMatters: v.OrderMatters, GitVersion: merger.GitVersion(),
 		}
 		setVerdict(&checks[i], v)
 	}
@@ -110,13 +104,8 @@ func (g *Checker) Run(
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p mergecheck.Pair) bool {
 		for _, side := range []api.Side{p.A, p.B} {
 			if side.Commit == "" {
-				results[p] = api.Check{
-					A:      p.A,
-					B:      p.B,
-					Result: api.ResultFailed,
-					Files:  []string{},
-					Reason: facts.MissingRef(g.Clone, side.Ref),
-				}
+				why := facts.MissingRef(g.Clone, side.Ref)
+				results[p] = api.Check{A: p.A, B: p.B, Result: api.ResultFailed, Files: []string{}, Reason: why}
 				return true
 			}
 		}

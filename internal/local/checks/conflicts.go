@@ -76,9 +76,8 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 		}
 		result.Checks = findings(view.PairsOf(g.Subject.Side), evidence, ran)
 		result.Ran = len(result.Checks)
-		again := g.Flags(api.DoConflicts)
-		if result.Advise(g.AfterChecks(result.Checks, again, g.Flags(api.DoReadiness))); !hasResult(result.Checks,
-			api.ResultFailed) {
+		result.Advise(g.AfterChecks(result.Checks, g.Flags(api.DoConflicts), g.Flags(api.DoReadiness)))
+		if !hasResult(result.Checks, api.ResultFailed) {
 			// With many at work some head has always moved by the time that readiness is asked, so this says its advice.
 			verdict, err := g.judge(ctx, mergecheck.Question{}, view, evidence)
 			if err != nil {
@@ -93,44 +92,40 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 
 // CheckAll checks the open pairs that have no current verdict, and reports on all of them.
 func CheckAll(ctx context.Context, w *checkout.Workspace, options CheckOptions) (api.Conflicts, error) {
-	return with(
-		ctx,
-		w,
-		facts.Question{Base: options.Base, Fetch: options.Fetch},
-		func(g *Checker) (api.Conflicts, error) {
-			bases := g.BaseNames()
-			if options.Base != "" {
-				bases = []string{g.BaseName()}
+	q := facts.Question{Base: options.Base, Fetch: options.Fetch}
+	return with(ctx, w, q, func(g *Checker) (api.Conflicts, error) {
+		bases := g.BaseNames()
+		if options.Base != "" {
+			bases = []string{g.BaseName()}
+		}
+		first, _ := g.ViewOf(bases[0])
+		result := newConflicts(first)
+		for _, base := range bases {
+			view, err := g.ViewOf(base)
+			if err != nil && len(bases) > 1 {
+				result.Warnings = append(result.Warnings, err.Error())
+				continue
+			} else if err != nil {
+				return result, err
 			}
-			first, _ := g.ViewOf(bases[0])
-			result := newConflicts(first)
-			for _, base := range bases {
-				view, err := g.ViewOf(base)
-				if err != nil && len(bases) > 1 {
-					result.Warnings = append(result.Warnings, err.Error())
-					continue
-				} else if err != nil {
-					return result, err
-				}
-				evidence := mergecheck.Evidence{}
-				if err := g.LookUp(ctx, evidence, view.Lookup()); err != nil {
-					return result, err
-				}
-				ran, err := g.Run(ctx, evidence.Pending(view.Pairs(), g.Known.Principal), true, options.Progress)
-				if err != nil {
-					return result, err
-				}
-				evidence.Add(slices.Collect(maps.Values(ran))...)
-				result.Checks = append(result.Checks, findings(view.Pairs(), evidence, ran)...)
-				result.Ran += len(ran)
+			evidence := mergecheck.Evidence{}
+			if err := g.LookUp(ctx, evidence, view.Lookup()); err != nil {
+				return result, err
 			}
-			if len(result.Checks) > 0 {
-				again := api.Action{Verb: api.DoConflicts, All: true, Base: g.Asked.Base}
-				result.Advise(g.AfterChecks(result.Checks, again, api.Action{Verb: api.DoPlan, Base: g.Asked.Base}))
+			ran, err := g.Run(ctx, evidence.Pending(view.Pairs(), g.Known.Principal), true, options.Progress)
+			if err != nil {
+				return result, err
 			}
-			return result, g.finishChecks(ctx, &result, options)
-		},
-	)
+			evidence.Add(slices.Collect(maps.Values(ran))...)
+			result.Checks = append(result.Checks, findings(view.Pairs(), evidence, ran)...)
+			result.Ran += len(ran)
+		}
+		if len(result.Checks) > 0 {
+			again := api.Action{Verb: api.DoConflicts, All: true, Base: g.Asked.Base}
+			result.Advise(g.AfterChecks(result.Checks, again, api.Action{Verb: api.DoPlan, Base: g.Asked.Base}))
+		}
+		return result, g.finishChecks(ctx, &result, options)
+	})
 }
 
 func newConflicts(view mergecheck.View) api.Conflicts {

@@ -75,10 +75,8 @@ func describeWork(look *facts.Look, q api.Queue) (work []api.Work, err error) {
 		if err != nil {
 			return nil, err
 		}
-		work = append(
-			work,
-			api.Work{Branch: b.Side, Digest: digest, Paths: append([]string{}, text.FileNames(files)...)},
-		)
+		paths := append([]string{}, text.FileNames(files)...)
+		work = append(work, api.Work{Branch: b.Side, Digest: digest, Paths: paths})
 	}
 	return work, nil
 }
@@ -103,9 +101,12 @@ func FollowLanded(
 			if look.Remote == "" {
 				position.Pushed = b.Commit
 			}
-			note := api.BranchNote{Branch: b.Ref, Base: map[bool]string{false: b.Record.Base}[b.Record.BaseFixed]}
-			if look.Report.Heads = append(look.Report.Heads, position); len(b.Own) == 0 {
-				note.Stack.EmptyAt = b.Commit
+			look.Report.Heads = append(look.Report.Heads, position)
+			if len(b.Own) == 0 {
+				note := api.BranchNote{Branch: b.Ref, Stack: api.Stack{EmptyAt: b.Commit}}
+				if !b.Record.BaseFixed {
+					note.Base = b.Record.Base
+				}
 				look.Report.Notes = append(look.Report.Notes, note)
 			}
 			return true, nil

@@ -134,13 +134,12 @@ func (l *Look) lookUp(ctx context.Context) (record api.RecordExcerpt, err error)
 		portion := min(len(rest), api.MaxLookupCommits)
 		lookup.Commits, rest = append([]api.Commit{}, rest[:portion]...), rest[portion:]
 		part, err := l.Workspace.Client.Record(ctx, lookup)
-		record.Marks, record.Changes = append(record.Marks, part.Marks...), append(record.Changes, part.Changes...)
-		record.Landed, record.Readings = append(
-			record.Landed,
-			part.Landed...), append(
-			record.Readings,
-			part.Readings...)
-		if record.Branches = append(record.Branches, part.Branches...); err != nil || len(rest) == 0 {
+		record.Marks = append(record.Marks, part.Marks...)
+		record.Changes = append(record.Changes, part.Changes...)
+		record.Landed = append(record.Landed, part.Landed...)
+		record.Readings = append(record.Readings, part.Readings...)
+		record.Branches = append(record.Branches, part.Branches...)
+		if err != nil || len(rest) == 0 {
 			return record, err
 		}
 	}
@@ -159,12 +158,7 @@ func (l *Look) Tell(ctx context.Context) error {
 	}
 	if !l.Known.KeepsRecord {
 		r = api.BranchReport{
-			AsOf:     r.AsOf,
-			Base:     r.Base,
-			Bases:    r.Bases,
-			Heads:    r.Heads,
-			Landings: r.Landings,
-			Gone:     r.Gone,
+			AsOf: r.AsOf, Base: r.Base, Bases: r.Bases, Heads: r.Heads, Landings: r.Landings, Gone: r.Gone,
 		}
 	}
 	if reflect.DeepEqual(r, api.BranchReport{AsOf: r.AsOf}) {
@@ -209,15 +203,8 @@ func (l *Look) ViewOf(base string) (mergecheck.View, error) {
 	case l.CanFetch():
 		view.Behind = MissingRef(l.Clone, base)
 	default:
-		return view, api.Fail(
-			api.CodeInvalid,
-			"the base branch %s has no commit here; commit to it, or name the branch "+
-				"that work lands on with --base or with overlane policy set --base",
-			base,
-		).Run(
-			"git branch",
-			"--all",
-		)
+		return view, api.Fail(api.CodeInvalid, "the base branch %s has no commit here; commit to it, or name the "+
+			"branch that work lands on with --base or with overlane policy set --base", base).Run("git branch", "--all")
 	}
 	return view, nil
 }

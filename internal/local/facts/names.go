@@ -69,7 +69,8 @@ func askedCommit(ctx context.Context, repo *git.Repo, f branch.Facts, ref string
 	switch {
 	case ref == CheckedOut && (f.Head != "" || name == f.NameOfBase()):
 		return f.Head, nil
-	case ref != name && strings.HasSuffix(ref, f.Remote+"/"+name) && f.Remote != "" && !strings.HasPrefix(ref, "refs/heads/"):
+	case ref != name && strings.HasSuffix(ref, f.Remote+"/"+name) && f.Remote != "" &&
+		!strings.HasPrefix(ref, "refs/heads/"):
 		return f.Tracking[name], nil
 	case ref == "" || name == f.NameOfBase() || f.Local[name] != "" || f.Tracking[name] != "",
 		name != f.Branch && slices.ContainsFunc(f.Listed(), func(r api.Branch) bool { return r.Name == name }):

@@ -37,6 +37,7 @@ func Open(ctx context.Context, w *checkout.Workspace, o OpenOptions) (opened api
 		// The clone's own copy may be anybody's, and of any age.
 		r.Head, r.Remote = "", w.Repo.RemoteURL(w.Repo.PushRemote())
 	}
+	hasOwnBase := func(b api.Branch) bool { return b.Name == r.Branch && b.Base != "" }
 	switch {
 	case r.Branch == CheckedOut:
 		return opened, api.Fail(api.CodeInvalid, "HEAD is detached, so name the branch with --branch")
@@ -44,7 +45,7 @@ func Open(ctx context.Context, w *checkout.Workspace, o OpenOptions) (opened api
 		return opened, api.Fail(api.CodeInvalid, "%s", MissingRef(f.Clone, r.Branch))
 	case r.Branch == f.NameOfBase():
 		return opened, api.Fail(api.CodeInvalid, "%s is the base, which is in no pair", r.Branch)
-	case r.Target == f.NameOfBase() && !slices.ContainsFunc(f.Listed(), func(b api.Branch) bool { return b.Name == r.Branch && b.Base != "" }):
+	case r.Target == f.NameOfBase() && !slices.ContainsFunc(f.Listed(), hasOwnBase):
 		// It then follows a rename of the base.
 		r.Target = ""
 	}

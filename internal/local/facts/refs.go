@@ -64,9 +64,8 @@ func readRefs(ctx context.Context, w *checkout.Workspace, f *branch.Facts) error
 	}
 	named, own := repo.Setting(git.RemoteSetting), repo.PushRemote()
 	if _, exists := byRemote[named]; !exists {
-		return api.Fail(api.CodeInvalid, "%s names the remote %s, which this clone does not have", git.RemoteSetting,
-			named).
-			Run("git remote", "--verbose")
+		return api.Fail(api.CodeInvalid, "%s names the remote %s, which this clone does not have",
+			git.RemoteSetting, named).Run("git remote", "--verbose")
 	}
 	f.Branch, f.Head, f.Local = repo.Branch, repo.Head, byRemote[""].Local
 	f.Bare, f.Shallow = repo.Root == "", repo.IsShallow()
@@ -74,11 +73,9 @@ func readRefs(ctx context.Context, w *checkout.Workspace, f *branch.Facts) error
 	f.Tracking, f.Default = byRemote[f.Remote].Remote, cmp.Or(f.Default, repo.BareHead(ctx), byRemote[f.Remote].Default)
 	base := f.NameOfBase()
 	if f.Remote = cmp.Or(repo.BaseRemote(base), own); f.Remote == "" && !f.Known.Local && len(repo.Remotes()) > 0 {
-		return api.Fail(
-			api.CodeInvalid,
-			"on a team server, merge checks go by what is pushed to origin, and this clone "+
-				"has no remote of that name; name the one to use",
-		).Run("git config", git.RemoteSetting, repo.Remotes()[0])
+		return api.Fail(api.CodeInvalid, "on a team server, merge checks go by what is pushed to origin, "+
+			"and this clone has no remote of that name; name the one to use").
+			Run("git config", git.RemoteSetting, repo.Remotes()[0])
 	}
 	f.Tracking, f.URL = maps.Clone(byRemote[f.Remote].Remote), repo.RemoteURL(f.Remote)
 	f.Vouched = named != "" || f.URL == w.Client.Project

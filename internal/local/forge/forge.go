@@ -108,10 +108,8 @@ func (f *Forge) OpenPull(ctx context.Context, n NewPull) (Pull, error) {
 // SetStatus sets QueueCheck on a commit to Pending, Passed or Failed. Repeating it costs next to nothing.
 func (f *Forge) SetStatus(ctx context.Context, commit api.Commit, state CheckState, description, link string) error {
 	const longest = 140 // GitHub refuses more, and any character of four bytes.
-	runes := slices.DeleteFunc(
-		[]rune(strings.Join(strings.Fields(description), " ")),
-		func(r rune) bool { return r > 0xffff },
-	)
+	description = strings.Join(strings.Fields(description), " ")
+	runes := slices.DeleteFunc([]rune(description), func(r rune) bool { return r > 0xffff })
 	if len(runes) > longest {
 		runes = append(runes[:longest-1], '…')
 	}

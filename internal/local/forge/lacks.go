@@ -67,10 +67,8 @@ func Lacks(s Standing, rules Rules) []Lack {
 	if s.Fork && !vouched {
 		add(LackForkApproval, "it is from a fork, and nobody with write access has approved %s", s.Head.Short())
 	}
-	checks := slices.DeleteFunc(
-		slices.Clone(s.Checks),
-		func(c Check) bool { return strings.EqualFold(c.Name, QueueCheck) },
-	)
+	checks := slices.DeleteFunc(slices.Clone(s.Checks),
+		func(c Check) bool { return strings.EqualFold(c.Name, QueueCheck) })
 	checks = append(checks, Check{Name: QueueCheck, State: Passed})
 	for _, name := range rules.Checks {
 		switch c := worst(checks, name, rules.Globs); c.State {

@@ -16,11 +16,8 @@ import (
 // nameList makes a diff print every changed path. Without rename detection both sides of a rename
 // are listed, and no file's content is needed.
 func nameList(command string, args ...string) []string {
-	return slices.Concat(
-		[]string{command, "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty"},
-		args,
-		[]string{"--"},
-	)
+	options := []string{command, "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty"}
+	return slices.Concat(options, args, []string{"--"})
 }
 
 // Files lists the tracked files and the untracked ones that are not ignored, relative to the root.

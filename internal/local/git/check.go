@@ -161,10 +161,8 @@ func (m *Merger) prepare(
 		if groups[a.key] == nil {
 			git, err := m.workTree(a.layout)
 			if err != nil {
-				verdicts[i] = failed(
-					fmt.Sprintf("cannot lay out the attribute files of %s in a temporary directory: %v", p.A.Short(),
-						err),
-				)
+				verdicts[i] = failed(fmt.Sprintf(
+					"cannot lay out the attribute files of %s in a temporary directory: %v", p.A.Short(), err))
 				continue
 			}
 			groups[a.key] = &group{git: git}

@@ -39,18 +39,8 @@ func (r *Repo) CommittedSince(ctx context.Context, since time.Time) (made []Span
 		err == nil && log.ModTime().Before(since) {
 		return nil, nil
 	}
-	out, err := r.git.text(
-		ctx,
-		"log",
-		"--walk-reflogs",
-		fmt.Sprintf("--since=@%d +0000", since.Unix()),
-		"--basic-regexp",
-		"--grep-reflog=^commit",
-		"--no-show-signature",
-		"--format=%H %P",
-		"HEAD",
-		"--",
-	)
+	out, err := r.git.text(ctx, "log", "--walk-reflogs", fmt.Sprintf("--since=@%d +0000", since.Unix()),
+		"--basic-regexp", "--grep-reflog=^commit", "--no-show-signature", "--format=%H %P", "HEAD", "--")
 	for line := range strings.Lines(out) {
 		if commits := commitList(line); len(commits) == 2 {
 			made = append(made, Span{From: commits[1], To: commits[0]})

@@ -218,19 +218,8 @@ func (h *History) Edits(commits []api.Commit) map[api.Commit]branch.Edit {
 	asked := slices.DeleteFunc(wellFormed(commits), func(id api.Commit) bool { return h.edits[id].Digest != "" })
 	// In portions, since a patch can be of any size.
 	for some := range slices.Chunk(asked, 200) {
-		out, err := h.merger.git.feed(
-			h.ctx,
-			lines(some),
-			"diff-tree",
-			"--stdin",
-			"--always",
-			"--root",
-			"-r",
-			"--patch",
-			"--unified=0",
-			"--no-renames",
-			"--full-index",
-		)
+		out, err := h.merger.git.feed(h.ctx, lines(some), "diff-tree", "--stdin", "--always", "--root", "-r",
+			"--patch", "--unified=0", "--no-renames", "--full-index")
 		h.noteContent(err)
 		readEdits(out, h.edits)
 	}

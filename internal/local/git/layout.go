@@ -139,7 +139,8 @@ func (r *Repo) submoduleGitDir(name string) string {
 			places = append(places, filepath.Join(checkout, name, ".git"))
 		}
 	}
-	for _, place := range append(places, filepath.Join(r.GitDir, "modules", name), filepath.Join(r.CommonDir, "modules", name)) {
+	places = append(places, filepath.Join(r.GitDir, "modules", name), filepath.Join(r.CommonDir, "modules", name))
+	for _, place := range places {
 		if link, err := os.ReadFile(place); err == nil {
 			place = absoluteFrom(filepath.Dir(place), strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
 		}

@@ -105,21 +105,13 @@ func (r *Repo) moveFilesAndRef(ctx context.Context, m Move) error {
 		return err
 	}
 	files := m.Files()
-	steps := [][]string{
-		{"update-index", "-q", "--refresh"},
-		{"read-tree", "-m", "-u", "--no-recurse-submodules", string(files.From), string(files.To)},
-	}
+	refresh := []string{"update-index", "-q", "--refresh"}
+	checkOut := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(files.From), string(files.To)}
+	steps := [][]string{refresh, checkOut}
 	if m.Edits != nil {
-		steps = [][]string{
-			{
-				"read-tree",
-				"--reset",
-				string(files.From),
-			},
-			steps[0],
-			steps[1],
-			{"read-tree", "--reset", string(m.Edits.Staged)},
-		}
+		// With the edits in the index, git moves them along with the other files.
+		indexAs := func(c api.Commit) []string { return []string{"read-tree", "--reset", string(c)} }
+		steps = [][]string{indexAs(files.From), refresh, checkOut, indexAs(m.Edits.Staged)}
 	}
 	for _, args := range steps {
 		if _, err := r.online.with("GIT_INDEX_FILE="+r.nextIndex()).text(ctx, args...); err != nil {

@@ -17,12 +17,8 @@ var ErrMoved = errors.New("the branch has moved")
 func (r *Repo) push(ctx context.Context, remote, branch string, to api.Commit, options ...string) error {
 	// A mirror's setting would refuse the refspec, and without one force every ref.
 	args := slices.Concat([]string{
-		"-c",
-		"remote." + remote + ".mirror=false",
-		"push",
-		"--porcelain",
-		"--no-follow-tags",
-		"--recurse-submodules=no",
+		"-c", "remote." + remote + ".mirror=false",
+		"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
 	}, options, []string{"--", remote, string(to) + ":" + localRefs + branch})
 	out, err := r.unprompted().run(ctx, "", args...)
 	if out.stderr += out.stdout; err == nil && out.status != 0 {

@@ -32,10 +32,7 @@ func (m *Merger) explainUnreadable(err error) string {
 		}
 		return fmt.Sprintf(
 			"commit %s is not in this repository; once it is pushed, run again with --fetch, or run `%s %s`",
-			api.Commit(missing.id).Short(),
-			fetch,
-			missing.id,
-		)
+			api.Commit(missing.id).Short(), fetch, missing.id)
 	case ok && m.repo.partial():
 		return partialRemedy
 	}

@@ -43,16 +43,9 @@ func (m *Merger) withCompleteHistory(ctx context.Context, boundary map[api.Commi
 		case proven:
 			sound = append(sound, j)
 		default:
-			j.settle(
-				failed(
-					fmt.Sprintf(
-						"this shallow clone lacks the history that joins %s and %s; run again with --fetch, or run `%s`",
-						j.A.Short(),
-						j.B.Short(),
-						unshallowCommand,
-					),
-				),
-			)
+			j.settle(failed(fmt.Sprintf(
+				"this shallow clone lacks the history that joins %s and %s; run again with --fetch, or run `%s`",
+				j.A.Short(), j.B.Short(), unshallowCommand)))
 		}
 	}
 	return sound, nil

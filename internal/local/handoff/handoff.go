@@ -28,10 +28,7 @@ func Describe(h api.Handoff) string {
 	case h.Unknown != "":
 		said = fmt.Sprintf("your branch may lack %s (%s)", work, h.Unknown)
 	case h.Unfinished:
-		said = fmt.Sprintf(
-			"your branch lacks %s, which is unfinished; sync brings it in only if you name it",
-			work,
-		)
+		said = fmt.Sprintf("your branch lacks %s, which is unfinished; sync brings it in only if you name it", work)
 	case h.LandedIn != "":
 		said = fmt.Sprintf("your branch lacks %s, which has landed", work)
 	default:
@@ -71,14 +68,13 @@ func Narrow(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult)
 	if syncs := slices.ContainsFunc(result.Handoff, Syncs); syncs && l.Here() {
 		result.Advise(api.Run(api.DoSync))
 	} else if syncs && l.Subject == nil {
-		result.Warnings = append(
-			result.Warnings,
-			l.Asked.Branch+" is the base; make a branch for this work, and sync there",
-		)
+		result.Warnings = append(result.Warnings,
+			l.Asked.Branch+" is the base; make a branch for this work, and sync there")
 	}
 	for _, h := range result.Handoff {
 		if b := l.Find(h.Branch); b != nil && b.Failed != nil && h.LandedIn == "" {
-			warning := h.Branch + " failed verify, so work on top of it lands only once it is mended, by its author or by you"
+			warning := h.Branch +
+				" failed verify, so work on top of it lands only once it is mended, by its author or by you"
 			if !slices.Contains(result.Warnings, warning) {
 				result.Warnings = append(result.Warnings, warning)
 			}
@@ -94,10 +90,9 @@ func markUnknown(w *checkout.Workspace, result *api.ClaimResult, cause error) {
 			result.Advise(api.Run(api.DoSync))
 		}
 	}
+	unknown := "whether it does, or the work has landed, is unknown: " + text.OneLine(cause.Error())
 	for i, h := range result.Handoff {
-		result.Handoff[i].Unknown = "whether it does, or the work has landed, is unknown: " + text.OneLine(
-			cause.Error(),
-		)
+		result.Handoff[i].Unknown = unknown
 		result.Handoff[i].Command = "git fetch " + api.ShellWord(remote) + " && git merge " +
 			api.ShellWord(cmp.Or(string(h.LandedIn), string(h.Head), remote+"/"+h.Branch))
 	}

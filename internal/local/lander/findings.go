@@ -167,10 +167,8 @@ func (l *lander) reorder(ctx context.Context, unstarted queue.Steps) error {
 	view := l.look.View(l.base.Ref)
 	view.Base.Side = l.base
 	view.Open = slices.DeleteFunc(view.Open, func(b mergecheck.Branch) bool {
-		return !slices.ContainsFunc(
-			l.units,
-			func(u queue.Unit) bool { return !u.Failed && slices.Contains(u.Heads, b.Side) },
-		)
+		return !slices.ContainsFunc(l.units,
+			func(u queue.Unit) bool { return !u.Failed && slices.Contains(u.Heads, b.Side) })
 	})
 	plan, err := newPlanner(ctx, l.look, l.builder, l.Progress).order(view.Units())
 	l.rank = map[string]int{}

@@ -131,10 +131,8 @@ func (l *lease) news(
 ) (found []api.Event, err error) {
 	for deadline := time.Now().Add(limit); len(found) == 0 && time.Now().Before(deadline); {
 		wait := api.Duration(max(time.Millisecond, time.Until(deadline).Round(time.Millisecond)))
-		page, err := l.client.Activity(
-			ctx,
-			api.ActivityFilter{After: max(1, *after), Wait: wait, Limit: api.MaxPageSize},
-		)
+		filter := api.ActivityFilter{After: max(1, *after), Wait: wait, Limit: api.MaxPageSize}
+		page, err := l.client.Activity(ctx, filter)
 		if err != nil {
 			return nil, err
 		}

@@ -118,8 +118,11 @@ func (l *lander) serve(ctx context.Context) error {
 	l.post = l.lease.request.Post
 	defer l.lease.leave(ctx)
 	waited, err := l.lease.take(ctx, func(leader api.Lander) {
-		l.Progress.notice("%s another lander, that of %s on %s",
-			map[bool]string{true: "standing by for", false: "waiting for"}[l.watching()], leader.Principal, leader.Host)
+		doing := "waiting for"
+		if l.watching() {
+			doing = "standing by for"
+		}
+		l.Progress.notice("%s another lander, that of %s on %s", doing, leader.Principal, leader.Host)
 	})
 	if err != nil {
 		return err
@@ -301,10 +304,8 @@ func (l *lander) land(ctx context.Context, c queue.Candidate) (err error) {
 		return err
 	}
 	l.lost = 0
-	if landed := l.look.History.Commit(
-		end.Commit,
-	); landed != nil &&
-		landed.Tree == l.look.History.Commit(c.Commit()).Tree {
+	landed := l.look.History.Commit(end.Commit)
+	if landed != nil && landed.Tree == l.look.History.Commit(c.Commit()).Tree {
 		l.train.LandedAs(c.Commit(), end.Commit)
 		end.Run = passed.run.ID
 	} else {
@@ -343,10 +344,11 @@ func (l *lander) blame(ctx context.Context, c queue.Candidate) error {
 }
 
 func (l *lander) noteBaseFailure(ctx context.Context) error {
-	if !l.train.BaseFails() || l.toldBaseFails == l.base.Commit {
-		if !l.train.BaseFails() {
-			l.toldBaseFails, l.result.BaseFailed = "", nil
-		}
+	if !l.train.BaseFails() {
+		l.toldBaseFails, l.result.BaseFailed = "", nil
+		return nil
+	}
+	if l.toldBaseFails == l.base.Commit {
 		return nil
 	}
 	failed := l.verifications(queue.Candidate{Base: l.base.Commit}, []api.Side{l.base}, l.verdicts[l.base.Commit])

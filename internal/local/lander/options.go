@@ -84,11 +84,7 @@ func (o Options) command(w *checkout.Workspace) string {
 
 func (o Options) runner(w *checkout.Workspace, command string) *runner.Local {
 	return &runner.Local{
-		Repo:    w.Repo,
-		Home:    w.Home,
-		Verify:  command,
-		Timeout: o.Timeout,
-		Secrets: []string{w.Client.Token},
+		Repo: w.Repo, Home: w.Home, Verify: command, Timeout: o.Timeout, Secrets: []string{w.Client.Token},
 	}
 }
 

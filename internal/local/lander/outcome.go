@@ -69,8 +69,16 @@ func (o *outcome) landedNames() (names []string) {
 }
 
 func (o *outcome) refuse(r api.Refused) {
-	o.result.Refused = slices.DeleteFunc(o.result.Refused, func(was api.Refused) bool { return was.Branch == r.Branch })
+	o.forgetRefusal(r.Branch)
 	o.result.Refused = append(o.result.Refused, r)
+}
+
+func (o *outcome) refuses(name string) bool {
+	return slices.ContainsFunc(o.result.Refused, func(r api.Refused) bool { return r.Branch == name })
+}
+
+func (o *outcome) forgetRefusal(name string) {
+	o.result.Refused = slices.DeleteFunc(o.result.Refused, func(r api.Refused) bool { return r.Branch == name })
 }
 
 func (l *lander) noteBase(warnings []string) {
@@ -98,7 +106,7 @@ func (l *lander) chooseWanted() {
 		}
 	}
 	for _, b := range l.look.Branches {
-		e, listed := l.entries[b.Ref]
+		e := l.entries[b.Ref]
 		stop, stopped := l.obstacles[b.Ref]
 		named := b == l.look.Subject
 		switch {
@@ -109,7 +117,7 @@ func (l *lander) chooseWanted() {
 			l.warn(b.Ref + " " + stop.Reason + ", so it is left out")
 		case first && (named || e.Cleared):
 			l.wanted = append(l.wanted, b.Ref)
-		case listed && (e.State == api.EntryHeld || e.State == api.EntryReview || e.State == api.EntryQueued && !e.Cleared):
+		case e.State == api.EntryHeld, e.State == api.EntryReview, e.State == api.EntryQueued && !e.Cleared:
 			l.warn(b.Ref + " " + e.Reason)
 		}
 	}
@@ -134,10 +142,7 @@ func (l *lander) noteLanded(c queue.Candidate, in api.Commit, warnings []string)
 				landed.Commit = in
 			}
 			l.result.Landed = append(l.result.Landed, landed)
-			l.result.Refused = slices.DeleteFunc(
-				l.result.Refused,
-				func(r api.Refused) bool { return r.Branch == head.Ref },
-			)
+			l.forgetRefusal(head.Ref)
 			delete(l.told, head.Ref)
 		}
 	}
@@ -154,13 +159,8 @@ func (l *lander) noteFailures(failures []api.Verification) {
 		refused := refuseFailed(v)
 		for _, parent := range v.Parents {
 			if b := l.look.Find(v.Branch.Ref); !slices.Contains(b.With, parent.Ref) {
-				refused = branch.Refuse(
-					b.Ref,
-					api.ReasonParent,
-					"%s is stacked on %s, which failed verify, and does not mend it",
-					b.Ref,
-					parent.Ref,
-				)
+				refused = branch.Refuse(b.Ref, api.ReasonParent,
+					"%s is stacked on %s, which failed verify, and does not mend it", b.Ref, parent.Ref)
 			}
 		}
 		l.refuse(refused)
@@ -240,7 +240,7 @@ func (l *lander) conclude(ctx context.Context) error {
 		b, e := l.look.Find(name), l.entries[name]
 		_, stopped := l.obstacles[name]
 		switch {
-		case landed[name] || slices.ContainsFunc(l.result.Refused, func(r api.Refused) bool { return r.Branch == name }):
+		case landed[name] || l.refuses(name):
 		case b != nil && !hasWork(b), b == nil && l.hasLanded(ctx, name):
 			l.warn(fmt.Sprintf("%s has nothing that %s lacks", name, l.base.Ref))
 		case e.State.OnItsWay() && e.Cleared && !stopped &&
@@ -256,7 +256,7 @@ func (l *lander) conclude(ctx context.Context) error {
 	slices.SortStableFunc(l.result.Refused, func(a, b api.Refused) int {
 		return slices.Index(l.wanted, a.Branch) - slices.Index(l.wanted, b.Branch)
 	})
-	if slices.ContainsFunc(l.result.Refused, func(r api.Refused) bool { return r.Branch == l.look.Branch }) {
+	if l.refuses(l.look.Branch) {
 		l.result.Advise(api.Action{Verb: api.DoConflicts, Base: l.Base})
 		if e := l.entries[l.look.Branch]; e.State == api.EntryHeld || e.State == api.EntryReview {
 			l.result.Advice = e.Advice

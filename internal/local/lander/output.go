@@ -2,6 +2,7 @@ package lander
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,10 +52,8 @@ func (l *runLog) unsent() (pieces []api.RunUpdate) {
 	for _, part := range []api.RunUpdate{{Output: l.head}, {Offset: l.total - int64(len(tail)), Output: tail}} {
 		for at := max(0, l.sent-part.Offset); at < int64(len(part.Output)); at += largestPiece {
 			data := part.Output[at:min(at+largestPiece, int64(len(part.Output)))]
-			pieces = append(
-				pieces,
-				api.RunUpdate{Lander: l.lander, Offset: part.Offset + at, Output: append([]byte{}, data...)},
-			)
+			piece := api.RunUpdate{Lander: l.lander, Offset: part.Offset + at, Output: slices.Clone(data)}
+			pieces = append(pieces, piece)
 		}
 	}
 	return pieces
@@ -92,11 +91,8 @@ func (l *runLog) stream(ctx context.Context) func(context.Context, api.RunOutcom
 		for sending.Wait(); ; time.Sleep(sendEvery) {
 			once, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendLoudEvery)
 			if err = l.send(once); err == nil {
-				run, err = l.client.UpdateRun(
-					once,
-					l.id,
-					api.RunUpdate{Lander: l.lander, Outcome: outcome, Detail: detail},
-				)
+				end := api.RunUpdate{Lander: l.lander, Outcome: outcome, Detail: detail}
+				run, err = l.client.UpdateRun(once, l.id, end)
 			}
 			if cancel(); err == nil || hopeless(err) || patience.Err() != nil {
 				return run, err

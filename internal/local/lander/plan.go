@@ -144,15 +144,8 @@ func (p planner) rehearse(view mergecheck.View, plan api.Plan, o Options) (api.P
 		case slices.Contains(r.passed, side) || !r.refuses(b.Ref) && parent < 0:
 			rest = append(rest, b)
 		case !r.refuses(b.Ref):
-			r.refuse(
-				branch.Refuse(
-					b.Ref,
-					api.ReasonParent,
-					"%s is stacked on %s, which cannot land",
-					b.Ref,
-					b.Parents[parent],
-				),
-			)
+			r.refuse(branch.Refuse(b.Ref, api.ReasonParent,
+				"%s is stacked on %s, which cannot land", b.Ref, b.Parents[parent]))
 		}
 	}
 	view.Open = rest
@@ -181,10 +174,6 @@ type rehearsal struct {
 	passed     []api.Side
 	baseFailed *api.Verification
 	runs       int
-}
-
-func (r *rehearsal) refuses(name string) bool {
-	return slices.ContainsFunc(r.result.Refused, func(refused api.Refused) bool { return refused.Branch == name })
 }
 
 func (r *rehearsal) play() error {

@@ -80,14 +80,8 @@ func (b *Builder) Publish(ctx context.Context, c queue.Candidate, push bool) (wa
 		if err := repo.Push(ctx, l.Remote, name, l.OnRemote[name], tip); errors.Is(err, git.ErrMoved) {
 			return nil, err
 		} else if err != nil {
-			return nil, api.Fail(
-				api.CodeFailed,
-				"nothing landed, because the push of %s to %s was refused; if the branch "+
-					"is protected, land its pull requests with --forge (%v)",
-				name,
-				l.Remote,
-				err,
-			)
+			return nil, api.Fail(api.CodeFailed, "nothing landed, because the push of %s to %s was refused; "+
+				"if the branch is protected, land its pull requests with --forge (%v)", name, l.Remote, err)
 		}
 	}
 	if follows {
@@ -98,10 +92,7 @@ func (b *Builder) Publish(ctx context.Context, c queue.Candidate, push bool) (wa
 	if err != nil && !push {
 		return nil, err
 	} else if err != nil {
-		warnings = append(
-			warnings,
-			fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err),
-		)
+		warnings = []string{fmt.Sprintf("%s was pushed, but this clone's own was left where it is: %v", name, err)}
 	}
 	b.NoteLanded(ctx, c, tip)
 	return warnings, nil
@@ -168,11 +159,6 @@ func undone(l *facts.Look, b *branch.Branch) (warning string) {
 		return ""
 	}
 	pick := api.Run("git cherry-pick", "-x", "-m", "1", in.ID.Short())
-	return fmt.Sprintf(
-		"%s landed in %s, and was reverted or undone since; to offer it again, claim and sync a branch, "+
-			"and run: %s",
-		b.Ref,
-		in.ID.Short(),
-		pick,
-	)
+	return fmt.Sprintf("%s landed in %s, and was reverted or undone since; "+
+		"to offer it again, claim and sync a branch, and run: %s", b.Ref, in.ID.Short(), pick)
 }

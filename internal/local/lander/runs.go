@@ -50,9 +50,7 @@ func (l *lander) fly(ctx context.Context, steps queue.Steps) (err error) {
 
 func jobFor(id api.RunID, base string, c queue.Candidate) runner.Job {
 	job := runner.Job{
-		ID:     strconv.FormatInt(int64(id), 10),
-		Commit: c.Commit(),
-		Base:   api.Side{Ref: base, Commit: c.Base},
+		ID: strconv.FormatInt(int64(id), 10), Commit: c.Commit(), Base: api.Side{Ref: base, Commit: c.Base},
 	}
 	for _, head := range c.Heads() {
 		job.Branches, job.Untrusted = append(job.Branches, head.Ref), job.Untrusted || git.IsRequest(head.Ref)
@@ -146,14 +144,8 @@ func verifications(base api.Side, c queue.Candidate, of []api.Side, v verdict) (
 	heads := c.Heads()
 	for _, side := range of {
 		evidence := api.Verification{
-			Branch:  side,
-			Base:    base,
-			Commit:  c.Commit(),
-			Command: v.run.Command,
-			Passed:  v.run.Outcome == api.RunPassed,
-			Output:  v.tail,
-			Run:     v.run.ID,
-			Outcome: v.run.Outcome,
+			Branch: side, Base: base, Commit: c.Commit(), Command: v.run.Command,
+			Run: v.run.ID, Outcome: v.run.Outcome, Passed: v.run.Outcome == api.RunPassed, Output: v.tail,
 		}
 		at := max(0, slices.Index(heads, side))
 		for _, before := range heads[max(0, at-mostNamed):at] {

@@ -88,15 +88,8 @@ func (l *lander) openLook(ctx context.Context) (err error) {
 		}
 	}
 	if name := l.builder.Start.Ref; l.Forge != "" && l.builder.Start.Commit != look.Tracking[name] {
-		return api.Fail(
-			api.CodeFailed,
-			"this clone's %s has landings that the forge's lacks; move them to a branch",
-			name,
-		).
-			Run(
-				"git log",
-				look.Remote+"/"+name+".."+name,
-			)
+		return api.Fail(api.CodeFailed, "this clone's %s has landings that the forge's lacks; move them to a branch",
+			name).Run("git log", look.Remote+"/"+name+".."+name)
 	}
 	if !l.All && !l.watching() {
 		// It stays the branch that was checked out when the command began.

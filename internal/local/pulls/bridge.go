@@ -23,14 +23,9 @@ func (d *Desk) bridge(ctx context.Context, way approach, p forge.Standing, why s
 		}
 	}
 	message := fmt.Sprintf("Merge %s into %s\n\n%s%s\n", d.Base, p.Branch, git.BridgeTrailer, s.Base)
-	commit, err := l.Merger.Commit(
-		ctx,
-		git.NewCommit{
-			Tree:     l.History.Commit(s.Commit).Tree,
-			Parents:  parents,
-			Authored: git.Authored{Message: message},
-		},
-	)
+	commit, err := l.Merger.Commit(ctx, git.NewCommit{
+		Tree: l.History.Commit(s.Commit).Tree, Parents: parents, Authored: git.Authored{Message: message},
+	})
 	if err != nil {
 		return p, err
 	}
@@ -51,11 +46,8 @@ func (d *Desk) bridge(ctx context.Context, way approach, p forge.Standing, why s
 	}
 	if err := l.Workspace.Repo.Push(ctx, l.Remote, p.Branch, p.Head, commit); err != nil {
 		if !errors.Is(err, git.ErrMoved) {
-			d.refuse(
-				p,
-				api.EntryWaiting,
-				fmt.Sprintf("needs %s merged into it, and the lander's push failed: %v", d.Base, err),
-			)
+			d.refuse(p, api.EntryWaiting,
+				fmt.Sprintf("needs %s merged into it, and the lander's push failed: %v", d.Base, err))
 		}
 		return p, ErrNotNow
 	}

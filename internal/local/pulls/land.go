@@ -203,7 +203,9 @@ func (d *Desk) merge(
 func (d *Desk) reserve(number int, merging bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.merging[number] = true; !merging {
+	if merging {
+		d.merging[number] = true
+	} else {
 		delete(d.merging, number)
 	}
 }

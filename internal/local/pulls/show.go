@@ -24,7 +24,12 @@ func (d *Desk) Show(ctx context.Context, picks func(branch string) bool) error {
 	all := entriesOf(q)
 	bound := d.view.Load().bound
 	// The writes are paced, so those that are offered go first.
-	unoffered := func(name string) int { return map[bool]int{true: 1}[all[name].Offered == nil] }
+	unoffered := func(name string) int {
+		if all[name].Offered == nil {
+			return 1
+		}
+		return 0
+	}
 	names := slices.SortedFunc(maps.Keys(bound), func(a, b string) int {
 		return cmp.Or(unoffered(a)-unoffered(b), bound[a].Number-bound[b].Number)
 	})

@@ -77,10 +77,7 @@ func (r *Replayer) run(ctx context.Context, onto api.Commit, run branch.Run, dro
 }
 
 func (r *Replayer) pick(
-	ctx context.Context,
-	onto api.Commit,
-	source *branch.Commit,
-	in *branch.Branch,
+	ctx context.Context, onto api.Commit, source *branch.Commit, in *branch.Branch,
 ) (picked, error) {
 	key := git.Pair{A: onto, B: source.ID}
 	p, known := r.picks[key]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -52,7 +53,7 @@ func (l *Local) Furnish(ctx context.Context, dir string, job Job, output io.Writ
 
 func (l *Local) transcript(output io.Writer) *transcript {
 	_, secrets := splitEnvironment()
-	return newTranscript(output, append(append(secrets, l.Secrets...), l.Repo.RemoteSecrets()...))
+	return newTranscript(output, slices.Concat(secrets, l.Secrets, l.Repo.RemoteSecrets()))
 }
 
 func (l *Local) run(ctx context.Context, job Job, out io.Writer) Result {

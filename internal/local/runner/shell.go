@@ -34,14 +34,9 @@ func shell(ctx context.Context, line, dir string, job Job, out io.Writer) Result
 	}()
 	cmd.Env, _ = splitEnvironment()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, input, input
-	cmd.Env = append(
-		cmd.Env,
-		"PWD="+dir,
-		"OVERLANE_BASE="+job.Base.Ref,
-		"OVERLANE_BASE_COMMIT="+string(job.Base.Commit),
-		"OVERLANE_BRANCHES="+strings.Join(job.Branches, " "),
-		"OVERLANE_RUN="+job.ID,
-	)
+	cmd.Env = append(cmd.Env, "PWD="+dir, "OVERLANE_BASE="+job.Base.Ref,
+		"OVERLANE_BASE_COMMIT="+string(job.Base.Commit), "OVERLANE_BRANCHES="+strings.Join(job.Branches, " "),
+		"OVERLANE_RUN="+job.ID)
 	err = cmd.Run()
 	endAll()
 	input.Close()

@@ -35,12 +35,8 @@ func All(ctx context.Context, w *checkout.Workspace, o Options) (api.SyncList, e
 	}
 	list.Advise(api.Action{Verb: api.DoPlan, Base: o.Base})
 	// The server learns of the new heads.
-	return facts.With(
-		ctx,
-		w,
-		facts.Question{Base: o.Base},
-		func(*facts.Look) (api.SyncList, error) { return list, nil },
-	)
+	q.Fetch = false
+	return facts.With(ctx, w, q, func(*facts.Look) (api.SyncList, error) { return list, nil })
 }
 
 // syncFinished rebuilds all in memory before it moves any. A child's copies of its parent's commits are then the

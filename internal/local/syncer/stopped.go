@@ -43,16 +43,9 @@ func abortCutShort(ctx context.Context, repo *git.Repo, op git.Operation) error 
 	if err != nil {
 		return err
 	} else if len(dirty) > 0 {
-		return api.Fail(
-			api.CodeInvalid,
-			"a sync was cut short here, and %s changed since; the branch itself is as it was, "+
-				"so save what you want of that and abort the rebase",
-			text.List(text.FileNames(dirty), 5),
-		).
-			Run(
-				"git rebase",
-				"--abort",
-			)
+		return api.Fail(api.CodeInvalid, "a sync was cut short here, and %s changed since; the branch itself is as "+
+			"it was, so save what you want of that and abort the rebase", text.List(text.FileNames(dirty), 5)).
+			Run("git rebase", "--abort")
 	}
 	return repo.Abort(ctx, op)
 }

@@ -96,12 +96,8 @@ func (s *syncing) run(ctx context.Context, op git.Operation) (err error) {
 	granted, err := s.grants(ctx)
 	q := facts.Question{Ref: facts.CheckedOut, Base: s.Base, Fetch: s.fetches(s.w), CatchUp: true, Sides: s.Also}
 	for round, again := 0, true; again && err == nil; round++ {
-		again, err = facts.With(
-			ctx,
-			s.w,
-			q,
-			func(l *facts.Look) (bool, error) { return s.round(ctx, l, granted, round) },
-		)
+		again, err = facts.With(ctx, s.w, q,
+			func(l *facts.Look) (bool, error) { return s.round(ctx, l, granted, round) })
 		if q.Fetch = false; err == nil {
 			err = s.w.Reopen(ctx)
 		}
@@ -167,13 +163,8 @@ func refuse(l *facts.Look) error {
 	case err != nil:
 		return err
 	case view.Behind != "" && l.CanFetch():
-		return api.Fail(
-			api.CodeFailed,
-			"%s",
-			view.Behind,
-		).Do(
-			api.Action{Verb: api.DoSync, Base: l.Asked.Base, Fetch: true},
-		)
+		return api.Fail(api.CodeFailed, "%s", view.Behind).
+			Do(api.Action{Verb: api.DoSync, Base: l.Asked.Base, Fetch: true})
 	case l.Subject.Unpulled != "" && l.Here():
 		return api.Fail(api.CodeFailed, "%s", mergecheck.DescribeUnpulled(l.Subject.Branch)).Do(l.Pull())
 	case l.Subject.Unread != "":
@@ -204,9 +195,7 @@ func (s *syncing) grants(ctx context.Context) (granted []api.ClaimResult, err er
 
 // further lists the work of the hand-offs, and the branches that were named.
 func (s *syncing) further(
-	ctx context.Context,
-	l *facts.Look,
-	granted []api.ClaimResult,
+	ctx context.Context, l *facts.Look, granted []api.ClaimResult,
 ) (wants []branch.Want, _ error) {
 	for _, result := range granted {
 		owed, listed := handoff.Owed(ctx, l, result)
@@ -236,13 +225,6 @@ func (s *syncing) further(
 // busy refuses to change a worktree that has work of its own in the way.
 func (s *syncing) busy(repo *git.Repo, files []string, what string) error {
 	s.result.Outcome, s.result.Files, s.result.Message = api.SyncDirty, text.FileNames(files), repo.Root+" has "+what
-	return api.Fail(
-		api.CodeInvalid,
-		"%s: %s; commit them or put them away first",
-		s.result.Message,
-		text.List(s.result.Files, 5),
-	).
-		Run(
-			"git status",
-		)
+	return api.Fail(api.CodeInvalid, "%s: %s; commit them or put them away first",
+		s.result.Message, text.List(s.result.Files, 5)).Run("git status")
 }
