@@ -40,13 +40,23 @@ func (m *Merger) noteAttributes(ctx context.Context, pairs []Pair, verdicts []Ve
 	return err
 }
 
-// customDrivers names the merge drivers of some files that are not git's own.
-func (g runner) customDrivers(ctx context.Context, files []string) (drivers []string, err error) {
-	out, err := g.feed(ctx, strings.Join(files, "\x00")+"\x00", "check-attr", "-z", "--stdin", "merge")
+// mergeAttributes maps each path to the value of its merge attribute.
+func (g runner) mergeAttributes(ctx context.Context, paths []string) (map[string]string, error) {
+	out, err := g.feed(ctx, nulEnded(paths), "check-attr", "-z", "--stdin", "merge")
+	values := map[string]string{}
 	// git prints the path, "merge" and the value for each.
 	for parts := records(out, '\x00'); len(parts) >= 3; parts = parts[3:] {
-		if !slices.Contains([]string{"unspecified", "set", "unset", "text", "binary", "union"}, parts[2]) {
-			drivers = append(drivers, parts[2])
+		values[parts[0]] = parts[2]
+	}
+	return values, err
+}
+
+// customDrivers names the merge drivers of some files that are not git's own.
+func (g runner) customDrivers(ctx context.Context, files []string) (drivers []string, err error) {
+	values, err := g.mergeAttributes(ctx, files)
+	for _, value := range values {
+		if !slices.Contains([]string{"unspecified", "set", "unset", "text", "binary", "union"}, value) {
+			drivers = append(drivers, value)
 		}
 	}
 	return sortedSet(drivers), err

@@ -21,9 +21,9 @@ type BaseFile struct {
 // kept, and git is started only once those branches have moved.
 func (r *Repo) BaseFile(ctx context.Context, name string) (BaseFile, error) {
 	remote := r.likelyRemoteRefs()
-	state := filepath.Join(r.CommonDir, "overlane")
-	_ = os.Mkdir(state, 0o700) // Usually it is there.
-	return remember(filepath.Join(state, "base-file.json"), r.CommonDir+remote+name,
+	kept := r.SharedFile("base-file.json")
+	_ = os.Mkdir(filepath.Dir(kept), 0o700) // Usually it is there.
+	return remember(kept, r.CommonDir+remote+name,
 		func() (BaseFile, []string, error) {
 			branches, err := r.likelyDefaults(ctx)
 			if err != nil {
@@ -44,7 +44,7 @@ func (r *Repo) likelyRemoteRefs() string {
 	if all := r.Remotes(); len(all) == 1 {
 		remote = all[0]
 	}
-	return "refs/remotes/" + cmp.Or(r.Setting("overlane.remote"), remote) + "/"
+	return remoteRefs + cmp.Or(r.Setting(RemoteSetting), remote) + "/"
 }
 
 // likelyDefaults returns the branch that the remote's HEAD names, or else the usual names.

@@ -32,17 +32,24 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	return nil, nil
 }
 
-// listFiles leaves out untracked repositories and worktrees, which git lists as "dir/".
+// listFiles leaves out untracked repositories and worktrees.
 func (g runner) listFiles(ctx context.Context, which ...string) ([]string, error) {
 	files, err := g.paths(ctx, append([]string{"ls-files", "-z", "--exclude-standard"}, which...)...)
-	return slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "/") }), err
+	return slices.DeleteFunc(files, isRepository), err
 }
+
+// isRepository tells an untracked repository or worktree, which git lists as "dir/", from a file.
+func isRepository(name string) bool { return strings.HasSuffix(name, "/") }
 
 // Ignored returns those of the paths that git ignores and does not track.
 func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	return r.git.ignored(ctx, paths)
+}
+
+func (g runner) ignored(ctx context.Context, paths []string, options ...string) ([]string, error) {
+	args := append([]string{"check-ignore", "-z", "--stdin"}, options...)
 	// The ./ keeps a name that starts with a colon from being read as pathspec magic.
-	args := []string{"check-ignore", "-z", "--stdin"}
-	out, err := r.git.run(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", args...)
+	out, err := g.run(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", args...)
 	if err == nil && out.status > 1 {
 		err = out.failure(args)
 	}
@@ -71,7 +78,7 @@ func (r *Repo) commitIndex() string {
 			return index
 		}
 	}
-	return filepath.Join(r.GitDir, "index")
+	return r.index()
 }
 
 // ChangedSince lists the paths in which the working tree, untracked files included, differs from
@@ -131,7 +138,7 @@ func (r *Repo) scratchIndex(parent string) (git runner, discard func(), err erro
 	}
 	discard = func() { os.RemoveAll(dir) }
 	index := filepath.Join(dir, "index")
-	if err := copyIndex(filepath.Join(r.GitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := copyIndex(r.index(), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		discard()
 		return runner{}, nil, err
 	}

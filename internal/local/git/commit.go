@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -50,7 +49,8 @@ func (m *Merger) write(c NewCommit, committer string) (api.Commit, error) {
 	for _, parent := range c.Parents {
 		headers = append(headers, "parent "+string(parent))
 	}
-	if headers = append(headers, "author "+c.Author, "committer "+committer); c.Encoding != "" {
+	headers = append(headers, "author "+c.Author, "committer "+committer)
+	if c.Encoding != "" {
 		headers = append(headers, "encoding "+c.Encoding)
 	}
 	content := lines(headers) + "\n" + c.Message
@@ -63,7 +63,7 @@ func (m *Merger) write(c NewCommit, committer string) (api.Commit, error) {
 	_, _ = io.MultiWriter(hash, packer).Write(object)
 	packer.Close()
 	id := hex.EncodeToString(hash.Sum(nil))
-	err := writeFiles(filepath.Join(m.dir, "git", "objects"), map[string]string{id[:2] + "/" + id[2:]: packed.String()})
+	err := writeFiles(m.objectsDir(), map[string]string{id[:2] + "/" + id[2:]: packed.String()})
 	if errors.Is(err, fs.ErrExist) {
 		err = nil
 	}
@@ -108,7 +108,7 @@ func (m *Merger) Commit(ctx context.Context, c NewCommit) (api.Commit, error) {
 	}
 	name, rest, _ := strings.Cut(c.Author, "<")
 	email, date, _ := strings.Cut(rest, "> ")
-	id, err := m.repo.git.with("GIT_OBJECT_DIRECTORY="+filepath.Join(m.dir, "git", "objects"),
+	id, err := m.repo.git.with("GIT_OBJECT_DIRECTORY="+m.objectsDir(),
 		"GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_AUTHOR_DATE=@"+date).feed(ctx, c.Message, args...)
 	return api.Commit(strings.TrimSpace(id)), err
 }
@@ -125,10 +125,7 @@ func (m *Merger) Keep(ctx context.Context, commits []api.Commit, known api.Commi
 
 // Flatten writes a commit that has the files of one and another as its only parent. No ref names it.
 func (r *Repo) Flatten(ctx context.Context, files, parent api.Commit, message string) (api.Commit, error) {
-	git := r.git
-	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		git = git.with(role+"_NAME=Overlane", role+"_EMAIL=overlane@localhost")
-	}
-	id, err := git.feed(ctx, message, "commit-tree", "-p", string(parent), string(files)+"^{tree}")
+	id, err := r.git.with(asOverlane...).feed(ctx, message,
+		"commit-tree", "-p", string(parent), string(files)+"^{tree}")
 	return api.Commit(strings.TrimSpace(id)), err
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -13,7 +12,7 @@ import (
 // Describe returns a digest of exactly the lines that some spans add and remove, file by file, and those files.
 // Line numbers and the lines around do not count, so a sync that changes neither gives the same digest.
 func (h *History) Describe(spans []branch.Span) (digest string, files []string, err error) {
-	sum := sha256.New()
+	sum := patchDigest{Hash: sha256.New()}
 	for _, span := range spans {
 		footings := span.Behind
 		if joined := h.joinAll(footings); joined != "" {
@@ -33,21 +32,12 @@ func (h *History) Describe(spans []branch.Span) (digest string, files []string, 
 				return "", nil, err
 			}
 			files = append(files, records(names, 0)...)
-			var blobs string
 			for line := range strings.Lines(patch) {
-				switch {
-				case strings.HasPrefix(line, "index "):
-					blobs = line
-				case strings.HasPrefix(line, "Binary files "):
-					fmt.Fprint(sum, blobs)
-				case !strings.HasPrefix(line, "@@ "):
-					fmt.Fprint(sum, line)
-				}
+				sum.add(line)
 			}
 		}
 	}
-	slices.Sort(files)
-	return fmt.Sprintf("%x", sum.Sum(nil)), slices.Compact(files), h.Err()
+	return fmt.Sprintf("%x", sum.Sum(nil)), sortedSet(files), h.Err()
 }
 
 // joinAll returns a commit with the merged files of some others, or "" if they do not merge.

@@ -20,16 +20,9 @@ func (r *Repo) Uncommitted(ctx context.Context, paths ...string) ([]string, erro
 	if r.Root == "" {
 		return nil, nil
 	}
-	status := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"}
-	out, err := r.git.with("GIT_LITERAL_PATHSPECS=1").feed(ctx, "", append(status, paths...)...)
-	var names []string
-	// Each record is two letters, a space and the name. A repository within is listed as "dir/".
-	for _, record := range records(out, '\x00') {
-		if len(record) > 3 && record[len(record)-1] != '/' {
-			names = append(names, record[3:])
-		}
-	}
-	return sortedSet(names), err
+	options := append([]string{"--untracked-files=all", "--"}, paths...)
+	entries, err := r.git.with("GIT_LITERAL_PATHSPECS=1").status(ctx, options...)
+	return namesOf(slices.DeleteFunc(entries, func(e statusEntry) bool { return isRepository(e.name) })), err
 }
 
 // CommittedSince lists, newest first, what git commit has made in this worktree since the second of a time,
@@ -59,4 +52,25 @@ func (r *Repo) Tracked(ctx context.Context, paths ...string) ([]string, error) {
 func (r *Repo) TakingIn() bool {
 	marks := []string{"MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"}
 	return slices.ContainsFunc(marks, func(name string) bool { return exists(filepath.Join(r.GitDir, name)) })
+}
+
+// statusEntry is a path, and the two letters by which git status says how the index and the file differ.
+type statusEntry struct{ state, name string }
+
+// status lists a repository within this one as "dir/".
+func (g runner) status(ctx context.Context, options ...string) (entries []statusEntry, err error) {
+	printed, err := g.paths(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames"}, options...)...)
+	for _, record := range printed {
+		if len(record) > len("XY ") {
+			entries = append(entries, statusEntry{record[:2], record[3:]})
+		}
+	}
+	return entries, err
+}
+
+func namesOf(entries []statusEntry) (names []string) {
+	for _, entry := range entries {
+		names = append(names, entry.name)
+	}
+	return sortedSet(names)
 }

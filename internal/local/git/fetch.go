@@ -75,26 +75,22 @@ func sourceRef(branch string) string {
 // whole fetch.
 func (g fetcher) advertised(ctx context.Context, req FetchRequest) (found, missing []string, err error) {
 	branches := slices.Clone(req.Branches)
-	args := []string{"ls-remote", "--heads", "--", g.remote}
-	if slices.ContainsFunc(branches, func(b string) bool { return sourceRef(b) != localRefs+b }) {
-		args = []string{"ls-remote", "--", g.remote, localRefs + "*", "refs/pull/*/head", "refs/merge-requests/*/head"}
+	args := []string{"--heads", "--", g.remote}
+	if slices.ContainsFunc(branches, IsRequest) {
+		args = []string{"--", g.remote, localRefs + "*", "refs/pull/*/head", "refs/merge-requests/*/head"}
 	}
-	out, err := g.text(ctx, args...)
+	tips, err := g.listRemote(ctx, args...)
 	if err != nil {
 		return nil, nil, err
 	}
-	has := map[string]bool{}
-	for _, line := range records(out, '\n') {
-		id, ref, _ := strings.Cut(line, "\t")
+	for ref, tip := range tips {
 		// This shows that a branch was pushed under another name.
-		if name, isBranch := strings.CutPrefix(ref, localRefs); isBranch &&
-			slices.Contains(req.Commits, api.Commit(id)) {
+		if name, isBranch := strings.CutPrefix(ref, localRefs); isBranch && slices.Contains(req.Commits, tip) {
 			branches = append(branches, name)
 		}
-		has[ref] = true
 	}
 	for _, branch := range sortedSet(branches) {
-		if has[sourceRef(branch)] && ValidBranch(branch) == nil {
+		if tips[sourceRef(branch)] != "" && ValidBranch(branch) == nil {
 			found = append(found, branch)
 		} else {
 			missing = append(missing, branch)

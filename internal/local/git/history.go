@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"slices"
 	"strconv"
 	"strings"
@@ -226,30 +227,44 @@ func (h *History) Edits(commits []api.Commit) map[api.Commit]branch.Edit {
 	return h.edits
 }
 
-// readEdits leaves out of a digest the line numbers, and the ids of text files, which a rebase changes.
+// readEdits reads the patches of several commits, each after a line with its id.
 func readEdits(patches string, edits map[api.Commit]branch.Edit) {
 	var id api.Commit
 	var files []string
-	var index string
-	digest := sha256.New()
+	digest := patchDigest{Hash: sha256.New()}
 	finish := func() { edits[id] = branch.Edit{Files: files, Digest: fmt.Sprintf("%.8x", digest.Sum(nil))} }
 	for line := range strings.Lines(patches) {
-		switch bare := strings.TrimSuffix(line, "\n"); {
-		case isObjectID(bare):
+		bare := strings.TrimSuffix(line, "\n")
+		if isObjectID(bare) {
 			finish()
 			id, files = api.Commit(bare), nil
 			digest.Reset()
-		case strings.HasPrefix(line, "index "):
-			index = line
-		case strings.HasPrefix(line, "Binary files "):
-			digest.Write([]byte(index))
-		case !strings.HasPrefix(line, "@@"):
-			if digest.Write([]byte(line)); strings.HasPrefix(line, "diff --git ") {
-				files = append(files, bare)
-			}
+			continue
+		}
+		digest.add(line)
+		if strings.HasPrefix(line, "diff --git ") {
+			files = append(files, bare)
 		}
 	}
 	finish()
+}
+
+// patchDigest hashes a patch without its line numbers and the ids of its text files, which a rebase changes.
+type patchDigest struct {
+	hash.Hash
+	// index is the last line with a file's ids, which are all that a patch shows of a binary file.
+	index string
+}
+
+func (d *patchDigest) add(line string) {
+	switch {
+	case strings.HasPrefix(line, "index "):
+		d.index = line
+	case strings.HasPrefix(line, "Binary files "):
+		d.Write([]byte(d.index))
+	case !strings.HasPrefix(line, "@@"):
+		d.Write([]byte(line))
+	}
 }
 
 // Apply implements branch.Repository.

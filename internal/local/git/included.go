@@ -16,23 +16,18 @@ func (r *Repo) Included(ctx context.Context, dir string) ([]string, error) {
 		return nil, nil
 	}
 	listed, err := r.git.paths(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+list)
-	// A name that ends in a slash is another repository.
-	listed = slices.DeleteFunc(listed, func(name string) bool { return strings.HasSuffix(name, "/") })
+	listed = slices.DeleteFunc(listed, isRepository)
 	if err != nil || len(listed) == 0 {
 		return nil, err
 	}
-	args := []string{"check-ignore", "-z", "--no-index", "--stdin"}
-	// The dot keeps a name that starts with a colon from being read as a pathspec's magic.
-	ignored, err := r.git.run(ctx, "./"+strings.Join(listed, "\x00./")+"\x00", args...)
+	ignored, err := r.git.ignored(ctx, listed, "--no-index")
 	if err != nil {
 		return nil, err
-	} else if ignored.status > 1 {
-		return nil, ignored.failure(args)
 	}
 	tracked, err := runner{dir: dir, env: userEnv()}.paths(ctx, "ls-files", "-z")
 	var included []string
-	for _, name := range records(ignored.stdout, '\x00') {
-		if name = path.Clean(name); !collides(tracked, name) {
+	for _, name := range ignored {
+		if !collides(tracked, name) {
 			included = append(included, name)
 		}
 	}

@@ -78,12 +78,11 @@ func (o *objectReader) readFile(name string) (File, error) {
 
 // MergedWhole returns those of the paths whose merge attribute takes them away from git's own merge by lines.
 func (r *Repo) MergedWhole(ctx context.Context, paths []string) (map[string]bool, error) {
-	out, err := r.git.feed(ctx, strings.Join(paths, "\x00")+"\x00", "check-attr", "-z", "--stdin", "merge")
+	values, err := r.git.mergeAttributes(ctx, paths)
 	whole := map[string]bool{}
-	// Each answer is <path> NUL merge NUL <value> NUL.
-	for answer := range slices.Chunk(records(out, '\x00'), 3) {
-		if !slices.Contains([]string{"unspecified", "set", "text", "union"}, answer[len(answer)-1]) {
-			whole[answer[0]] = true
+	for path, value := range values {
+		if !slices.Contains([]string{"unspecified", "set", "text", "union"}, value) {
+			whole[path] = true
 		}
 	}
 	return whole, err
@@ -107,11 +106,7 @@ func (r *Repo) Fork(ctx context.Context, head api.Commit, tips ...api.Commit) (a
 	if slices.Contains(tips, head) {
 		return head, nil
 	}
-	args := []string{"merge-base", string(head)}
-	for _, tip := range tips {
-		args = append(args, string(tip))
-	}
-	fork, err := r.git.lookup(ctx, args...)
+	fork, err := r.git.lookup(ctx, withCommits([]string{"merge-base", string(head)}, tips)...)
 	return api.Commit(fork), err
 }
 

@@ -77,6 +77,14 @@ func (m *Merger) Close() error {
 	return os.RemoveAll(m.dir)
 }
 
+func (m *Merger) objectsDir() string { return filepath.Join(m.dir, "git", "objects") }
+
+// asOverlane names the author and the committer of commits that are nobody's work.
+var asOverlane = []string{
+	"GIT_AUTHOR_NAME=Overlane", "GIT_AUTHOR_EMAIL=overlane@localhost",
+	"GIT_COMMITTER_NAME=Overlane", "GIT_COMMITTER_EMAIL=overlane@localhost",
+}
+
 // sandboxEnv drops every git variable but those that say where git and borrowed objects are.
 func sandboxEnv(dir string, r *Repo) []string {
 	env := slices.DeleteFunc(userEnv(), func(entry string) bool {
@@ -91,10 +99,7 @@ func sandboxEnv(dir string, r *Repo) []string {
 		"GIT_CONFIG_GLOBAL="+filepath.Join(dir, "none"),
 		"GIT_ATTR_NOSYSTEM=1",
 	)
-	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		env = append(env, role+"_NAME=Overlane", role+"_EMAIL=overlane@localhost")
-	}
-	return env
+	return append(env, asOverlane...)
 }
 
 // writeFiles makes new files under dir. The names may come from a commit, so none may leave dir,
@@ -134,7 +139,7 @@ func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
 		return "", err
 	}
 	defer discard()
-	git = git.with("GIT_OBJECT_DIRECTORY=" + filepath.Join(m.dir, "git", "objects"))
+	git = git.with("GIT_OBJECT_DIRECTORY=" + m.objectsDir())
 
 	if _, err := git.text(ctx, onScratchIndex("add", "--update")...); err != nil {
 		return "", err
@@ -147,7 +152,7 @@ func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
 	}
 	if len(files) > 0 {
 		update := onScratchIndex("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-		if _, err := git.feed(ctx, strings.Join(files, "\x00")+"\x00", update...); err != nil {
+		if _, err := git.feed(ctx, nulEnded(files), update...); err != nil {
 			return "", err
 		}
 	}

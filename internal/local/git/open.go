@@ -40,7 +40,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if gitDir == "" {
 		o, _, err = ask()
 	} else {
-		o, err = remember(filepath.Join(gitDir, "overlane", "opened.json"), openQuestion(git), ask)
+		o, err = remember(filepath.Join(gitDir, stateDir, "opened.json"), openQuestion(git), ask)
 	}
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/overlane/overlane/api"
 )
@@ -83,16 +82,12 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, from, to api.Com
 // RemoteTip asks a remote where a branch is, and fetches it unless that is one of the commits known.
 func (r *Repo) RemoteTip(ctx context.Context, remote, branch string, known ...api.Commit) (api.Commit, error) {
 	git := fetcher{r.unprompted(), remote}
-	out, err := git.text(ctx, "ls-remote", "--", remote, localRefs+branch)
-	for _, line := range records(out, '\n') {
-		if id, ref, _ := strings.Cut(line, "\t"); ref == localRefs+branch {
-			if !slices.Contains(known, api.Commit(id)) {
-				err = git.fetch(ctx, []string{id})
-			}
-			return api.Commit(id), err
-		}
+	tips, err := git.listRemote(ctx, "--", remote, localRefs+branch)
+	tip := tips[localRefs+branch]
+	if tip != "" && !slices.Contains(known, tip) {
+		err = git.fetch(ctx, []string{string(tip)})
 	}
-	return "", err
+	return tip, err
 }
 
 func (g runner) isAncestor(ctx context.Context, id, tip api.Commit) (bool, error) {

@@ -99,10 +99,6 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (api.Commit, error) {
 
 // Present reports which of the commits the repository has. It never fetches.
 func (r *Repo) Present(ctx context.Context, commits []api.Commit) (map[api.Commit]bool, error) {
-	return r.git.present(ctx, commits)
-}
-
-func (g runner) present(ctx context.Context, commits []api.Commit) (map[api.Commit]bool, error) {
 	present := make(map[api.Commit]bool, len(commits))
 	for _, c := range commits {
 		present[c] = false
@@ -112,7 +108,8 @@ func (g runner) present(ctx context.Context, commits []api.Commit) (map[api.Comm
 		return present, nil
 	}
 	// --missing turns lazy fetching off in every version of git.
-	out, err := g.feed(ctx, lines(ids), "rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
+	out, err := r.git.feed(ctx, lines(ids),
+		"rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
 	if err != nil {
 		return nil, err
 	}

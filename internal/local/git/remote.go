@@ -20,13 +20,23 @@ func (r *Repo) unprompted() runner {
 	return git
 }
 
-// RemoteBranches asks a remote for the tips of all its branches.
-func (r *Repo) RemoteBranches(ctx context.Context, remote string) (map[string]api.Commit, error) {
-	out, err := r.unprompted().text(ctx, "ls-remote", "--heads", "--", remote)
+// listRemote asks a remote where some refs are, and returns that by their full names.
+func (g runner) listRemote(ctx context.Context, args ...string) (map[string]api.Commit, error) {
+	out, err := g.text(ctx, append([]string{"ls-remote"}, args...)...)
 	tips := map[string]api.Commit{}
 	for _, line := range records(out, '\n') {
 		id, ref, _ := strings.Cut(line, "\t")
-		tips[strings.TrimPrefix(ref, localRefs)] = api.Commit(id)
+		tips[ref] = api.Commit(id)
+	}
+	return tips, err
+}
+
+// RemoteBranches asks a remote for the tips of all its branches.
+func (r *Repo) RemoteBranches(ctx context.Context, remote string) (map[string]api.Commit, error) {
+	refs, err := r.unprompted().listRemote(ctx, "--heads", "--", remote)
+	tips := map[string]api.Commit{}
+	for ref, tip := range refs {
+		tips[strings.TrimPrefix(ref, localRefs)] = tip
 	}
 	return tips, err
 }

@@ -109,7 +109,7 @@ func specialEntries(listing string, idField int) special {
 	found := special{map[string]string{}, map[string]string{}}
 	for _, entry := range records(listing, '\x00') {
 		facts, name, _ := strings.Cut(entry, "\t")
-		if strings.HasPrefix(facts, "160000 ") {
+		if strings.HasPrefix(facts, submoduleMode+" ") {
 			found.submodules[name] = strings.Fields(facts)[idField]
 		} else if path.Base(name) == attributesFile {
 			found.attributes[name] = strings.Fields(facts)[idField]

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/trace"
 )
 
@@ -165,6 +166,17 @@ func lines[S ~string](items []S) string {
 		b.WriteByte('\n')
 	}
 	return b.String()
+}
+
+// nulEnded makes standard input of names for a command with -z.
+func nulEnded(names []string) string { return strings.Join(names, "\x00") + "\x00" }
+
+// withCommits adds commits to a command's arguments.
+func withCommits(args []string, commits []api.Commit) []string {
+	for _, c := range commits {
+		args = append(args, string(c))
+	}
+	return args
 }
 
 func sortedSet[S ~string](items []S) []S {

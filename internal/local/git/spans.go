@@ -11,11 +11,8 @@ import (
 // commonAncestor returns one commit below every merge base of the tips, or "" when there is none.
 func (g runner) commonAncestor(ctx context.Context, tips []api.Commit) (api.Commit, error) {
 	for len(tips) > 1 {
-		// A command line has room for only so many.
-		some := tips[:min(len(tips), 500)]
-		out, err := g.lookup(
-			ctx,
-			append([]string{"merge-base", "--octopus", "--all"}, records(lines(some), '\n')...)...)
+		some := tips[:min(len(tips), mostArguments)]
+		out, err := g.lookup(ctx, withCommits([]string{"merge-base", "--octopus", "--all"}, some)...)
 		if err != nil || out == "" {
 			return "", err
 		}

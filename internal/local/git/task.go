@@ -68,9 +68,8 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string, at api.Commit) e
 
 // BreakLocks removes the locks on this worktree and its branch that a killed git leaves behind.
 func (r *Repo) BreakLocks(branch string) {
-	for _, locked := range []string{
-		filepath.Join(r.GitDir, "index"), filepath.Join(r.GitDir, "HEAD"), filepath.Join(r.CommonDir, localRefs+branch),
-	} {
+	head, ref := filepath.Join(r.GitDir, "HEAD"), filepath.Join(r.CommonDir, localRefs+branch)
+	for _, locked := range []string{r.index(), head, ref} {
 		_ = os.Remove(locked + ".lock")
 	}
 }
@@ -83,11 +82,10 @@ type Leftovers struct {
 
 // Leftovers looks at the whole worktree, except for what is uncommitted within submodules.
 func (r *Repo) Leftovers(ctx context.Context) (left Leftovers, err error) {
-	entries, err := r.git.paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
-		"--ignore-submodules=dirty")
+	entries, err := r.git.status(ctx, "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
-		switch state, name := entry[:2], entry[3:]; {
-		case state == "??" && strings.HasSuffix(name, "/"):
+		switch state, name := entry.state, entry.name; {
+		case state == "??" && isRepository(name):
 			left.Repositories = append(left.Repositories, name)
 		case state == "??":
 			left.New = append(left.New, name)
@@ -112,7 +110,7 @@ func (r *Repo) Stage(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	_, err := r.online.feed(context.WithoutCancel(ctx), strings.Join(names, "\x00")+"\x00",
+	_, err := r.online.feed(context.WithoutCancel(ctx), nulEnded(names),
 		"update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
 }

@@ -27,11 +27,8 @@ func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
 	if r.Root == "" {
 		return nil, r.noWorkTree()
 	}
-	entries, err := r.git.paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "-uno")
-	for i, entry := range entries {
-		entries[i] = entry[len("XY "):]
-	}
-	return sortedSet(entries), err
+	entries, err := r.git.status(ctx, "--ignore-submodules=all", "-uno")
+	return namesOf(entries), err
 }
 
 // KeepReachable gives a commit a ref of its own, which it returns.
