@@ -62,22 +62,14 @@ func (g runner) customDrivers(ctx context.Context, files []string) (drivers []st
 	return sortedSet(drivers), err
 }
 
-// ConflictingLines returns, for each file of a conflict, the lines of both sides between git's markers.
-func (m *Merger) ConflictingLines(ctx context.Context, v Verdict) (map[string][]string, error) {
-	conflicting := map[string][]string{}
-	for _, name := range v.Files {
-		// A file that one side deleted, or a directory, has no content to show.
-		out, err := m.git.run(ctx, "", "cat-file", "blob", v.Tree+":"+name)
-		if err != nil {
-			return nil, err
-		}
-		inside := false
-		for _, line := range records(out.stdout, '\n') {
-			if inside = inside || strings.HasPrefix(line, "<<<<<<<"); inside {
-				conflicting[name] = append(conflicting[name], strings.TrimSuffix(line, "\r"))
-			}
-			inside = inside && !strings.HasPrefix(line, ">>>>>>>")
-		}
+// NeedsDriver reports whether a merge into a commit may call for one of the user's merge drivers, which never run here.
+func (h *History) NeedsDriver(id api.Commit) bool {
+	h.merger.mu.Lock()
+	defer h.merger.mu.Unlock()
+	if l, err := h.merger.layoutOf(h.merger.objects, id); err != nil || !strings.Contains(l.merging, "merge=") {
+		return false
 	}
-	return conflicting, nil
+	drivers, err := h.merger.repo.git.lookup(h.ctx, "config", "--get-regexp", `^merge\..*\.driver$`)
+	h.note(err)
+	return drivers != ""
 }

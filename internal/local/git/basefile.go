@@ -23,19 +23,18 @@ func (r *Repo) BaseFile(ctx context.Context, name string) (BaseFile, error) {
 	remote := r.likelyRemoteRefs()
 	kept := r.SharedFile("base-file.json")
 	_ = os.Mkdir(filepath.Dir(kept), 0o700) // Usually it is there.
-	return remember(kept, r.CommonDir+remote+name,
-		func() (BaseFile, []string, error) {
-			branches, err := r.likelyDefaults(ctx)
-			if err != nil {
-				return BaseFile{}, nil, err
-			}
-			var refs []string
-			for _, branch := range branches {
-				refs = append(refs, remote+branch, localRefs+branch)
-			}
-			file, err := r.readFromFirst(ctx, refs, name)
-			return file, refFiles(r.CommonDir, append(refs, remote+"HEAD", "HEAD")...), err
-		})
+	return remember(kept, r.CommonDir+remote+name, func() (BaseFile, []string, error) {
+		branches, err := r.likelyDefaults(ctx)
+		if err != nil {
+			return BaseFile{}, nil, err
+		}
+		var refs []string
+		for _, branch := range branches {
+			refs = append(refs, remote+branch, localRefs+branch)
+		}
+		file, err := r.readFromFirst(ctx, refs, name)
+		return file, refFiles(r.CommonDir, append(refs, remote+"HEAD", "HEAD")...), err
+	})
 }
 
 // likelyRemoteRefs is the prefix of the branches of the remote that the default branch comes from.

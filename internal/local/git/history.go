@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +51,7 @@ func (h *History) note(err error) {
 	}
 }
 
-// noteContent is note for reading files, which a partial clone may well lack.
+// noteContent is note for reading files. A partial clone may lack them, which is no error.
 func (h *History) noteContent(err error) {
 	if err != nil && h.merger.repo.partial() {
 		h.Lacking = true
@@ -122,7 +121,7 @@ func (h *History) Authored(id api.Commit) Authored { return h.read(id).Authored 
 // nearby is how many commits are read one by one before a git process is the quicker way.
 const nearby = 16
 
-// line returns the commits after one and up to a tip, if they are few and none is a merge.
+// line returns the commits after one and up to a tip without starting git, if they are few and none is a merge.
 func (h *History) line(tip, after api.Commit) (commits []api.Commit, found bool) {
 	for ; tip != after; tip = h.Commit(tip).Parents[0] {
 		if c := h.Commit(tip); c == nil || len(c.Parents) != 1 || len(commits) == nearby {
@@ -214,132 +213,9 @@ func (h *History) ByHand(merges []api.Commit) map[api.Commit]bool {
 	return byHand
 }
 
-// Edits implements branch.Repository.
-func (h *History) Edits(commits []api.Commit) map[api.Commit]branch.Edit {
-	asked := slices.DeleteFunc(wellFormed(commits), func(id api.Commit) bool { return h.edits[id].Digest != "" })
-	// In portions, since a patch can be of any size.
-	for some := range slices.Chunk(asked, 200) {
-		out, err := h.merger.git.feed(h.ctx, lines(some), "diff-tree", "--stdin", "--always", "--root", "-r",
-			"--patch", "--unified=0", "--no-renames", "--full-index")
-		h.noteContent(err)
-		readEdits(out, h.edits)
-	}
-	return h.edits
-}
-
-// readEdits reads the patches of several commits, each after a line with its id.
-func readEdits(patches string, edits map[api.Commit]branch.Edit) {
-	var id api.Commit
-	var files []string
-	digest := patchDigest{Hash: sha256.New()}
-	finish := func() { edits[id] = branch.Edit{Files: files, Digest: fmt.Sprintf("%.8x", digest.Sum(nil))} }
-	for line := range strings.Lines(patches) {
-		bare := strings.TrimSuffix(line, "\n")
-		if isObjectID(bare) {
-			finish()
-			id, files = api.Commit(bare), nil
-			digest.Reset()
-			continue
-		}
-		digest.add(line)
-		if strings.HasPrefix(line, "diff --git ") {
-			files = append(files, bare)
-		}
-	}
-	finish()
-}
-
-// patchDigest hashes a patch without its line numbers and the ids of its text files, which a rebase changes.
-type patchDigest struct {
-	hash.Hash
-	// index is the last line with a file's ids, which are all that a patch shows of a binary file.
-	index string
-}
-
-func (d *patchDigest) add(line string) {
-	switch {
-	case strings.HasPrefix(line, "index "):
-		d.index = line
-	case strings.HasPrefix(line, "Binary files "):
-		d.Write([]byte(d.index))
-	case !strings.HasPrefix(line, "@@"):
-		d.Write([]byte(line))
-	}
-}
-
-// Apply implements branch.Repository.
-func (h *History) Apply(onto api.Commit, spans []branch.Span) string {
-	_, v := h.Join(onto, spans...)
-	if h.Lacking = h.Lacking || v.Result == api.ResultFailed; v.Result != api.ResultClean {
-		return ""
-	}
-	return v.Tree
-}
-
 // Differ implements branch.Repository.
 func (h *History) Differ(tree, other string) []string {
 	paths, err := h.merger.git.paths(h.ctx, nameList("diff-tree", "-r", tree, other)...)
 	h.noteContent(err)
 	return paths
-}
-
-// Join applies spans to a commit, one after another, up to the first that does not merge. If all do, it also returns a
-// commit with the resulting files, which lasts as long as the Merger.
-func (h *History) Join(onto api.Commit, spans ...branch.Span) (api.Commit, Verdict) {
-	for _, span := range spans {
-		v := h.join(onto, span)
-		if v.Result != api.ResultClean {
-			return "", v
-		}
-		var err error
-		if onto, err = h.merger.Temporary(v.Tree, onto); err != nil {
-			return "", h.failed(err)
-		}
-	}
-	if c := h.Commit(onto); c != nil {
-		return onto, Verdict{Result: api.ResultClean, Tree: c.Tree}
-	}
-	return "", failed(h.merger.explainUnreadable(&missingError{"commit", string(onto)}))
-}
-
-func (h *History) failed(err error) Verdict {
-	h.note(err)
-	return failed(err.Error())
-}
-
-func (h *History) join(onto api.Commit, span branch.Span) Verdict {
-	target, tip := h.Commit(onto), h.Commit(span.Tip)
-	if target == nil || tip == nil || len(span.Behind) == 0 {
-		return failed(fmt.Sprintf("%s and %s have no history in common here", onto.Short(), span.Tip.Short()))
-	}
-	if below := h.Commit(span.Behind[0]); len(span.Behind) == 1 && below != nil && below.Tree == target.Tree {
-		return Verdict{Result: api.ResultClean, Tree: tip.Tree}
-	}
-	standIn, err := h.StandIn(onto, span.Behind...)
-	if err != nil {
-		return h.failed(err)
-	}
-	verdicts, err := h.merger.check(h.ctx, []Pair{{standIn, span.Tip}}, layout.whole, nil)
-	if err != nil {
-		return h.failed(err)
-	}
-	return verdicts[0]
-}
-
-// StandIn returns a temporary commit with the files of one commit and others as its parents, which makes those the
-// merge base. That needs no --merge-base, which git has only from 2.40.
-func (h *History) StandIn(files api.Commit, parents ...api.Commit) (api.Commit, error) {
-	return h.merger.Temporary(h.Commit(files).Tree, parents...)
-}
-
-// NeedsDriver reports whether a merge into a commit may call for one of the user's merge drivers, which never run here.
-func (h *History) NeedsDriver(id api.Commit) bool {
-	h.merger.mu.Lock()
-	defer h.merger.mu.Unlock()
-	if l, err := h.merger.layoutOf(h.merger.objects, id); err != nil || !strings.Contains(l.merging, "merge=") {
-		return false
-	}
-	drivers, err := h.merger.repo.git.lookup(h.ctx, "config", "--get-regexp", `^merge\..*\.driver$`)
-	h.note(err)
-	return drivers != ""
 }

@@ -24,7 +24,8 @@ type Move struct {
 	Edits *CarriedEdits
 }
 
-// CarriedEdits is commits that hold the tracked files as they are on disk, before and after a move, and the index after.
+// CarriedEdits is commits that hold the tracked files as they are on disk, before and after a move, and the index
+// after it.
 type CarriedEdits struct{ Before, After, Staged api.Commit }
 
 // Files is the way that the worktree's files go.
@@ -81,7 +82,6 @@ func (r *Repo) MoveHead(ctx context.Context, m Move) error {
 
 func (r *Repo) moveNote() string  { return r.OwnFile("moving") }
 func (r *Repo) nextIndex() string { return filepath.Join(r.GitDir, "overlane-index") }
-func (r *Repo) index() string     { return filepath.Join(r.GitDir, "index") }
 
 // lockIndex waits a little, since editors and prompts take the lock for a moment.
 func (r *Repo) lockIndex() (err error) {

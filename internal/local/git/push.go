@@ -78,23 +78,3 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, from, to api.Com
 	}
 	return pushErr
 }
-
-// RemoteTip asks a remote where a branch is, and fetches it unless that is one of the commits known.
-func (r *Repo) RemoteTip(ctx context.Context, remote, branch string, known ...api.Commit) (api.Commit, error) {
-	git := fetcher{r.unprompted(), remote}
-	tips, err := git.listRemote(ctx, "--", remote, localRefs+branch)
-	tip := tips[localRefs+branch]
-	if tip != "" && !slices.Contains(known, tip) {
-		err = git.fetch(ctx, []string{string(tip)})
-	}
-	return tip, err
-}
-
-func (g runner) isAncestor(ctx context.Context, id, tip api.Commit) (bool, error) {
-	args := []string{"merge-base", "--is-ancestor", string(id), string(tip)}
-	out, err := g.run(ctx, "", args...)
-	if err == nil && out.status > 1 {
-		err = out.failure(args)
-	}
-	return err == nil && out.status == 0, err
-}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -52,4 +53,24 @@ func (m *Merger) explainFailure(p Pair, out outcome) string {
 	}
 	return fmt.Sprintf("git merge-tree: %s; to see it again, run `git merge-tree --write-tree %s %s`", out.complaint(),
 		p.A.Short(), p.B.Short())
+}
+
+// ConflictingLines returns, for each file of a conflict, the lines of both sides between git's markers.
+func (m *Merger) ConflictingLines(ctx context.Context, v Verdict) (map[string][]string, error) {
+	conflicting := map[string][]string{}
+	for _, name := range v.Files {
+		// A file that one side deleted, or a directory, has no content to show.
+		out, err := m.git.run(ctx, "", "cat-file", "blob", v.Tree+":"+name)
+		if err != nil {
+			return nil, err
+		}
+		inside := false
+		for _, line := range records(out.stdout, '\n') {
+			if inside = inside || strings.HasPrefix(line, "<<<<<<<"); inside {
+				conflicting[name] = append(conflicting[name], strings.TrimSuffix(line, "\r"))
+			}
+			inside = inside && !strings.HasPrefix(line, ">>>>>>>")
+		}
+	}
+	return conflicting, nil
 }

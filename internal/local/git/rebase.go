@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -139,4 +140,11 @@ func (r *Repo) Continue(ctx context.Context, op Operation) (conflicts []string, 
 func (r *Repo) Abort(ctx context.Context, op Operation) error {
 	_, err := r.change(ctx, r.online, string(op.Command), "--abort")
 	return err
+}
+
+// TakingIn reports whether git is midway through bringing in commits, so that the changes in the
+// index and the working tree are somebody's finished work and no new edit.
+func (r *Repo) TakingIn() bool {
+	marks := []string{"MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"}
+	return slices.ContainsFunc(marks, func(name string) bool { return exists(filepath.Join(r.GitDir, name)) })
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -97,52 +96,15 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (api.Commit, error) {
 	return "", unknown
 }
 
-// Present reports which of the commits the repository has. It never fetches.
-func (r *Repo) Present(ctx context.Context, commits []api.Commit) (map[api.Commit]bool, error) {
-	present := make(map[api.Commit]bool, len(commits))
-	for _, c := range commits {
-		present[c] = false
-	}
-	ids := wellFormed(commits)
-	if len(ids) == 0 {
-		return present, nil
-	}
-	// --missing turns lazy fetching off in every version of git.
-	out, err := r.git.feed(ctx, lines(ids),
-		"rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range commitList(out) {
-		if _, asked := present[c]; asked {
-			present[c] = true
-		}
-	}
-	return present, nil
+// Tip returns where a local branch is now, or "".
+func (r *Repo) Tip(ctx context.Context, branch string) (api.Commit, error) {
+	id, err := r.git.lookup(ctx, "rev-parse", "--quiet", "--verify", localRefs+branch+"^{commit}")
+	return api.Commit(id), err
 }
 
-// mergeBases returns the best common ancestors of two commits: none when they are unrelated.
-func (g runner) mergeBases(ctx context.Context, a, b api.Commit) ([]api.Commit, error) {
-	out, err := g.lookup(ctx, "merge-base", "--all", string(a), string(b))
-	return commitList(out), err
-}
-
-func commitList(out string) []api.Commit {
-	var commits []api.Commit
-	for id := range strings.FieldsSeq(out) {
-		commits = append(commits, api.Commit(id))
-	}
-	return commits
-}
-
-// isObjectID guards every id that reaches git: ids come from the server, and so from other people.
-// git's all-zero id stands for no object.
-func isObjectID[S ~string](id S) bool {
-	return (len(id) == 40 || len(id) == 64) &&
-		strings.Trim(string(id), "0123456789abcdef") == "" && strings.Trim(string(id), "0") != ""
-}
-
-// wellFormed returns the distinct object ids among the commits.
-func wellFormed(commits []api.Commit) []api.Commit {
-	return sortedSet(slices.DeleteFunc(slices.Clone(commits), func(c api.Commit) bool { return !isObjectID(c) }))
+// KeepReachable gives a commit a ref of its own, which it returns.
+func (r *Repo) KeepReachable(ctx context.Context, commit api.Commit) (string, error) {
+	ref := "refs/overlane/kept/" + commit.Short()
+	_, err := r.git.text(ctx, "update-ref", ref, string(commit))
+	return ref, err
 }

@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,4 +94,40 @@ func (r *Repo) ForgeURL(remote string) string {
 		return written
 	}
 	return r.settings.rewrite(written)
+}
+
+// RemoteTip asks a remote where a branch is, and fetches it unless that is one of the commits known.
+func (r *Repo) RemoteTip(ctx context.Context, remote, branch string, known ...api.Commit) (api.Commit, error) {
+	git := fetcher{r.unprompted(), remote}
+	tips, err := git.listRemote(ctx, "--", remote, localRefs+branch)
+	tip := tips[localRefs+branch]
+	if tip != "" && !slices.Contains(known, tip) {
+		err = git.fetch(ctx, []string{string(tip)})
+	}
+	return tip, err
+}
+
+// RemoteSecrets returns the passwords and tokens that are written in the remotes' URLs.
+func (r *Repo) RemoteSecrets() (secrets []string) {
+	for _, remote := range r.Remotes() {
+		u, err := url.Parse(r.settings.rewrite(r.Setting("remote." + remote + ".url")))
+		if err != nil || u.User == nil || !strings.HasPrefix(u.Scheme, "http") {
+			continue
+		}
+		if password, has := u.User.Password(); has {
+			secrets = append(secrets, password)
+		} else {
+			secrets = append(secrets, u.User.Username())
+		}
+	}
+	return secrets
+}
+
+// withoutCredentials keeps the user of an ssh URL, which is no secret. Over HTTP the user alone can be a token.
+func withoutCredentials(remoteURL string) string {
+	if u, err := url.Parse(remoteURL); err == nil && strings.HasPrefix(u.Scheme, "http") {
+		u.User = nil
+		return u.String()
+	}
+	return remoteURL
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -171,29 +170,4 @@ func (r *Repo) replicaFiles(ctx context.Context, to Replica, remote, remoteURL s
 
 func configQuote(value string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"`
-}
-
-// withoutCredentials keeps the user of an ssh URL, which is no secret. Over HTTP the user alone can be a token.
-func withoutCredentials(remoteURL string) string {
-	if u, err := url.Parse(remoteURL); err == nil && strings.HasPrefix(u.Scheme, "http") {
-		u.User = nil
-		return u.String()
-	}
-	return remoteURL
-}
-
-// RemoteSecrets returns the passwords and tokens that are written in the remotes' URLs.
-func (r *Repo) RemoteSecrets() (secrets []string) {
-	for _, remote := range r.Remotes() {
-		u, err := url.Parse(r.settings.rewrite(r.Setting("remote." + remote + ".url")))
-		if err != nil || u.User == nil || !strings.HasPrefix(u.Scheme, "http") {
-			continue
-		}
-		if password, has := u.User.Password(); has {
-			secrets = append(secrets, password)
-		} else {
-			secrets = append(secrets, u.User.Username())
-		}
-	}
-	return secrets
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,13 @@ func (r *Repo) mainCheckout() string {
 	return filepath.Dir(r.CommonDir)
 }
 
+// MainRoot is the main checkout or, where the repository has none, this one.
+func (r *Repo) MainRoot() string { return cmp.Or(r.mainCheckout(), r.Root) }
+
+func (r *Repo) noWorkTree() error {
+	return fmt.Errorf("%s has no working tree; run this in a checkout", r.GitDir)
+}
+
 func absoluteFrom(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -63,42 +71,6 @@ func (r *Repo) HooksDir(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return absoluteFrom(r.git.dir, dir), nil
-}
-
-// Worktree is one checkout of a repository.
-type Worktree struct {
-	Path   string
-	Branch string     // "" when detached
-	Head   api.Commit // "" when unborn
-}
-
-// Worktrees lists the checkouts that exist on disk, the main one first.
-func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
-	out, err := r.git.text(ctx, "worktree", "list", "--porcelain")
-	if err != nil {
-		return nil, err
-	}
-	var worktrees []Worktree
-	// Each worktree is a paragraph of "key value" lines.
-	for paragraph := range strings.SplitSeq(strings.TrimSuffix(out, "\n"), "\n\n") {
-		facts := map[string]string{}
-		for line := range strings.SplitSeq(paragraph, "\n") {
-			key, value, _ := strings.Cut(line, " ")
-			facts[key] = value
-		}
-		w := Worktree{Path: filepath.Clean(facts["worktree"]), Branch: strings.TrimPrefix(facts["branch"], localRefs)}
-		if isObjectID(facts["HEAD"]) {
-			w.Head = api.Commit(facts["HEAD"])
-		}
-		if len(worktrees) == 0 && w.Path == r.GitDir && r.Root != "" {
-			// git names a submodule's checkout, or any with a separate git directory, by that directory.
-			w.Path = r.Root
-		} else if _, bare := facts["bare"]; bare || !exists(filepath.Join(w.Path, ".git")) {
-			continue
-		}
-		worktrees = append(worktrees, w)
-	}
-	return worktrees, nil
 }
 
 func exists(path string) bool {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/trace"
 )
 
@@ -171,14 +170,6 @@ func lines[S ~string](items []S) string {
 // nulEnded makes standard input of names for a command with -z.
 func nulEnded(names []string) string { return strings.Join(names, "\x00") + "\x00" }
 
-// withCommits adds commits to a command's arguments.
-func withCommits(args []string, commits []api.Commit) []string {
-	for _, c := range commits {
-		args = append(args, string(c))
-	}
-	return args
-}
-
 func sortedSet[S ~string](items []S) []S {
 	slices.Sort(items)
 	return slices.Compact(items)
@@ -188,3 +179,6 @@ func sortedSet[S ~string](items []S) []S {
 func OutsideEnv() []string {
 	return slices.DeleteFunc(os.Environ(), tiesToRepository)
 }
+
+// mostArguments is how many paths or commits safely fit on a command line.
+const mostArguments = 500

@@ -69,5 +69,5 @@ func (m *Merger) baseIsProven(ctx context.Context, boundary map[api.Commit]bool,
 	return !slices.ContainsFunc(commitList(between), func(c api.Commit) bool { return boundary[c] }), nil
 }
 
-// IsShallow is Shallow without a git process.
+// IsShallow reports whether the clone lacks some of its history.
 func (r *Repo) IsShallow() bool { return exists(r.shallowFile()) }

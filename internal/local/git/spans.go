@@ -3,23 +3,11 @@ package git
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 )
-
-// commonAncestor returns one commit below every merge base of the tips, or "" when there is none.
-func (g runner) commonAncestor(ctx context.Context, tips []api.Commit) (api.Commit, error) {
-	for len(tips) > 1 {
-		some := tips[:min(len(tips), mostArguments)]
-		out, err := g.lookup(ctx, withCommits([]string{"merge-base", "--octopus", "--all"}, some)...)
-		if err != nil || out == "" {
-			return "", err
-		}
-		tips = append(sortedSet(commitList(out)), tips[len(some):]...)
-	}
-	return tips[0], nil
-}
 
 // Span is the way from one commit to another.
 type Span struct{ From, To api.Commit }
@@ -63,4 +51,11 @@ func (r *Repo) Renamed(ctx context.Context, span Span) (names [][2]string, err e
 		names = append(names, [2]string{parts[1], parts[2]})
 	}
 	return names, err
+}
+
+// nameList makes a diff print every changed path. Without rename detection both sides of a rename
+// are listed, and no file's content is needed.
+func nameList(command string, args ...string) []string {
+	options := []string{command, "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty"}
+	return slices.Concat(options, args, []string{"--"})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -72,31 +71,6 @@ func (r *Repo) BreakLocks(branch string) {
 	for _, locked := range []string{r.index(), head, ref} {
 		_ = os.Remove(locked + ".lock")
 	}
-}
-
-// Leftovers is what a worktree has beside its commits and its ignored files.
-type Leftovers struct {
-	// Edited are tracked or staged, and include the Unmerged. New and Repositories are untracked.
-	Edited, Unmerged, New, Repositories []string
-}
-
-// Leftovers looks at the whole worktree, except for what is uncommitted within submodules.
-func (r *Repo) Leftovers(ctx context.Context) (left Leftovers, err error) {
-	entries, err := r.git.status(ctx, "--untracked-files=all", "--ignore-submodules=dirty")
-	for _, entry := range entries {
-		switch state, name := entry.state, entry.name; {
-		case state == "??" && isRepository(name):
-			left.Repositories = append(left.Repositories, name)
-		case state == "??":
-			left.New = append(left.New, name)
-		case strings.Contains(state, "U") || slices.Contains([]string{"AA", "DD"}, state):
-			left.Unmerged = append(left.Unmerged, name)
-			fallthrough
-		default:
-			left.Edited = append(left.Edited, name)
-		}
-	}
-	return left, err
 }
 
 // UndoEdits puts the tracked files back as HEAD has them.

@@ -2,17 +2,48 @@ package git
 
 import (
 	"context"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/overlane/overlane/api"
 )
+
+// Worktree is one checkout of a repository.
+type Worktree struct {
+	Path   string
+	Branch string     // "" when detached
+	Head   api.Commit // "" when unborn
+}
+
+// Worktrees lists the checkouts that exist on disk, the main one first.
+func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
+	out, err := r.git.text(ctx, "worktree", "list", "--porcelain")
+	if err != nil {
+		return nil, err
+	}
+	var worktrees []Worktree
+	// Each worktree is a paragraph of "key value" lines.
+	for paragraph := range strings.SplitSeq(strings.TrimSuffix(out, "\n"), "\n\n") {
+		facts := map[string]string{}
+		for line := range strings.SplitSeq(paragraph, "\n") {
+			key, value, _ := strings.Cut(line, " ")
+			facts[key] = value
+		}
+		w := Worktree{Path: filepath.Clean(facts["worktree"]), Branch: strings.TrimPrefix(facts["branch"], localRefs)}
+		if isObjectID(facts["HEAD"]) {
+			w.Head = api.Commit(facts["HEAD"])
+		}
+		if len(worktrees) == 0 && w.Path == r.GitDir && r.Root != "" {
+			// git names a submodule's checkout, or any with a separate git directory, by that directory.
+			w.Path = r.Root
+		} else if _, bare := facts["bare"]; bare || !exists(filepath.Join(w.Path, ".git")) {
+			continue
+		}
+		worktrees = append(worktrees, w)
+	}
+	return worktrees, nil
+}
 
 // At opens another worktree of the same repository.
 func (r *Repo) At(ctx context.Context, path string) (*Repo, error) {
@@ -22,22 +53,6 @@ func (r *Repo) At(ctx context.Context, path string) (*Repo, error) {
 	return Open(ctx, path)
 }
 
-// Dirty lists the tracked files with uncommitted changes.
-func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
-	if r.Root == "" {
-		return nil, r.noWorkTree()
-	}
-	entries, err := r.git.status(ctx, "--ignore-submodules=all", "-uno")
-	return namesOf(entries), err
-}
-
-// KeepReachable gives a commit a ref of its own, which it returns.
-func (r *Repo) KeepReachable(ctx context.Context, commit api.Commit) (string, error) {
-	ref := "refs/overlane/kept/" + commit.Short()
-	_, err := r.git.text(ctx, "update-ref", ref, string(commit))
-	return ref, err
-}
-
 // WorktreeIsGone reports whether the worktree of a linked git directory has been deleted. One that is locked may
 // only be unmounted.
 func WorktreeIsGone(gitDir string) bool {
@@ -45,38 +60,6 @@ func WorktreeIsGone(gitDir string) bool {
 	return err == nil && !exists(absoluteFrom(gitDir, strings.TrimSpace(string(link)))) &&
 		!exists(filepath.Join(gitDir, "locked"))
 }
-
-// Unsaved lists the files that git does not track here, ignored ones too, and that the steps across some spans would
-// write over.
-func (r *Repo) Unsaved(ctx context.Context, spans ...Span) ([]string, error) {
-	changes, err := r.Changes(ctx, spans)
-	if err != nil {
-		return nil, err
-	}
-	taken := map[string]bool{}
-	for _, names := range changes {
-		for _, name := range names {
-			// Anything in a file's place gives way, and so does a file in the place of one of its directories.
-			for at := name; at != "."; at = path.Dir(at) {
-				if info, err := os.Lstat(filepath.Join(r.Root, at)); err == nil && (at == name || !info.IsDir()) {
-					taken[at] = true
-				}
-			}
-		}
-	}
-	var unsaved []string
-	for some := range slices.Chunk(slices.Sorted(maps.Keys(taken)), mostArguments) {
-		others, err := r.git.with("GIT_LITERAL_PATHSPECS=1").
-			paths(ctx, append([]string{"ls-files", "-z", "--others", "--"}, some...)...)
-		if unsaved = append(unsaved, others...); err != nil {
-			return nil, err
-		}
-	}
-	return sortedSet(unsaved), nil
-}
-
-// mostArguments is how many paths or commits safely fit on a command line.
-const mostArguments = 500
 
 // Checkouts maps each branch that is checked out to its worktree's path.
 func (r *Repo) Checkouts(ctx context.Context) (map[string]string, error) {
@@ -105,42 +88,4 @@ func (r *Repo) RemoveSyncWorktrees(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// Tip returns where a local branch is now, or "".
-func (r *Repo) Tip(ctx context.Context, branch string) (api.Commit, error) {
-	id, err := r.git.lookup(ctx, "rev-parse", "--quiet", "--verify", localRefs+branch+"^{commit}")
-	return api.Commit(id), err
-}
-
-// SharedFile is a file of Overlane's that all worktrees of the repository share.
-func (r *Repo) SharedFile(name string) string { return filepath.Join(r.CommonDir, stateDir, name) }
-
-// OwnFile is a file of Overlane's that belongs to this worktree.
-func (r *Repo) OwnFile(name string) string { return filepath.Join(r.GitDir, stateDir, name) }
-
-const stateDir = "overlane"
-
-// Lock keeps out others who take the lock of that name in this repository. The kernel frees it after a kill.
-func (r *Repo) Lock(ctx context.Context, name string) (*flock.Flock, error) {
-	return lockFile(ctx, r.SharedFile(name+".lock"))
-}
-
-func lockFile(ctx context.Context, path string) (*flock.Flock, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(path)
-	_, err := lock.TryLockContext(ctx, 5*time.Millisecond)
-	return lock, err
-}
-
-// DirtyIn lists the files with uncommitted changes that also differ across a span.
-func (r *Repo) DirtyIn(ctx context.Context, span Span) ([]string, error) {
-	dirty, err := r.Dirty(ctx)
-	if err != nil || len(dirty) == 0 {
-		return nil, err
-	}
-	changes, err := r.Changes(ctx, []Span{span})
-	return slices.DeleteFunc(dirty, func(name string) bool { return !slices.Contains(changes[span], name) }), err
 }

@@ -1,0 +1,63 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+func (r *Repo) index() string { return filepath.Join(r.GitDir, "index") }
+
+// commitIndex is the index that a commit in progress uses. `git commit -a` tells its hooks of a
+// temporary one, which is not ours if it lies in another worktree's git directory.
+func (r *Repo) commitIndex() string {
+	if named := os.Getenv("GIT_INDEX_FILE"); named != "" {
+		index := absoluteFrom(r.Root, named)
+		dir, err := filepath.EvalSymlinks(filepath.Dir(index))
+		if err == nil && exists(index) && (dir == r.GitDir || !exists(filepath.Join(dir, "HEAD"))) {
+			return index
+		}
+	}
+	return r.index()
+}
+
+// scratchIndex returns a runner on a copy of the worktree's index, made under parent, so that
+// nobody's index is changed or even locked.
+func (r *Repo) scratchIndex(parent string) (git runner, discard func(), err error) {
+	dir, err := os.MkdirTemp(parent, "overlane-index-")
+	if err != nil {
+		return runner{}, nil, err
+	}
+	discard = func() { os.RemoveAll(dir) }
+	index := filepath.Join(dir, "index")
+	if err := copyIndex(r.index(), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		discard()
+		return runner{}, nil, err
+	}
+	return r.git.with("GIT_INDEX_FILE=" + index), discard, nil
+}
+
+// copyIndex keeps the index's date, by which git knows the entries whose own dates it cannot trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, content, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// onScratchIndex keeps a command that writes the copy from writing a shared index beside the real
+// one, running a hook, or refusing a file for its line endings.
+func onScratchIndex(args ...string) []string {
+	return append([]string{
+		"-c", "core.splitIndex=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.safecrlf=false",
+	}, args...)
+}
