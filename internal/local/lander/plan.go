@@ -250,7 +250,7 @@ func (r *rehearsal) verify(c queue.Candidate) (verdict, error) {
 	}
 	output, announce := r.progress.verifying(run)
 	result := r.options.runner(r.Workspace, run.Command).Run(r.ctx, job, output)
-	run.Outcome, run.Detail, run.EndedAt, r.runs = outcomeOf(result), result.Reason, time.Now(), r.runs+1
+	run.Outcome, run.Detail, run.EndedAt, r.runs = result.Outcome, result.Reason, time.Now(), r.runs+1
 	if announce(run); run.Outcome == api.RunBroken {
 		return verdict{}, runFault{result.Reason}
 	}

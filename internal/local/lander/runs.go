@@ -58,13 +58,6 @@ func jobFor(id api.RunID, base string, c queue.Candidate) runner.Job {
 	return job
 }
 
-func outcomeOf(r runner.Result) api.RunOutcome {
-	if r.Outcome == runner.Fault {
-		return api.RunBroken
-	}
-	return api.RunOutcome(r.Outcome)
-}
-
 func (l *lander) start(ctx context.Context, c queue.Candidate) error {
 	if err := l.builder.Keep(ctx, c.Commit()); err != nil {
 		return err
@@ -87,8 +80,8 @@ func (l *lander) start(ctx context.Context, c queue.Candidate) error {
 		shown, announce := progress.verifying(run)
 		finish := log.stream(ctx)
 		result := verifier.Run(running, job, io.MultiWriter(log, shown))
-		run.Outcome, run.Detail, run.EndedAt = outcomeOf(result), result.Reason, time.Now()
-		if result.Outcome == runner.Stopped {
+		run.Outcome, run.Detail, run.EndedAt = result.Outcome, result.Reason, time.Now()
+		if result.Outcome == api.RunStopped {
 			run.Detail = errLeaving.Error()
 			if errors.Is(context.Cause(running), errUnwanted) {
 				run.Detail = errUnwanted.Error()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/forge"
 	"github.com/overlane/overlane/internal/local/git"
 )
@@ -65,12 +66,12 @@ func (c *CI) run(ctx context.Context, job Job, out io.Writer) Result {
 	commit, err := c.Repo.Flatten(ctx, job.Commit, job.Base.Commit,
 		fmt.Sprintf("Verify run %s\n\nOverlane-Run: %s\n", job.ID, rand.Text()))
 	if err != nil {
-		return ended(Fault, "%v", err)
+		return ended(api.RunBroken, "%v", err)
 	}
 	// A push that was cut short may have arrived.
 	defer remove(prefix + job.ID)
 	if err := c.Repo.PushScratch(ctx, remote, prefix+job.ID, commit); err != nil {
-		return ended(Fault, "pushing %s: %v", prefix+job.ID, err)
+		return ended(api.RunBroken, "pushing %s: %v", prefix+job.ID, err)
 	}
 	fmt.Fprintf(out, "pushed %s to %s\n", commit.Short(), prefix+job.ID)
 
@@ -82,13 +83,13 @@ func (c *CI) run(ctx context.Context, job Job, out io.Writer) Result {
 		}
 	}
 	// Running out of time is the commit's fault only if the forge was answering.
-	atTheLimit := ended(Fault, "the forge has not said how the checks went")
+	atTheLimit := ended(api.RunBroken, "the forge has not said how the checks went")
 	for started := time.Now(); ctx.Err() == nil; pause(ctx, time.Since(started)) {
 		checks, err := c.Forge.Checks(ctx, commit)
 		if _, refused := errors.AsType[*forge.Refusal](err); refused {
-			return ended(Fault, "%v", err)
+			return ended(api.RunBroken, "%v", err)
 		} else if err != nil && ctx.Err() == nil {
-			atTheLimit = ended(Fault, "%v", err)
+			atTheLimit = ended(api.RunBroken, "%v", err)
 			say(err.Error())
 		}
 		if err != nil {
@@ -102,7 +103,7 @@ func (c *CI) run(ctx context.Context, job Job, out io.Writer) Result {
 		if check.State != forge.Pending {
 			return verdictOf(check)
 		}
-		atTheLimit = ended(TimedOut, "%s had not finished", check.Name)
+		atTheLimit = ended(api.RunTimedOut, "%s had not finished", check.Name)
 	}
 	atTheLimit.Reason += fmt.Sprintf("; %v", context.Cause(ctx))
 	return atTheLimit
@@ -116,13 +117,13 @@ func pause(ctx context.Context, taken time.Duration) {
 func verdictOf(check forge.Check) Result {
 	switch check.State {
 	case forge.Passed:
-		return Result{Outcome: Passed}
+		return Result{Outcome: api.RunPassed}
 	case forge.Stopped:
-		return ended(Fault, "%s was cancelled", check.Name)
+		return ended(api.RunBroken, "%s was cancelled", check.Name)
 	case forge.Skipped:
 		// A job is skipped when one that it needs has failed.
-		return ended(Failed, "%s was skipped", check.Name)
+		return ended(api.RunFailed, "%s was skipped", check.Name)
 	default:
-		return ended(Failed, "%s failed", check.Name)
+		return ended(api.RunFailed, "%s failed", check.Name)
 	}
 }

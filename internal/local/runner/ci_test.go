@@ -41,8 +41,10 @@ func TestTheTeamsCIVerifies(t *testing.T) {
 		}))
 	}
 	for conclusion, want := range map[string]Result{
-		"success": {Outcome: Passed}, "failure": {Outcome: Failed, Tail: "test failed"},
-		"skipped": {Outcome: Failed, Tail: "test was skipped"}, "cancelled": {Outcome: Fault, Tail: "was cancelled"},
+		"success":   {Outcome: api.RunPassed},
+		"failure":   {Outcome: api.RunFailed, Tail: "test failed"},
+		"skipped":   {Outcome: api.RunFailed, Tail: "test was skipped"},
+		"cancelled": {Outcome: api.RunBroken, Tail: "was cancelled"},
 	} {
 		wantResult(
 			t,
@@ -52,7 +54,7 @@ func TestTheTeamsCIVerifies(t *testing.T) {
 		)
 	}
 	ctx, stop := context.WithCancel(t.Context())
-	wantResult(t, run(ctx, func(api.Commit) { stop() }), Stopped, "")
+	wantResult(t, run(ctx, func(api.Commit) { stop() }), api.RunStopped, "")
 
 	// The limit is reached just after the first look at the checks.
 	untilTheLimit := func(before func()) Result {
@@ -65,12 +67,12 @@ func TestTheTeamsCIVerifies(t *testing.T) {
 			}
 		}))
 	}
-	wantResult(t, newTranscript(nil, nil).close(untilTheLimit(func() {})), TimedOut, "lint had not finished")
+	wantResult(t, newTranscript(nil, nil).close(untilTheLimit(func() {})), api.RunTimedOut, "lint had not finished")
 	if left := l.Git("ls-remote", "origin", "overlane/*"); strings.Count(left, "refs/") != 1 ||
 		!strings.HasSuffix(left, "other/4") {
 		t.Errorf("the branches left are %q, want only the other base's", left)
 	}
-	if got := untilTheLimit(func() { repo.Stop(t) }); got.Outcome != Fault {
+	if got := untilTheLimit(func() { repo.Stop(t) }); got.Outcome != api.RunBroken {
 		t.Errorf("with the forge down: %+v", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/home"
 )
@@ -44,7 +45,7 @@ func (l *Local) Furnish(ctx context.Context, dir string, job Job, output io.Writ
 	result = limited(ctx, l.Timeout, out, func(ctx context.Context) Result {
 		var err error
 		if placed, err = include(ctx, l.Repo, dir); err != nil {
-			return ended(Fault, "%v", err)
+			return ended(api.RunBroken, "%v", err)
 		}
 		return l.prepare(ctx, dir, job, out)
 	})
@@ -60,13 +61,13 @@ func (l *Local) run(ctx context.Context, job Job, out io.Writer) Result {
 	// Outside the repository, so that a build finds nothing of the user's own checkout in a directory above it.
 	slot, err := takeSlot(l.Home.Path("verify", home.Digest(l.Repo.CommonDir, 16)), job.Untrusted)
 	if err != nil {
-		return ended(Fault, "making a checkout: %v", err)
+		return ended(api.RunBroken, "making a checkout: %v", err)
 	}
 	defer slot.release()
-	if result := slot.fill(ctx, l.Repo, job); result.Outcome != Passed {
+	if result := slot.fill(ctx, l.Repo, job); result.Outcome != api.RunPassed {
 		return result
 	}
-	if result := l.prepare(ctx, slot.dir, job, out); result.Outcome != Passed {
+	if result := l.prepare(ctx, slot.dir, job, out); result.Outcome != api.RunPassed {
 		return result
 	}
 	return shell(ctx, l.Verify, slot.dir, job, out)
@@ -75,13 +76,13 @@ func (l *Local) run(ctx context.Context, job Job, out io.Writer) Result {
 func (l *Local) prepare(ctx context.Context, dir string, job Job, out io.Writer) Result {
 	line := strings.TrimSpace(l.Repo.Setting(prepareSetting))
 	if line == "" {
-		return Result{Outcome: Passed}
+		return Result{Outcome: api.RunPassed}
 	}
 	result := shell(ctx, line, dir, job, out)
-	if result.Outcome == Failed {
-		result.Outcome = PrepareFailed
+	if result.Outcome == api.RunFailed {
+		result.Outcome = api.RunUnprepared
 	}
-	if result.Outcome != Passed {
+	if result.Outcome != api.RunPassed {
 		result.Reason = prepareSetting + ": " + result.Reason
 	}
 	return result
@@ -117,8 +118,8 @@ func (l *Local) blamingFullDisks(run func() Result) Result {
 		close(done)
 		looking.Wait()
 	}
-	if full != "" && result.Outcome != Passed {
-		return ended(Fault, "the disk that holds %s is full", full)
+	if full != "" && result.Outcome != api.RunPassed {
+		return ended(api.RunBroken, "the disk that holds %s is full", full)
 	}
 	return result
 }

@@ -70,12 +70,13 @@ func (l lander) job(revision string) Job {
 func (l lander) prints(job Job, line, want string) {
 	l.t.Helper()
 	var out bytes.Buffer
-	if result := l.local(line).Run(l.t.Context(), job, &out); result.Outcome != Passed || out.String() != want {
+	result := l.local(line).Run(l.t.Context(), job, &out)
+	if result.Outcome != api.RunPassed || out.String() != want {
 		l.t.Errorf("%s: %+v with output %q, want %q", line, result, &out, want)
 	}
 }
 
-func wantResult(t *testing.T, got Result, outcome Outcome, tail string) {
+func wantResult(t *testing.T, got Result, outcome api.RunOutcome, tail string) {
 	t.Helper()
 	if got.Outcome != outcome || !strings.Contains(got.Tail, tail) {
 		t.Errorf("%+v, want %s with %q", got, outcome, tail)
@@ -86,28 +87,28 @@ func TestEachWayToEndHasItsOutcome(t *testing.T) {
 	l := simpleLander(t)
 	job := l.job("main")
 	got := l.local(`head -c 20000000 /dev/zero; printf 'the \377end'; exit 3`).Run(t.Context(), job, nil)
-	if want := (Result{Failed, "exit status 3", "the end\n(exit status 3)"}); got != want {
+	if want := (Result{api.RunFailed, "exit status 3", "the end\n(exit status 3)"}); got != want {
 		t.Errorf("%+v", got)
 	}
 	got = l.local(`yes é | head -c 100001; kill -9 $$`).Run(t.Context(), job, nil)
-	if wantResult(t, got, Failed, "(signal: killed)"); len(got.Tail) > api.MaxOutputBytes {
+	if wantResult(t, got, api.RunFailed, "(signal: killed)"); len(got.Tail) > api.MaxOutputBytes {
 		t.Errorf("a tail of %d bytes", len(got.Tail))
 	}
 
 	ctx, stop := context.WithCancel(t.Context())
-	wantResult(t, l.local("echo started; sleep 3600").Run(ctx, job, onWrite(stop)), Stopped, "started")
+	wantResult(t, l.local("echo started; sleep 3600").Run(ctx, job, onWrite(stop)), api.RunStopped, "started")
 
 	out := newTranscript(nil, nil)
 	wantResult(t, limited(t.Context(), time.Millisecond, out, func(ctx context.Context) Result {
 		return shell(ctx, "sleep 3600", l.Dir, job, out)
-	}), TimedOut, "stopped after")
+	}), api.RunTimedOut, "stopped after")
 
 	absent := job
 	absent.Commit = api.Commit(strings.Repeat("1", 40))
-	wantResult(t, l.local("true").Run(t.Context(), absent, nil), Fault, "has no commit 1111")
+	wantResult(t, l.local("true").Run(t.Context(), absent, nil), api.RunBroken, "has no commit 1111")
 
 	l.Git("config", "overlane.prepare", "echo no registry; exit 4")
-	wantResult(t, l.local("echo verified").Run(t.Context(), job, nil), PrepareFailed,
+	wantResult(t, l.local("echo verified").Run(t.Context(), job, nil), api.RunUnprepared,
 		"no registry\n(overlane.prepare: exit status 4)")
 }
 
@@ -129,12 +130,12 @@ func TestAFullDiskBlamesNobody(t *testing.T) {
 		}
 		return local.Run(t.Context(), l.job("main"), nil)
 	}
-	wantResult(t, run("touch "+filler+"; exit 1"), Fault, os.TempDir()+" is full")
-	wantResult(t, run("rm "+filler), Fault, "is full")
+	wantResult(t, run("touch "+filler+"; exit 1"), api.RunBroken, os.TempDir()+" is full")
+	wantResult(t, run("rm "+filler), api.RunBroken, "is full")
 	if err := os.Remove(filler); err != nil {
 		t.Fatal("a run started on a full disk: ", err)
 	}
-	wantResult(t, run("exit 1"), Failed, "exit status 1")
+	wantResult(t, run("exit 1"), api.RunFailed, "exit status 1")
 }
 
 // fifo returns a pipe's path, and opens it for reading. It reads to its end once every process that holds it is gone.
@@ -157,7 +158,7 @@ func TestNoChildOutlivesARunOrItsLander(t *testing.T) {
 		read <- content
 	}()
 	got := shell(t.Context(), "exec 4>"+pipe+"; echo forked >&4; sleep 3600 &", "/", Job{}, io.Discard)
-	if got.Outcome != Passed || string(<-read) != "forked\n" {
+	if got.Outcome != api.RunPassed || string(<-read) != "forked\n" {
 		t.Errorf("%+v", got)
 	}
 
@@ -198,7 +199,8 @@ func TestASecretIsMaskedHoweverItIsSplit(t *testing.T) {
 		for chunk := range slices.Chunk([]byte(written), size) {
 			_, _ = out.Write(chunk)
 		}
-		if out.close(Result{Outcome: Passed}); got.String() != "***-abababc postgres://u:***@h *** ababab" {
+		out.close(Result{Outcome: api.RunPassed})
+		if got.String() != "***-abababc postgres://u:***@h *** ababab" {
 			t.Fatalf("in pieces of %d: %q", size, &got)
 		}
 	}
@@ -262,7 +264,7 @@ func TestSubmodulesAreTheCandidates(t *testing.T) {
 	lib.Git("commit", "-qm", "two", "v")
 	l.prints(branch("moved", lib.Rev("HEAD")), look, "2\ninner\n")
 	unpushed := branch("unpushed", l.Rev("main"))
-	wantResult(t, l.local(look).Run(t.Context(), unpushed, nil), PrepareFailed, "has no commit")
+	wantResult(t, l.local(look).Run(t.Context(), unpushed, nil), api.RunUnprepared, "has no commit")
 
 	l.Git("checkout", "-qb", "vendored", "main")
 	l.Git("rm", "-q", "lib")
@@ -273,7 +275,7 @@ func TestSubmodulesAreTheCandidates(t *testing.T) {
 	if err := os.RemoveAll(lib.Dir); err != nil {
 		t.Fatal(err)
 	}
-	wantResult(t, l.local(look).Run(t.Context(), unpushed, nil), Fault, "lib: git fetch")
+	wantResult(t, l.local(look).Run(t.Context(), unpushed, nil), api.RunBroken, "lib: git fetch")
 }
 
 func TestListedFilesAreIncludedButNotForAFork(t *testing.T) {
@@ -307,7 +309,8 @@ func TestListedFilesAreIncludedButNotForAFork(t *testing.T) {
 	l.Git("config", "overlane.prepare", "cp deep/a.env prepared")
 	worktree := l.Worktree("task")
 	placed, result := l.local("").Furnish(t.Context(), worktree.Dir, Job{}, nil)
-	if prepared, _ := os.ReadFile(worktree.Path("prepared")); result.Outcome != Passed || string(prepared) != "a\n" ||
+	prepared, _ := os.ReadFile(worktree.Path("prepared"))
+	if result.Outcome != api.RunPassed || string(prepared) != "a\n" ||
 		!slices.Equal(placed, []string{"deep/a.env", "tracked.env"}) {
 		t.Errorf("placed %q, prepared %q: %+v", placed, prepared, result)
 	}

@@ -2,6 +2,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,26 +33,12 @@ type Job struct {
 	Untrusted bool
 }
 
-// Outcome is how a run ended.
-type Outcome string
-
-// Passed and Failed are the command's own answer.
-const (
-	Passed Outcome = "passed"
-	Failed Outcome = "failed"
-	// TimedOut means that there was no answer within the limit.
-	TimedOut Outcome = "timed_out"
-	// PrepareFailed means that overlane.prepare failed, or that the commit cannot be checked out though its base can.
-	PrepareFailed Outcome = "prepare_failed"
-	// Stopped means that the context ended. It says nothing about the commit.
-	Stopped Outcome = "stopped"
-	// Fault means that the lander could not do its part, as on a full disk. It says nothing about the commit.
-	Fault Outcome = "fault"
-)
-
 // Result is an outcome with its evidence.
 type Result struct {
-	Outcome Outcome
+	// Outcome is never api.RunRunning. It is api.RunUnprepared if overlane.prepare failed, or if the commit cannot be
+	// checked out though its base can. api.RunStopped means that the context ended, and api.RunBroken that the lander
+	// could not do its part, as on a full disk. Those two say nothing about the commit.
+	Outcome api.RunOutcome
 	// Reason says in one line why it did not pass.
 	Reason string
 	// Tail is the end of the output of a run that did not pass, ending in the reason. It is valid UTF-8 of at most
@@ -59,7 +46,10 @@ type Result struct {
 	Tail string
 }
 
-func ended(outcome Outcome, format string, args ...any) Result {
+// Passed is the outcome of a run in which every command succeeded.
+const Passed = api.RunPassed
+
+func ended(outcome api.RunOutcome, format string, args ...any) Result {
 	return Result{Outcome: outcome, Reason: fmt.Sprintf(format, args...)}
 }
 
@@ -67,14 +57,12 @@ func ended(outcome Outcome, format string, args ...any) Result {
 func limited(
 	ctx context.Context, timeout time.Duration, out *transcript, run func(context.Context) Result,
 ) Result {
-	if timeout == 0 {
-		timeout = DefaultTimeout
-	}
+	timeout = cmp.Or(timeout, DefaultTimeout)
 	within, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %s", api.Duration(timeout)))
 	defer cancel()
 	result := run(within)
 	if ctx.Err() != nil {
-		result = ended(Stopped, "stopped")
+		result = ended(api.RunStopped, "stopped")
 	}
 	return out.close(result)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/forge/hosts"
 	"github.com/overlane/overlane/internal/local/git"
 )
@@ -18,13 +19,13 @@ func shell(ctx context.Context, line, dir string, job Job, out io.Writer) Result
 	cmd := exec.CommandContext(ctx, "sh", "-c", line)
 	endAll, err := Tether(cmd, 0)
 	if err != nil {
-		return ended(Fault, "starting the command: %v", err)
+		return ended(api.RunBroken, "starting the command: %v", err)
 	}
 	// With a pipe of our own, Run does not wait for a child that was left running with the output open.
 	output, input, err := os.Pipe()
 	if err != nil {
 		endAll()
-		return ended(Fault, "starting the command: %v", err)
+		return ended(api.RunBroken, "starting the command: %v", err)
 	}
 	defer output.Close()
 	copied := make(chan struct{})
@@ -47,13 +48,13 @@ func shell(ctx context.Context, line, dir string, job Job, out io.Writer) Result
 
 	switch {
 	case cmd.ProcessState != nil && cmd.ProcessState.Success():
-		return Result{Outcome: Passed}
+		return Result{Outcome: api.RunPassed}
 	case ctx.Err() != nil:
-		return ended(TimedOut, "%v", context.Cause(ctx))
+		return ended(api.RunTimedOut, "%v", context.Cause(ctx))
 	case cmd.ProcessState == nil:
-		return ended(Fault, "starting the command: %v", err)
+		return ended(api.RunBroken, "starting the command: %v", err)
 	}
-	return ended(Failed, "%s", cmd.ProcessState)
+	return ended(api.RunFailed, "%s", cmd.ProcessState)
 }
 
 // splitEnvironment takes out Overlane's and the forges' credentials, since a command runs whatever the branches hold.

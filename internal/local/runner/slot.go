@@ -57,12 +57,12 @@ func (s *slot) release() {
 func (s *slot) fill(ctx context.Context, repo *git.Repo, job Job) Result {
 	replica := git.Replica{Dir: s.dir, State: s.state, Commit: job.Commit, Base: job.Base}
 	if present, err := repo.Present(ctx, []api.Commit{job.Commit}); err != nil {
-		return ended(Fault, "%v", err)
+		return ended(api.RunBroken, "%v", err)
 	} else if !present[job.Commit] {
-		return ended(Fault, "the lander's repository has no commit %s", job.Commit.Short())
+		return ended(api.RunBroken, "the lander's repository has no commit %s", job.Commit.Short())
 	}
 	if !s.throwAway && s.update(ctx, repo, replica) == nil {
-		return Result{Outcome: Passed}
+		return Result{Outcome: api.RunPassed}
 	}
 	// An earlier run may have left anything behind, such as a directory that cannot be written to.
 	err := ctx.Err()
@@ -70,19 +70,19 @@ func (s *slot) fill(ctx context.Context, repo *git.Repo, job Job) Result {
 		err = s.wipe()
 	}
 	if err == nil && s.update(ctx, repo, replica) == nil {
-		return Result{Outcome: Passed}
+		return Result{Outcome: api.RunPassed}
 	}
 	if err == nil {
 		err = s.update(ctx, repo, git.Replica{Dir: s.dir, State: s.state, Commit: job.Base.Commit, Base: job.Base})
 	}
 	if err == nil {
 		if err = s.update(ctx, repo, replica); err == nil {
-			return Result{Outcome: Passed}
+			return Result{Outcome: api.RunPassed}
 		} else if ctx.Err() == nil {
-			return ended(PrepareFailed, "it cannot be checked out: %v", err)
+			return ended(api.RunUnprepared, "it cannot be checked out: %v", err)
 		}
 	}
-	return ended(Fault, "checking out into %s, which is safe to delete: %v", s.dir, err)
+	return ended(api.RunBroken, "checking out into %s, which is safe to delete: %v", s.dir, err)
 }
 
 func (s *slot) update(ctx context.Context, repo *git.Repo, replica git.Replica) error {

@@ -70,7 +70,7 @@ func (t *transcript) emit(p []byte) {
 // close ends the output, and adds its tail to the result.
 func (t *transcript) close(result Result) Result {
 	t.emit(t.held)
-	if result.Outcome == Passed {
+	if result.Outcome == api.RunPassed {
 		return result
 	}
 	result.Reason = storable(t.masked([]byte(strings.Join(strings.Fields(result.Reason), " "))))
