@@ -101,7 +101,8 @@ func (s *State) bringers(tip api.Commit, news []api.Commit) map[api.Commit]api.C
 	return broughtBy
 }
 
-// mayHold keeps work that only repeats an older commit of the base from passing for landed.
+// mayHold reports whether a commit of the base can be the landing of a branch's commit. New work that only repeats an
+// older commit of the base must not pass for landed.
 func (s *State) mayHold(sus suspect, c *Commit, own api.Commit) bool {
 	_, seenFirst := s.newKeys[own]
 	return sus.news[c.ID] && !sus.history.Has(c.ID) &&

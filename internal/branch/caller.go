@@ -93,7 +93,8 @@ func (s *State) Caller(a Asker) (c Caller, warnings []string) {
 	return c, warnings
 }
 
-// hasNoMoreUseFor reports whether a claim outlasts the others of its branch, or the work done under it has landed.
+// hasNoMoreUseFor reports whether a live claim can be finished although the branch changes none of its files: another
+// of the branch's claims was done after this one was granted, or the work done under it has landed.
 func (b *Branch) hasNoMoreUseFor(held api.Claim, all []api.Claim) bool {
 	earlier := false
 	for _, other := range all {
@@ -108,11 +109,12 @@ func (b *Branch) hasNoMoreUseFor(held api.Claim, all []api.Claim) bool {
 		(b.LandedIn != b.Record.LandedIn || b.Record.LandedAt.After(*held.GrantedAt))
 }
 
-// push is what shows a team the subject's head. After a rebase it replaces only a head that the branch has had.
+// push is the command that lets a team see a branch's head. After a rebase it replaces only the head last fetched.
 func (s *State) push(b *Branch) api.Action {
 	pushed, ref := s.Tracking[b.Ref], "refs/heads/"+b.Ref
 	switch {
-	case s.Shared() || s.PushRemote == "" || b.Empty || b.Record.Pushed == b.Commit || s.Repo.Contains(pushed, b.Commit):
+	case s.Shared() || s.PushRemote == "" || b.Empty,
+		b.Record.Pushed == b.Commit || s.Repo.Contains(pushed, b.Commit):
 		return api.Action{}
 	case pushed == "" || s.Repo.Contains(b.Commit, pushed):
 		return api.Run("git push", s.PushRemote, ref)
@@ -125,7 +127,8 @@ func (s *State) Pull() api.Action {
 	return api.Run("git pull", "--rebase", cmp.Or(s.PushRemote, s.Remote), s.Subject.Ref)
 }
 
-// LandAdvice never leads round a verify command, and leaves a team's base alone unless the clone has one set.
+// LandAdvice is the command that lands work from this clone, if that is safe to advise. It is not while a lander
+// watches, nor without a verify command if the base is a team's or its work has been verified before.
 func (s *State) LandAdvice(l Landers) api.Action {
 	verified := s.Known.Verified ||
 		slices.ContainsFunc(s.Listed(), func(r api.Branch) bool { return r.Verification != nil })

@@ -46,8 +46,10 @@ func (s *State) Mark(m api.Mark) {
 	s.marks[m.Commit], s.Report.Record.Marks = m, append(s.Report.Record.Marks, m)
 }
 
+// mark is Mark for what was inferred. It goes on record only if the branch in which it was seen does.
 func (s *State) mark(seenIn *Branch, m api.Mark, why string, args ...any) {
-	if s.Explain("%s %s", m.Commit.Short(), fmt.Sprintf(why, args...)); s.recorded(seenIn) {
+	s.note("%s %s", m.Commit.Short(), fmt.Sprintf(why, args...))
+	if s.recorded(seenIn) {
 		s.Mark(m)
 	} else {
 		s.marks[m.Commit] = m
@@ -119,17 +121,21 @@ func (b *Branch) fromTheStart() map[api.Commit]bool {
 	return b.upTo(b.Claims[0].Start)
 }
 
-// markFormerBase finds what a branch got from its base before Overlane saw that base lose it.
+// markFormerBase marks the commits that a branch got from its base, and that the base lost before Overlane saw them.
 func (s *State) markFormerBase(b *Branch) {
 	unmarked := s.unmarked(b)
-	if len(unmarked) == 0 || !b.fromTheStart()[unmarked[0].ID] {
+	if len(unmarked) == 0 {
+		return
+	}
+	had := b.fromTheStart()
+	if !had[unmarked[0].ID] {
 		return
 	}
 	remote := ""
 	if s.Tracking[b.Base] != "" {
 		remote = s.Remote
 	}
-	had, former := b.fromTheStart(), b.upTo(s.Repo.ForkPoint(remote, b.Base, b.Commit))
+	former := b.upTo(s.Repo.ForkPoint(remote, b.Base, b.Commit))
 	for _, c := range unmarked {
 		if had[c.ID] && former[c.ID] {
 			s.mark(b, api.Mark{Commit: c.ID, WasBase: true}, "was in %s, by its reflog", b.Base)
@@ -153,8 +159,9 @@ func (s *State) vanished(b *Branch) (marks []api.Mark) {
 	return marks
 }
 
-// markRebased knows a commit that was only moved by its author, date, message and lines. Another branch's commit
-// with other lines is this branch's own from now on, lest an edit to it be lost, unless a sync asked for that edit.
+// markRebased gives a commit the mark of a vanished one with the same author, date, message and lines. A copy of
+// another branch's commit with different lines becomes this branch's own, so that the edit is not lost. The exception
+// is a conflict that was resolved in a sync.
 func (s *State) markRebased(b *Branch) {
 	vanished := s.vanished(b)
 	for _, c := range s.unmarked(b) {
@@ -175,7 +182,8 @@ func (s *State) markRebased(b *Branch) {
 // above its parent's. What a branch had from the start is its own only if no other branch got it later.
 func (s *State) owners() map[api.Commit]*Branch {
 	type claimant struct {
-		branch   *Branch
+		branch *Branch
+		// weak says that the branch had the commit before it was claimed.
 		weak     bool
 		distance int
 	}
@@ -205,7 +213,8 @@ func (s *State) owners() map[api.Commit]*Branch {
 	return owners
 }
 
-// unmarkedUpTo lists the unmarked commits under one of a branch's heads. Only another branch may still have that.
+// unmarkedUpTo lists the unmarked commits under one of a branch's heads. If the branch was rewritten since, they are
+// looked for in another branch that still has that head.
 func (s *State) unmarkedUpTo(b *Branch, head api.Commit) []api.Commit {
 	if !b.Has(head) {
 		holder := slices.IndexFunc(s.Branches, func(other *Branch) bool { return head != "" && other.Has(head) })
@@ -252,8 +261,8 @@ func (s *State) newChange(seenIn *Branch, c *Commit, owner *Branch, depth int) *
 
 // replacements follows a rewrite by hand: it says which earlier change each new commit continues. An amended commit
 // keeps its author, date and message, and so continues the change that had those. Any other continues the change before
-// it, as after a split, or else the first that has vanished from its place, as after a rewording. A vanished change that
-// nothing continues was folded into its neighbour.
+// it, as after a split, or else the first that has vanished from its place, as after a rewording. A vanished change
+// that nothing continues was folded into its neighbour.
 func (s *State) replacements(b *Branch, owners map[api.Commit]*Branch) map[api.Commit]*api.Change {
 	vanished, place := map[api.Commit]bool{}, map[revision]int{}
 	for _, m := range s.vanished(b) {
@@ -317,8 +326,9 @@ func (s *State) markLeft(seenIn *Branch, c *Commit, owner *Branch) {
 	s.mark(seenIn, api.Mark{Commit: c.ID, Revisions: revisions}, "lies under an earlier head of %s", owner.Ref)
 }
 
-// adoptStrays gives a branch the changes that nobody else stands by: those of a branch that was renamed, never opened
-// or forgotten, and one that its branch had already dropped when this branch got it. The shortest branch goes first.
+// adoptStrays gives a branch the changes in it that no other branch will land: those of a branch that was renamed,
+// never opened or forgotten, and one that its branch had already dropped when this branch got it. The shortest branch
+// goes first.
 func (s *State) adoptStrays() {
 	byLength := slices.SortedStableFunc(slices.Values(s.Branches),
 		func(a, b *Branch) int { return cmp.Compare(len(a.Commits), len(b.Commits)) })
@@ -335,7 +345,7 @@ func (s *State) adoptStrays() {
 			if owner == nil ||
 				owner.Fate == Unopened && (owner != s.Subject || b.Fate == Open && len(owner.Claims) == 0) ||
 				b.moved && !had[c.ID] && !seenFirst && s.hasDropped(owner, change) {
-				s.Explain("%s passes from %s, which does not stand by it, to %s", c.ID.Short(), change.Branch, b.Ref)
+				s.note("%s passes from %s, which does not stand by it, to %s", c.ID.Short(), change.Branch, b.Ref)
 				change.TakenFrom, change.Branch, change.Finished = change.Branch, b.Ref, false
 				s.saveChange(b, change)
 			}

@@ -16,8 +16,8 @@ type Owed struct {
 	Steps [][2]api.Commit
 }
 
-// HolderHead is where the subject stands, also when it is a base.
-func (s *State) HolderHead() api.Commit {
+// holderHead is where the subject stands, also when it is a base.
+func (s *State) holderHead() api.Commit {
 	if s.Subject != nil {
 		return s.Subject.Commit
 	}
@@ -38,7 +38,7 @@ func (s *State) Owed(candidates []api.Handoff) (owed []Owed) {
 		case h.LandedIn != "":
 		case b == nil && !s.Repo.Contains(tip, h.Head):
 			// The work was done on a detached HEAD, or on a base that has not been pushed.
-			if !s.Repo.Contains(s.HolderHead(), h.Head) {
+			if !s.Repo.Contains(s.holderHead(), h.Head) {
 				owed = append(owed, o)
 			}
 			continue
@@ -59,7 +59,7 @@ func (s *State) Owed(candidates []api.Handoff) (owed []Owed) {
 			o.Unfinished, landed = false, &o
 		}
 	}
-	if mine := s.HolderHead(); landed != nil && !me.Has(tip) && (s.Subject != nil || !s.Repo.Contains(mine, tip)) {
+	if mine := s.holderHead(); landed != nil && !me.Has(tip) && (s.Subject != nil || !s.Repo.Contains(mine, tip)) {
 		// What it holds of landed work may have been undone since, which no comparison with the fork would show.
 		if len(me.Forks) == 1 && len(me.Old) == 0 && s.has(tip) {
 			landed.Steps = [][2]api.Commit{{me.Forks[0], tip}}

@@ -57,8 +57,8 @@ func (f Facts) Holds(r api.Branch) bool {
 		slices.ContainsFunc(r.Claims, func(c api.BranchClaim) bool { return c.Holder.Principal == f.Known.Principal })
 }
 
-// PullRef names the head of a branch's pull request, or is "".
-func PullRef(r api.Branch) string {
+// pullRef names the head of a branch's pull request, or is "".
+func pullRef(r api.Branch) string {
 	if r.Pull == 0 {
 		return ""
 	}
@@ -72,7 +72,7 @@ func (f Facts) Listed() []api.Branch { return listed(f.Known) }
 func (f Facts) Names() []string {
 	names := setOf([]string{f.NameOfBase(), f.Asked.Branch, f.Asked.Base, f.Bases[f.Asked.Branch]})
 	for _, r := range f.Listed() {
-		names[r.Name], names[PullRef(r)], names[f.OwnBase(r)], names[f.Renamed[r.Name]] = true, true, true, true
+		names[r.Name], names[pullRef(r)], names[f.OwnBase(r)], names[f.Renamed[r.Name]] = true, true, true, true
 	}
 	delete(names, "")
 	return slices.Sorted(maps.Keys(names))
@@ -221,7 +221,7 @@ func (s *State) gone(r api.Branch, pushed api.Commit) bool {
 		return pushed == r.Gone && !s.fetched()
 	case s.Tracking[r.Name] != "":
 		return false
-	case s.Tracking[PullRef(r)] != "" && r.Remote == "":
+	case s.Tracking[pullRef(r)] != "" && r.Remote == "":
 		// A pull request's ref outlives its branch, but is all there is of a fork's.
 		return false
 	}
@@ -231,7 +231,7 @@ func (s *State) gone(r api.Branch, pushed api.Commit) bool {
 	}
 	// It may have been pushed under another name, and is then on the remote all the same.
 	for name, tip := range s.Tracking {
-		if tip == pushed && s.bases[name] == nil && name != PullRef(r) &&
+		if tip == pushed && s.bases[name] == nil && name != pullRef(r) &&
 			!slices.ContainsFunc(s.Listed(), func(o api.Branch) bool { return o.Name == name }) {
 			return false
 		}
@@ -273,7 +273,7 @@ func (f Facts) wasPushed(name string, at api.Commit) bool {
 func (s *State) lastPushed(r api.Branch) (head api.Commit, rev string) {
 	tracking, rev := s.Tracking[r.Name], s.Remote+"/"+r.Name
 	if tracking == "" {
-		tracking, rev = s.Tracking[PullRef(r)], ""
+		tracking, rev = s.Tracking[pullRef(r)], ""
 	}
 	switch {
 	case s.Shared() || r.Pushed == "" || tracking == r.Pushed:
@@ -336,5 +336,28 @@ func (s *State) findUnpulled(b *Branch) {
 	if b.Fate == Open && pushed != "" && b.Commit == s.Local[b.Ref] && !s.Repo.Contains(b.Commit, pushed) &&
 		s.Repo.NeverHad(b.Ref, pushed) {
 		b.Unpulled = pushed
+	}
+}
+
+// claimedNow tells a branch that an unlanded claim keeps open from one that is listed for its landed claims.
+func (s *State) claimedNow(name string) bool {
+	if s.claimed == nil {
+		s.claimed = map[string]bool{}
+		for _, r := range s.Known.Branches {
+			s.claimed[r.Name] = true
+		}
+	}
+	return s.claimed[name]
+}
+
+func (s *State) warnOfUnpushed(b *Branch) {
+	b.Partial = true
+	s.Warn("%s has commits that are not pushed; it counts at %s", b.Ref, b.Commit.Short())
+}
+
+func (s *State) setElsewhere(b *Branch) {
+	if b.Fate = Elsewhere; b.Record.Head != "" && b.Record.Head != b.Record.LandedHead {
+		s.Warn("%s is open but has not been pushed, or %s no longer has it, so it is in no pair",
+			b.Ref, cmp.Or(s.Remote, "the remote"))
 	}
 }

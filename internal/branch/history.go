@@ -79,6 +79,9 @@ type History struct {
 	void map[api.Commit]bool
 }
 
+// lacksCommits is the Unread of a head that is not all here.
+const lacksCommits = "has commits that this clone lacks; add --fetch"
+
 // MostCommits is how many commits a branch may have beyond its base.
 const MostCommits = 5000
 
@@ -92,7 +95,7 @@ func readHistory(repo Repository, head api.Commit, inBase func(api.Commit) bool)
 		seen[id] = true
 		switch c := repo.Commit(id); {
 		case c == nil:
-			h.Unread = "has commits that this clone lacks; add --fetch"
+			h.Unread = lacksCommits
 		case inBase(id):
 			h.Forks = append(h.Forks, id)
 		case len(seen) > MostCommits:

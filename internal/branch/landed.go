@@ -120,7 +120,7 @@ func (s *State) takeRecordedLandings() {
 	}
 }
 
-// settleFate runs once a branch's own commits are known.
+// settleFate decides whether a branch has landed or is gone. It needs the branch's Own.
 func (s *State) settleFate(b *Branch) {
 	r := b.Record
 	if b.Unread != "" && r.LandedHead == b.Commit || b.Unread == "" && len(b.Own) == 0 {
@@ -211,4 +211,14 @@ func (s *State) MoveBase(to api.Side) {
 	} else {
 		s.Report.Bases = append(s.Report.Bases, report)
 	}
+}
+
+// MissingLanding returns a commit in which work that a branch holds has landed, and that its base here lacks, or "".
+func (s *State) MissingLanding(b *Branch) api.Commit {
+	for _, id := range b.Old {
+		if in := s.landedIn(b, id); in != "" && s.bases[b.Base].unsure && !s.Repo.Contains(s.BaseTip(b.Base), in) {
+			return in
+		}
+	}
+	return ""
 }

@@ -139,28 +139,3 @@ func towardsLanding(me mergecheck.Branch, verdict api.Readiness, view mergecheck
 	}
 	return c.Land
 }
-
-// JudgeRecorded judges a branch of a Recorded state, and reports whether it is open there or was asked about by a claim.
-func (s *State) JudgeRecorded(
-	name string, asked *api.Claim, lookUp func(api.CheckLookup) (api.CheckList, error),
-) (_ api.Readiness, found bool, err error) {
-	q, view := mergecheck.Question{Claim: asked, Now: s.Known.AsOf}, s.View(s.ProjectBase)
-	if b := s.Find(name); b != nil && b.Fate == Open {
-		q.Subject, view = b.Side, s.View(b.Base)
-	} else if asked != nil {
-		q.Subject, q.LandedIn = api.Side{Ref: name, Commit: asked.Head}, asked.LandedIn
-	} else {
-		return api.Readiness{}, false, nil
-	}
-	evidence, seen := mergecheck.Evidence{}, map[api.Commit]bool{}
-	for err == nil {
-		unseen := mergecheck.Unseen(q.Subject, mergecheck.Wanted(q.Subject, view, evidence), seen)
-		if len(unseen) == 0 {
-			break
-		}
-		var found api.CheckList
-		found, err = lookUp(view.LookupFor(unseen...))
-		evidence.Add(found.Checks...)
-	}
-	return Judge(q, view, evidence, Caller{Flags: api.Action{Branch: name}}), true, err
-}

@@ -30,7 +30,7 @@ func (s *State) readHistories() {
 		b.last = reading(readings[b.Ref], b.Ref, b.Commit)
 		switch {
 		case !s.has(b.Commit) || !s.has(base.Commit) || b.Fate == Landed && b != s.Subject:
-			b.Unread = "has commits that this clone lacks; add --fetch"
+			b.Unread = lacksCommits
 		case b.last.Head != b.Commit || !s.Repo.Contains(base.Commit, b.last.Examined):
 			moved[base] = append(moved[base], b)
 		case b.last.Unread != "":
@@ -119,8 +119,8 @@ func (s *State) reportReadings() {
 	}
 }
 
-// Expect records that a sync is about to give a branch some commits, so that they are known for whose they are
-// even if the sync ends in somebody's hands.
+// Expect records that a sync is about to give a branch some commits, so that their owners are known even if the sync
+// stops at a conflict and a person finishes it.
 func (s *State) Expect(b *Branch, commits []api.Commit, stopped bool) {
 	r := s.readingOf(b)
 	r.Commits, r.Stopped = idsOf(b.Commits), stopped
@@ -133,7 +133,8 @@ func (s *State) Expect(b *Branch, commits []api.Commit, stopped bool) {
 // checkBase compares a base with the tip at which it was last read. Only a clone that is known to be up to date can
 // say that the base was rewritten.
 func (s *State) checkBase(b *base, recorded api.Commit) {
-	last := cmp.Or(reading(s.Known.Readings, b.Ref, b.Commit).Head, recorded)
+	read := reading(s.Known.Readings, b.Ref, b.Commit).Head
+	last := cmp.Or(read, recorded)
 	switch {
 	case !s.has(b.Commit) || !s.believed(b.Ref):
 		return
@@ -144,7 +145,7 @@ func (s *State) checkBase(b *base, recorded api.Commit) {
 		b.unsure = true
 		return
 	}
-	if reading(s.Known.Readings, b.Ref, b.Commit).Head != b.Commit {
+	if read != b.Commit {
 		s.Report.Record.Readings = append(s.Report.Record.Readings, api.Reading{Branch: b.Ref, Head: b.Commit})
 	}
 }
@@ -152,8 +153,8 @@ func (s *State) checkBase(b *base, recorded api.Commit) {
 // Rewritten reports whether a base has lost commits, which the server has to hear before anything is judged.
 func (s *State) Rewritten() bool { return len(s.rewritten) > 0 }
 
-// ReportDropped lists those commits. landed is all the branches that the server knows to have landed, which stand
-// in for the old tip if this clone never had it.
+// ReportDropped adds to the report the commits that rewritten bases have lost. If this clone never had the old tip, it
+// goes by landed, which is all the branches that the server knows to have landed.
 func (s *State) ReportDropped(landed []api.Branch) {
 	for _, old := range s.rewritten {
 		if tip := s.BaseTip(old.Ref); s.has(old.Commit) {

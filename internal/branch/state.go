@@ -211,19 +211,9 @@ func (s *State) addFormer(r api.Branch) {
 
 func (s *State) has(id api.Commit) bool { return id != "" && s.Repo.Commit(id) != nil }
 
-// Explain notes a reason.
-func (s *State) Explain(format string, args ...any) {
+// note adds to Reasons.
+func (s *State) note(format string, args ...any) {
 	s.Reasons = append(s.Reasons, fmt.Sprintf(format, args...))
-}
-
-// MissingLanding returns a commit in which work that a branch holds has landed, and that its base here lacks, or "".
-func (s *State) MissingLanding(b *Branch) api.Commit {
-	for _, id := range b.Old {
-		if in := s.landedIn(b, id); in != "" && s.bases[b.Base].unsure && !s.Repo.Contains(s.BaseTip(b.Base), in) {
-			return in
-		}
-	}
-	return ""
 }
 
 // Find returns a branch whatever its fate, or nil.
@@ -294,74 +284,6 @@ func fromRecord(r api.Branch, head api.Commit) *Branch {
 		b.Failed = v
 	}
 	return b
-}
-
-// claimedNow tells a branch that an unlanded claim keeps open from one that is listed for its landed claims.
-func (s *State) claimedNow(name string) bool {
-	if s.claimed == nil {
-		s.claimed = map[string]bool{}
-		for _, r := range s.Known.Branches {
-			s.claimed[r.Name] = true
-		}
-	}
-	return s.claimed[name]
-}
-
-func (s *State) warnOfUnpushed(b *Branch) {
-	b.Partial = true
-	s.Warn("%s has commits that are not pushed; it counts at %s", b.Ref, b.Commit.Short())
-}
-
-func (s *State) setElsewhere(b *Branch) {
-	if b.Fate = Elsewhere; b.Record.Head != "" && b.Record.Head != b.Record.LandedHead {
-		s.Warn("%s is open but has not been pushed, or %s no longer has it, so it is in no pair",
-			b.Ref, cmp.Or(s.Remote, "the remote"))
-	}
-}
-
-// Recorded is the state for somebody with no checkout, who has to take the server's word.
-func Recorded(known api.Branches) *State {
-	s := &State{
-		Facts:       Facts{Known: known},
-		ProjectBase: known.Base.Ref,
-		bases:       map[string]*base{},
-		byName:      map[string]*Branch{},
-	}
-	for _, side := range append([]api.Side{known.Base}, known.Bases...) {
-		s.bases[side.Ref] = &base{Branch: mergecheck.Branch{Side: side}}
-	}
-	for _, r := range listed(known) {
-		head := r.Pushed
-		if known.Local {
-			head = cmp.Or(r.Head, r.Pushed)
-		}
-		b := s.add(fromRecord(r, head))
-		b.Base = cmp.Or(r.Base, s.ProjectBase)
-		atLanded := r.LandedHead != "" && head == r.LandedHead
-		switch {
-		case atLanded && r.Closed && r.LandedIn == "", head == "" && r.Gone != "", r.Deleted() && !atLanded:
-			b.Fate = Gone
-		case atLanded && (r.Closed || b.Progress() != mergecheck.AtWork), len(r.Claims) > 0 && !s.claimedNow(r.Name):
-			b.Fate, b.LandedIn = Landed, r.LandedIn
-		case head == "":
-			s.setElsewhere(b)
-		case !known.Local && r.Unpushed:
-			s.warnOfUnpushed(b)
-		}
-		b.Empty = atLanded || head == s.BaseTip(b.Base) || head == r.Stack.EmptyAt
-		if head != "" && r.Stack.StaleAt == head {
-			b.Stale = "commits that their own branch has left behind"
-		}
-	}
-	for _, b := range s.Branches {
-		for _, name := range slices.Concat(b.Record.Stack.Parents, b.Record.Stack.With) {
-			if parent := s.Find(name); parent != nil && (parent.Fate == Open || parent.Fate == Elsewhere) {
-				b.standsOn = append(b.standsOn, parent)
-			}
-		}
-	}
-	s.stack()
-	return s
 }
 
 // Fork is the newest commit of its base that a branch has, or "".

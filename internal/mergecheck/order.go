@@ -61,7 +61,7 @@ func (p *prospects) ahead(b Branch) (ahead []api.Side) {
 func (p *prospects) parentsFault(b Branch, other api.Side, conflict api.Check) (parent string) {
 	for _, name := range b.Parents {
 		if above, open := p.view.Find(name); open && name != other.Ref {
-			theirs, conflicts := p.conflict(p.view.InOrder(Pair{other, above.Side}))
+			theirs, conflicts := p.conflict(p.view.inOrder(Pair{other, above.Side}))
 			if conflicts && (within(conflict, theirs) || other == p.view.Base.Side) {
 				return name
 			}

@@ -128,7 +128,7 @@ func (j *judgement) judgePair(pair Pair) {
 			reason.Code = api.ReasonParent
 			above, _ := j.view.Find(parent)
 			message = fmt.Sprintf("%s is stacked on %s, which conflicts with %s; %s",
-				j.Branch.Ref, parent, other.Ref, j.whoMoves(j.view.InOrder(Pair{other, above.Side})))
+				j.Branch.Ref, parent, other.Ref, j.whoMoves(j.view.inOrder(Pair{other, above.Side})))
 		} else {
 			message += "; " + j.whoMoves(pair)
 			if peer, open := j.view.Find(other.Ref); open && peer.Progress() == Unclaimed {

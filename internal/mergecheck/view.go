@@ -1,5 +1,5 @@
-// Package mergecheck says which evidence stands for a pair of branches, whether a branch is ready, in what
-// order to land them, and what to verify next. It is pure.
+// Package mergecheck says which evidence stands for a pair of branches, whether a branch is ready, and in what
+// order to land them. It is pure.
 package mergecheck
 
 import (
@@ -112,8 +112,8 @@ func (p Pair) Other(side api.Side) api.Side {
 	return p.A
 }
 
-// InOrder puts the base, or else the earlier branch, first.
-func (v View) InOrder(p Pair) Pair {
+// inOrder puts the base, or else the earlier branch, first.
+func (v View) inOrder(p Pair) Pair {
 	a, b := v.slot(p.A.Ref), v.slot(p.B.Ref)
 	if p.A.Ref != v.Base.Ref && (p.B.Ref == v.Base.Ref || b >= 0 && (a < 0 || b < a)) {
 		return Pair{p.B, p.A}

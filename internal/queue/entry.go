@@ -86,7 +86,8 @@ func (e *entry) judge(f Facts) {
 	e.Cleared = true
 }
 
-// liveClaim returns a claim that keeps the branch at work, or nil. Naming it passes those made before.
+// liveClaim returns a claim that keeps the branch at work, or nil. One made before the branch was named to a lander
+// does not count.
 func (e *entry) liveClaim() *claim.Claim {
 	for _, c := range e.claims {
 		if c.State.Live() && (e.named == nil || c.RequestedAt.After(e.named.At)) {
@@ -163,7 +164,7 @@ func (e *entry) judgeOffer(Facts) {
 	}
 }
 
-// mayPass reports whether naming a branch to a lander passes a hold on it.
+// mayPass reports whether whoever named a branch to a lander may land it in spite of a hold.
 func mayPass(hold api.Hold, by api.Act) bool {
 	if hold.Person {
 		return by.Person && by.By.Principal == hold.By.Principal && !hold.At.After(by.At)

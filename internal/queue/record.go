@@ -81,7 +81,7 @@ type Health struct {
 	Run    api.RunID  `json:"run"`
 }
 
-// Lease is a lander's lead of a base.
+// Lease makes one lander the only one that works on a base.
 type Lease struct {
 	api.Lander
 	ID   api.LanderID `json:"id"`
@@ -91,7 +91,7 @@ type Lease struct {
 	NamedBy api.Act  `json:"named_by,omitzero"`
 }
 
-// Permit is the leave to land some heads, from the moment at which it is too late to stop them.
+// Permit allows a lander to land some heads. Once it is given, a hold comes too late for them.
 type Permit struct {
 	Lander api.LanderID `json:"lander"`
 	By     api.Actor    `json:"by"`

@@ -160,7 +160,8 @@ func (t *Train) noteConflict(build Build, u *unit, first bool, steps *Steps) {
 }
 
 // advance lands the longest stretch that has passed. Otherwise it verifies the whole line or, after a failure,
-// narrows down the stretch below it until only the first unit is left to blame.
+// narrows down the stretch below it until only the first unit is left to blame. In it, bad is the length of the
+// shortest stretch that has failed, or 0.
 func (t *Train) advance(l line, steps *Steps) (wanted []Candidate) {
 	length, bad := len(l.stops), 0
 	commit := func(n int) api.Commit { return l.upTo(n).Commit() }
@@ -242,7 +243,8 @@ func (t *Train) without(suspect Candidate, steps *Steps) []Candidate {
 	return []Candidate{l.Candidate}
 }
 
-// split adds up to some number of cuts to a rising list, so that the widest gap is as narrow as can be, or narrow enough.
+// split adds up to some number of cuts to a rising list, so that the widest gap is as narrow as can be. It stops
+// early once that is narrow enough.
 func split(cuts []int, more, narrowEnough int) (added []int) {
 	pieces := slices.Repeat([]int{1}, len(cuts)-1)
 	width := func(gap int) int { return cuts[gap+1] - cuts[gap] }

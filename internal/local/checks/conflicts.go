@@ -52,7 +52,7 @@ func CheckPair(ctx context.Context, w *checkout.Workspace, a, b string, options 
 		if err != nil {
 			return result, err
 		}
-		return result, g.finishChecks(ctx, &result, options)
+		return result, g.addDiffsIfAsked(ctx, &result, options)
 	})
 }
 
@@ -78,7 +78,7 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 		result.Ran = len(result.Checks)
 		result.Advise(g.AfterChecks(result.Checks, g.Flags(api.DoConflicts), g.Flags(api.DoReadiness)))
 		if !hasResult(result.Checks, api.ResultFailed) {
-			// With many at work some head has always moved by the time that readiness is asked, so this says its advice.
+			// Give readiness's advice now: in a busy project some head will have moved before it could be asked.
 			verdict, err := g.judge(ctx, mergecheck.Question{}, view, evidence)
 			if err != nil {
 				return result, err
@@ -86,7 +86,7 @@ func CheckBranch(ctx context.Context, w *checkout.Workspace, ref string, options
 				result.Advise(*verdict.Action)
 			}
 		}
-		return result, g.finishChecks(ctx, &result, options)
+		return result, g.addDiffsIfAsked(ctx, &result, options)
 	})
 }
 
@@ -124,7 +124,7 @@ func CheckAll(ctx context.Context, w *checkout.Workspace, options CheckOptions) 
 			again := api.Action{Verb: api.DoConflicts, All: true, Base: g.Asked.Base}
 			result.Advise(g.AfterChecks(result.Checks, again, api.Action{Verb: api.DoPlan, Base: g.Asked.Base}))
 		}
-		return result, g.finishChecks(ctx, &result, options)
+		return result, g.addDiffsIfAsked(ctx, &result, options)
 	})
 }
 
@@ -132,7 +132,7 @@ func newConflicts(view mergecheck.View) api.Conflicts {
 	return api.Conflicts{Checks: []api.Check{}, Base: view.Base.Ref, Warnings: WarningsOf(view)}
 }
 
-// WarningsOf is for a reply that has no reasons, among which a clone that is behind would be.
+// WarningsOf returns a view's warnings, and says if the clone is behind. Readiness gives that as a reason instead.
 func WarningsOf(view mergecheck.View) []string {
 	warnings := append([]string{}, view.Warnings...)
 	if view.Behind != "" {
@@ -157,7 +157,7 @@ func hasResult(checks []api.Check, result api.Result) bool {
 	return slices.ContainsFunc(checks, func(c api.Check) bool { return c.Result == result })
 }
 
-func (g *Checker) finishChecks(ctx context.Context, result *api.Conflicts, options CheckOptions) error {
+func (g *Checker) addDiffsIfAsked(ctx context.Context, result *api.Conflicts, options CheckOptions) error {
 	if !options.Diff || !hasResult(result.Checks, api.ResultConflict) {
 		return nil
 	}

@@ -37,7 +37,7 @@ func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (
 		if err != nil || !branch.Waits(verdict.Action) || !time.Now().Before(deadline) {
 			return verdict, err
 		}
-		if err := AwaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))); err != nil {
+		if err := awaitNews(ctx, w, lastEvent, min(lookAgainAfter, time.Until(deadline))); err != nil {
 			return verdict, err
 		}
 		if err := w.Reopen(ctx); err != nil {
@@ -46,8 +46,8 @@ func Readiness(ctx context.Context, w *checkout.Workspace, r ReadinessRequest) (
 	}
 }
 
-// AwaitNews returns after an event that bears on the branches, or when the time is up.
-func AwaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit time.Duration) error {
+// awaitNews returns after an event that bears on the branches, or when the time is up.
+func awaitNews(ctx context.Context, w *checkout.Workspace, after int64, limit time.Duration) error {
 	bears := []api.EventKind{
 		api.EventDone, api.EventReleased, api.EventBroken, api.EventExpired, api.EventMoved, api.EventLanded,
 		api.EventUnlanded, api.EventClosed, api.EventVerified, api.EventVoided, api.EventPolicy, api.EventHeld,

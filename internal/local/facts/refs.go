@@ -12,7 +12,7 @@ import (
 	"github.com/overlane/overlane/internal/local/git"
 )
 
-// readFacts reads the server and then the refs, in that order, so that what it reports is dated no later than it was seen.
+// readFacts reads the server before the refs, so that what it reports is dated no later than it was seen.
 func readFacts(ctx context.Context, w *checkout.Workspace, q Question) (f branch.Facts, err error) {
 	if err := w.NeedRepo(); err != nil {
 		return f, err
@@ -102,7 +102,8 @@ func BaseName(ctx context.Context, w *checkout.Workspace) (string, git.Refs, err
 	return f.NameOfBase(), git.Refs{Local: f.Local, Remote: f.Tracking, Default: f.Default}, err
 }
 
-// BaseOf names the base of the branch that is checked out, unless one is named, and lists the commits that stand for it here.
+// BaseOf names the base of the branch that is checked out, unless one is named, and lists the commits that
+// stand for it here.
 func BaseOf(ctx context.Context, w *checkout.Workspace, named string) (string, []api.Commit, error) {
 	f, err := readFacts(ctx, w, Question{Base: named})
 	own := api.Branch{Name: f.Branch}
