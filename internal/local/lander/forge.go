@@ -130,8 +130,9 @@ func (l *lander) shown() func(branch string) bool {
 	return func(branch string) bool { return l.Only == nil || l.Only(branch) }
 }
 
+// showSoon wakes keepShowing.
 func (l *lander) showSoon() {
-	if l.desk != nil && l.current {
+	if l.desk != nil && l.surveyed {
 		select {
 		case l.toShow <- l.shown():
 		default:
@@ -139,7 +140,7 @@ func (l *lander) showSoon() {
 	}
 }
 
-// showNow is for the end of a turn, after which nobody would.
+// showNow updates the pull requests at the end of a turn, since no lander is left to do it later.
 func (l *lander) showNow(ctx context.Context) {
 	if l.desk != nil {
 		if err := l.desk.Show(ctx, l.shown()); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/client"
 	"github.com/overlane/overlane/internal/local/home"
@@ -27,11 +27,11 @@ var errTermOver = errors.New("this lander no longer leads")
 // renewEvery leaves room for several renewals to fail within api.LanderLease.
 const renewEvery = 3 * time.Second
 
-// lease is a lander's lead of one base. Nothing but liveness rests on it.
+// lease is a lander's lead of one base. It only spares double work: the permit and the base's ref keep landings right.
 type lease struct {
 	client client.Client
-	// seat is locked by the lander that leads, for all of one user and machine. The kernel frees it when that one dies, so the next
-	// can tell the server, and need not wait for the lease to lapse.
+	// seat is a lock that the leader holds, among the landers of one user and machine. The kernel frees it when that
+	// one dies, so the next can tell the server, and need not wait for the lease to lapse.
 	seat *flock.Flock
 
 	mu      sync.Mutex
@@ -110,9 +110,7 @@ func (l *lease) take(ctx context.Context, waiting func(api.Lander)) (waited bool
 func (l *lease) noteRefusal(r api.Refused) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	message := fmt.Sprintf("%.500s", text.Escape(r.Message))
-	l.request.Refused = append(l.request.Refused,
-		api.Refused{Branch: r.Branch, Reason: r.Reason, Message: message, Files: []string{}})
+	l.request.Refused = append(l.request.Refused, branch.Refuse(r.Branch, r.Reason, "%.500s", text.Escape(r.Message)))
 }
 
 // leave gives the lease up. If the server does not hear of that, it lapses.

@@ -27,12 +27,13 @@ const (
 	mostRedone = 20
 )
 
-// lander turns the world into events for a queue.Train, and carries out its steps.
+// lander tells a queue.Train what git, the server and the runs show, and carries out its steps. It either watches or
+// takes one turn, which ends when the branches that were offered at its start have landed or been refused.
 type lander struct {
 	Options
 	w *checkout.Workspace
 	outcome
-	// setUp is what the train's memory rests on.
+	// setUp is the base and the command for which the train's results hold. With another, it starts from nothing.
 	setUp   setUp
 	train   *queue.Train
 	builder *Builder
@@ -40,7 +41,8 @@ type lander struct {
 	verdicts  map[api.Commit]verdict
 	conflicts map[link]conflict
 	// blamed has the units that failed, each with the offer that it failed under.
-	blamed       map[string]bool
+	blamed map[string]bool
+	// redone counts the surveys that found the base moved, and lost the landings in a row that did not move it.
 	redone, lost int
 	// naming is the branch that it was told to land, as that was then.
 	naming
@@ -51,6 +53,7 @@ type lander struct {
 	term
 }
 
+// naming is a branch's head, the time at which it was named, and its branch.State.WorkID then.
 type naming struct {
 	side api.Side
 	at   time.Time
@@ -69,9 +72,11 @@ type term struct {
 	toShow chan func(branch string) bool
 	survey
 
-	flights  map[api.Commit]context.CancelCauseFunc
-	ended    chan verdict
-	flying   *sync.WaitGroup
+	// stopRun has an entry for each run in progress. Each is a goroutine of runs, and sends its verdict to ended.
+	stopRun map[api.Commit]context.CancelCauseFunc
+	runs    *sync.WaitGroup
+	ended   chan verdict
+	// serial numbers the term's runs. strayRun says that the server may have one that was never started here.
 	serial   int64
 	strayRun bool
 
@@ -95,9 +100,9 @@ func (l *lander) watching() bool { return l.each != nil }
 // serve waits for the lease and leads, until a turn is through or the term is over.
 func (l *lander) serve(ctx context.Context) error {
 	l.term = term{
-		flights: map[api.Commit]context.CancelCauseFunc{},
+		stopRun: map[api.Commit]context.CancelCauseFunc{},
 		ended:   make(chan verdict, MostJobs),
-		flying:  &sync.WaitGroup{},
+		runs:    &sync.WaitGroup{},
 	}
 	defer l.closeLook()
 	// The first look names the base, and refuses what cannot work before anybody waits.
@@ -127,7 +132,8 @@ func (l *lander) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l.fresh = !waited; waited && l.watching() {
+	l.justLooked = !waited
+	if waited && l.watching() {
 		l.Progress.notice("leading %s", l.base.Ref)
 	}
 
@@ -156,14 +162,16 @@ func (l *lander) forget() {
 func (l *lander) lead(ctx context.Context, news <-chan struct{}) error {
 	polls := time.NewTicker(pollEvery)
 	defer polls.Stop()
-	for check := func(context.Context) error { return nil }; ; {
+	// check takes in whatever ended the last wait.
+	check := func(context.Context) error { return nil }
+	for {
 		var idle bool
 		err := check(ctx)
 		if err == nil && !time.Now().Before(l.resumeAt) {
 			idle, err = l.advance(ctx)
-			err = l.cope(ctx, err, idle)
+			err = l.handleError(ctx, err, idle)
 		} else if err != nil {
-			err = l.cope(ctx, err, false)
+			err = l.handleError(ctx, err, false)
 		}
 		_, lead := l.lease.state()
 		switch l.flush(); {
@@ -172,7 +180,7 @@ func (l *lander) lead(ctx context.Context, news <-chan struct{}) error {
 		case idle && !l.watching():
 			l.showNow(ctx)
 			return l.conclude(ctx)
-		case !lead.Leading || (lead.Yield || l.strayRun && l.fault == nil) && len(l.flights) == 0:
+		case !lead.Leading || (lead.Yield || l.strayRun && l.fault == nil) && len(l.stopRun) == 0:
 			return errTermOver
 		}
 		l.showSoon()
@@ -189,8 +197,8 @@ func (l *lander) lead(ctx context.Context, news <-chan struct{}) error {
 	}
 }
 
-// cope decides what an error means. A watcher's own fault blames nobody: it shows as blocked, and tries again.
-func (l *lander) cope(ctx context.Context, err error, idle bool) error {
+// handleError decides what an error means. A watcher's own fault blames nobody: it shows as blocked, and tries again.
+func (l *lander) handleError(ctx context.Context, err error, idle bool) error {
 	failure, _ := errors.AsType[*api.Failure](err)
 	switch {
 	case err == nil:
@@ -200,7 +208,7 @@ func (l *lander) cope(ctx context.Context, err error, idle bool) error {
 		}
 		return l.sayBlocked(ctx)
 	case errors.Is(err, pulls.ErrNotNow):
-		l.resumeAt, l.fresh = time.Now().Add(time.Second), false
+		l.resumeAt, l.justLooked = time.Now().Add(time.Second), false
 		return nil
 	case failure != nil && failure.Cause.Code == api.CodeNotLeading:
 		return errTermOver
@@ -211,7 +219,7 @@ func (l *lander) cope(ctx context.Context, err error, idle bool) error {
 		l.backOff = min(max(time.Second, 2*l.backOff), longestBackOff)
 		l.resumeAt = time.Now().Add(l.backOff)
 	}
-	l.fault, l.fresh, l.current = err, false, false
+	l.fault, l.justLooked, l.surveyed = err, false, false
 	l.tell(err)
 	return l.sayBlocked(ctx)
 }
@@ -236,7 +244,7 @@ func (l *lander) sayBlocked(ctx context.Context) error {
 // advance carries out steps until there is only waiting to do.
 func (l *lander) advance(ctx context.Context) (idle bool, err error) {
 	for err == nil {
-		if !l.current {
+		if !l.surveyed {
 			if err := l.takeSurvey(ctx); err != nil {
 				return false, err
 			}
@@ -245,9 +253,9 @@ func (l *lander) advance(ctx context.Context) (idle bool, err error) {
 		switch steps := l.train.Step(time.Now(), lead.Yield); {
 		case steps.Build != nil:
 			err = l.build(ctx, *steps.Build)
-		case steps.Land != nil && !l.fresh:
+		case steps.Land != nil && !l.justLooked:
 			// Nothing lands on a look that was taken before a wait.
-			l.current = false
+			l.surveyed = false
 		case steps.Land != nil:
 			if err = l.land(ctx, *steps.Land); err == nil && l.through() {
 				return true, nil
@@ -257,15 +265,17 @@ func (l *lander) advance(ctx context.Context) (idle bool, err error) {
 		case len(steps.Deferred) > 0 && l.mayReorder:
 			err = l.reorder(ctx, steps)
 		default:
-			l.fresh, l.mayReorder = l.fresh && steps.Idle && !l.watching(), false
-			err = l.fly(ctx, steps)
+			// A wait follows, unless this is the end of a turn.
+			l.justLooked = l.justLooked && steps.Idle && !l.watching()
+			l.mayReorder = false
+			err = l.startAndStop(ctx, steps)
 			if err == nil {
 				err = l.noteBaseFailure(ctx)
 			}
 			if err == nil {
 				err = l.recordFindings(ctx, steps)
 			}
-			if err != nil || l.current {
+			if err != nil || l.surveyed {
 				return steps.Idle && err == nil, err
 			}
 		}
@@ -273,9 +283,9 @@ func (l *lander) advance(ctx context.Context) (idle bool, err error) {
 	return false, err
 }
 
-// land asks the server's leave, moves the base, and records that.
+// land asks the server for a permit, moves the base, and records that.
 func (l *lander) land(ctx context.Context, c queue.Candidate) (err error) {
-	l.current, l.fresh = false, false
+	l.surveyed, l.justLooked = false, false
 	passed := l.verdicts[c.Commit()]
 	l.permitEnded = false
 	permit, err := l.w.Client.Permit(ctx, api.PermitRequest{Post: l.post, Heads: c.Heads()})

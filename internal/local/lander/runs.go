@@ -32,10 +32,10 @@ var (
 	errLeaving  = errors.New("its lander was leaving")
 )
 
-// fly stops and starts runs. One that cannot be started ends at once, as far as the train knows.
-func (l *lander) fly(ctx context.Context, steps queue.Steps) (err error) {
+// startAndStop carries out a step's runs. One that cannot be started ends at once, as far as the train knows.
+func (l *lander) startAndStop(ctx context.Context, steps queue.Steps) (err error) {
 	for _, commit := range steps.Stop {
-		l.flights[commit](errUnwanted)
+		l.stopRun[commit](errUnwanted)
 	}
 	for _, c := range steps.Start {
 		if err == nil {
@@ -72,11 +72,11 @@ func (l *lander) start(ctx context.Context, c queue.Candidate) error {
 	}
 	l.result.VerifyRuns++
 	running, stop := context.WithCancelCause(ctx)
-	l.flights[c.Commit()] = stop
+	l.stopRun[c.Commit()] = stop
 	log := &runLog{client: l.w.Client, id: run.ID, lander: l.post.Lander}
 	job, verifier, ended, progress := jobFor(run.ID, l.base.Ref, c), l.verifier, l.ended, l.Progress
 	job.Untrusted = job.Untrusted || l.desk != nil && l.desk.FromFork(c.Heads())
-	l.flying.Go(func() {
+	l.runs.Go(func() {
 		shown, announce := progress.verifying(run)
 		finish := log.stream(ctx)
 		result := verifier.Run(running, job, io.MultiWriter(log, shown))
@@ -101,7 +101,7 @@ func (l *lander) start(ctx context.Context, c queue.Candidate) error {
 // takeVerdicts gives the train the end of a run, and of any others that have ended meanwhile.
 func (l *lander) takeVerdicts(first verdict) (err error) {
 	for v := first; ; v = <-l.ended {
-		delete(l.flights, v.run.Commit)
+		delete(l.stopRun, v.run.Commit)
 		l.train.Ended(v.run.Commit, v.run.Outcome, time.Now())
 		switch outcome := v.run.Outcome; {
 		case outcome == api.RunBroken:
@@ -119,10 +119,10 @@ func (l *lander) takeVerdicts(first verdict) (err error) {
 
 // stopAll ends the term's runs.
 func (l *lander) stopAll() {
-	for _, stop := range l.flights {
+	for _, stop := range l.stopRun {
 		stop(errLeaving)
 	}
-	if l.flying.Wait(); len(l.ended) > 0 {
+	if l.runs.Wait(); len(l.ended) > 0 {
 		_ = l.takeVerdicts(<-l.ended) // The next term finds a fault again.
 	}
 }

@@ -28,9 +28,12 @@ type survey struct {
 	units     []queue.Unit
 	obstacles map[string]obstacle
 
-	// current says that nothing is known to have changed since, and fresh that the lander has not waited since.
-	current, fresh bool
-	// fromServer and fromGit change whenever another survey is due.
+	// surveyed says that nothing is known to have changed since the train got its offer. Clearing it asks for a survey.
+	surveyed bool
+	// justLooked says that the lander has not waited since it took the look. Only then may it land, and a survey does
+	// without a new look.
+	justLooked bool
+	// fromServer and fromGit sum up what each last showed. A change in either calls for another survey.
 	fromServer, fromGit string
 	polls               int
 	remoteTips          map[string]api.Commit
@@ -122,7 +125,7 @@ func (l *lander) followNamed() {
 // takeSurvey tells the train what is on offer now.
 func (l *lander) takeSurvey(ctx context.Context) error {
 	was := l.base
-	if !l.fresh || l.desk != nil && l.entries == nil {
+	if !l.justLooked || l.desk != nil && l.entries == nil {
 		if err := l.openLook(ctx); err != nil {
 			return err
 		}
@@ -153,13 +156,13 @@ func (l *lander) takeSurvey(ctx context.Context) error {
 		return err
 	}
 	l.takeQueue(q)
-	l.findObstacles(q)
+	l.findObstacles()
 	if err := l.sendFindings(ctx, nil); err != nil {
 		return err
 	}
 	l.chooseWanted()
 	l.offer()
-	l.current, l.fresh, l.fromServer = true, true, l.bearing(l.queue)
+	l.surveyed, l.justLooked, l.fromServer = true, true, fingerprint(l.queue)
 	return nil
 }
 
@@ -170,8 +173,8 @@ func (l *lander) takeQueue(q api.Queue) {
 	}
 }
 
-// bearing sums up all in a queue that the train's offer depends on, beside git.
-func (l *lander) bearing(q api.Queue) string {
+// fingerprint sums up all in a queue that the train's offer depends on.
+func fingerprint(q api.Queue) string {
 	var lines []string
 	for _, e := range q.Entries {
 		if e.State != api.EntryWorking {
@@ -185,14 +188,15 @@ func (l *lander) bearing(q api.Queue) string {
 
 // checkServer follows an event, most of which change nothing for the train.
 func (l *lander) checkServer(ctx context.Context) error {
-	if !l.current {
+	if !l.surveyed {
 		return nil
 	}
 	q, err := l.w.Client.Queue(ctx, api.QueueFilter{Base: l.base.Ref, Open: true})
 	if err != nil {
 		return err
 	}
-	if l.current = l.bearing(q) == l.fromServer; l.current {
+	l.surveyed = fingerprint(q) == l.fromServer
+	if l.surveyed {
 		l.takeQueue(q)
 	}
 	return nil
@@ -200,7 +204,7 @@ func (l *lander) checkServer(ctx context.Context) error {
 
 // checkGit notices what nobody has reported: a commit, a plain push, or a changed setting.
 func (l *lander) checkGit(ctx context.Context) error {
-	if l.polls++; !l.current {
+	if l.polls++; !l.surveyed {
 		return nil
 	}
 	if err := l.w.Reopen(ctx); err != nil {
@@ -232,14 +236,14 @@ func (l *lander) checkGit(ctx context.Context) error {
 		}
 	}
 	onTheForge, err := l.surveyForge(ctx)
-	l.current = !changed && !l.retryFailedMerges() && !onTheForge
+	l.surveyed = !changed && !l.retryFailedMerges() && !onTheForge
 	return err
 }
 
 // findObstacles notes what keeps each branch from being built, which the server cannot see.
-func (l *lander) findObstacles(q api.Queue) {
+func (l *lander) findObstacles() {
 	l.obstacles = map[string]obstacle{}
-	for _, e := range q.Entries {
+	for _, e := range l.queue.Entries {
 		b := l.look.Find(e.Branch)
 		note := func(state api.EntryState, code api.ReasonCode, format string, args ...any) {
 			found := api.Finding{Branch: api.Side{Ref: e.Branch, Commit: e.Head}, State: state}
@@ -320,8 +324,8 @@ func (l *lander) offer() {
 				u.Parents = append(u.Parents, name)
 			}
 		}
-		if u.Failed = u.Failed || l.blamed[l.offerKey(u)]; !slices.ContainsFunc(members,
-			func(member *branch.Branch) bool { return !usable(member) }) {
+		u.Failed = u.Failed || l.blamed[l.offerKey(u)]
+		if !slices.ContainsFunc(members, func(member *branch.Branch) bool { return !usable(member) }) {
 			l.units = append(l.units, u)
 		}
 	}
@@ -329,7 +333,7 @@ func (l *lander) offer() {
 		func(a, b queue.Unit) int { return cmp.Compare(l.rank[a.Heads[0].Ref], l.rank[b.Heads[0].Ref]) })
 	l.train.Offer(l.base.Commit, l.units)
 
-	// Memory follows the open work.
+	// Forget what is no longer on offer, so that a watcher's memory does not grow with what has landed.
 	offered := map[string]bool{}
 	for _, u := range l.units {
 		offered[l.offerKey(u)] = true
