@@ -7,40 +7,17 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/forge"
 	"github.com/overlane/overlane/internal/local/forge/hosts"
 	"github.com/overlane/overlane/internal/local/pulls"
 	"github.com/overlane/overlane/internal/local/runner"
 	"github.com/overlane/overlane/internal/queue"
-	"github.com/overlane/overlane/internal/text"
 )
 
 // This file has what differs when the base is moved by merging pull requests.
-
-// settle checks the options of a landing, and fills in the forge.
-func (o *Options) settle(w *checkout.Workspace) error {
-	if err := o.check(w); err != nil {
-		return err
-	}
-	if o.Forge = cmp.Or(o.Forge, hosts.Configured(w.Repo, o.Base).Kind); o.Forge == "" {
-		if o.Forks || len(o.VerifyStatus) > 0 {
-			return api.Invalid("--forge", "is needed for --forks and --verify-status; or set git config overlane.forge")
-		}
-		return nil
-	}
-	for i, name := range o.VerifyStatus {
-		if name = strings.TrimSpace(name); name == "" || strings.EqualFold(name, forge.QueueCheck) {
-			return api.Invalid("--verify-status", "must name a check that your CI reports")
-		}
-		o.VerifyStatus[i] = name
-	}
-	return text.OneOf("overlane.forge", o.Forge, hosts.Kinds()...)
-}
 
 // connect chooses the term's runner. With a forge it first makes sure that the token can land on the base.
 func (l *lander) connect(ctx context.Context) error {

@@ -1,5 +1,3 @@
-// Package lander carries out the merge queue's steps for one base: it builds on the base in memory, has the results
-// verified, and moves the base. What to do is decided by package queue, here and on the server.
 package lander
 
 import (
@@ -13,6 +11,8 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/checks"
+	"github.com/overlane/overlane/internal/local/forge"
+	"github.com/overlane/overlane/internal/local/forge/hosts"
 	"github.com/overlane/overlane/internal/local/runner"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -102,4 +102,24 @@ func (o Options) check(w *checkout.Workspace) error {
 		return api.Invalid("--retries", "must be between 0 and %d", MostRetries)
 	}
 	return nil
+}
+
+// settle checks the options of a landing, and fills in the forge.
+func (o *Options) settle(w *checkout.Workspace) error {
+	if err := o.check(w); err != nil {
+		return err
+	}
+	if o.Forge = cmp.Or(o.Forge, hosts.Configured(w.Repo, o.Base).Kind); o.Forge == "" {
+		if o.Forks || len(o.VerifyStatus) > 0 {
+			return api.Invalid("--forge", "is needed for --forks and --verify-status; or set git config overlane.forge")
+		}
+		return nil
+	}
+	for i, name := range o.VerifyStatus {
+		if name = strings.TrimSpace(name); name == "" || strings.EqualFold(name, forge.QueueCheck) {
+			return api.Invalid("--verify-status", "must name a check that your CI reports")
+		}
+		o.VerifyStatus[i] = name
+	}
+	return text.OneOf("overlane.forge", o.Forge, hosts.Kinds()...)
 }
