@@ -129,3 +129,6 @@ func withBody[Body, Out any](
 		return handle(ctx, in.access(ctx), in.Body)
 	}, adjust...)
 }
+
+// largeBody is for the routes whose bodies list a repository's modules, files or commits.
+func largeBody(op *huma.Operation) { op.MaxBodyBytes = api.MaxCodeMapBytes }

@@ -17,19 +17,13 @@ import (
 func (c *cluster) offered() (admin client.Client, post api.Post, head api.Side) {
 	t, ctx := c.t, c.t.Context()
 	admin, post, head = c.project(""), api.Post{Lander: "one", Base: "main"}, api.Side{Ref: "a", Commit: commit("a")}
-	must(
-		admin.Report(ctx, api.BranchReport{Base: &api.BaseReport{Side: api.Side{Ref: "main", Commit: commit("0")}}}),
-	)(
-		t,
-	)
+	base := api.BaseReport{Side: api.Side{Ref: "main", Commit: commit("0")}}
+	must(admin.Report(ctx, api.BranchReport{Base: &base}))(t)
 	r := files("a")
 	r.Position = api.Position{Branch: head.Ref, Head: head.Commit, Pushed: head.Commit}
 	granted := must(admin.Acquire(ctx, r))(t)
-	must(
-		admin.Release(ctx, granted.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: granted.Secret}, Done: true}),
-	)(
-		t,
-	)
+	done := api.ReleaseRequest{Proof: api.Proof{Secret: granted.Secret}, Done: true}
+	must(admin.Release(ctx, granted.Claim.ID, done))(t)
 	must(admin.Lead(ctx, api.LeadRequest{Post: post, Watching: true, Seat: "here", Command: "make test"}))(t)
 	return admin, post, head
 }

@@ -32,7 +32,7 @@ func (s *Server) addMergeRoutes() {
 			return s.Service.Queue.ForOlderClients(ctx, in.access(ctx), known)
 		})
 	withBody(s, "POST", "/branches/report", "report-branches", "Report the base's tip, moved heads and landings",
-		s.Service.Merges.Report, holdsCodeMap)
+		s.Service.Merges.Report, largeBody)
 	withBody(s, "POST", "/record/lookup", "look-up-record", "Find whose work some commits hold, and what has landed",
 		s.Service.Merges.Record)
 	withBody(s, "POST", "/branches/open", "open-branch", "Open a branch that need not have a claim",
@@ -44,22 +44,12 @@ func (s *Server) addMergeRoutes() {
 	withBody(s, "POST", "/checks", "record-checks", "Record merge checks as evidence", s.Service.Merges.RecordChecks)
 	withBody(s, "POST", "/checks/lookup", "look-up-checks", "Find the evidence on pairs of commits",
 		s.Service.Merges.Checks)
-	route(
-		s,
-		"POST "+projectPath+"/checks/{check}/void",
-		"void-check",
-		"Make a recorded check count for nothing",
+	route(s, "POST "+projectPath+"/checks/{check}/void", "void-check", "Make a recorded check count for nothing",
 		func(ctx context.Context, in *voidInput) (api.Check, error) {
 			return s.Service.Merges.VoidCheck(ctx, in.access(ctx), in.Check)
-		},
-	)
-	route(
-		s,
-		"GET "+projectPath+"/readiness",
-		"judge-readiness",
-		"Judge an open branch at the heads last reported",
+		})
+	route(s, "GET "+projectPath+"/readiness", "judge-readiness", "Judge an open branch at the heads last reported",
 		func(ctx context.Context, in *readinessInput) (api.Readiness, error) {
 			return s.Service.Merges.Readiness(ctx, in.access(ctx), in.Branch)
-		},
-	)
+		})
 }

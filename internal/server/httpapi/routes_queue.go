@@ -3,8 +3,6 @@ package httpapi
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/overlane/overlane/api"
 )
 
@@ -43,7 +41,7 @@ func (s *Server) addQueueRoutes() {
 	withBody(s, "POST", "/queue/approve", "approve-branch", "Approve a branch's work at one head", queue.Approve)
 	withBody(s, "POST", "/queue/bump", "bump-branch", "Put a branch first, with its parents", queue.Bump)
 	withBody(s, "POST", "/queue/work", "describe-work", "Describe the work of unexamined entries", queue.Examine,
-		func(op *huma.Operation) { op.MaxBodyBytes = api.MaxCodeMapBytes })
+		largeBody)
 
 	withBody(s, "POST", "/queue/lead", "lead-base", "Take, renew or give up a lander's lease", queue.Lead)
 	withBody(s, "POST", "/queue/findings", "record-findings", "Record what the lander found at some heads", queue.Find)

@@ -3,8 +3,6 @@ package httpapi
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/overlane/overlane/api"
 )
 
@@ -23,8 +21,6 @@ type removeModuleInput struct {
 	Name string `query:"name" required:"true"`
 }
 
-func holdsCodeMap(op *huma.Operation) { op.MaxBodyBytes = api.MaxCodeMapBytes }
-
 func (s *Server) addSettingsRoutes() {
 	plain(s, "GET", "/policy", "show-policy", "Show the policy", s.Service.Settings.Policy)
 	withBody(s, "PATCH", "/policy", "set-policy", "Change parts of the policy", s.Service.Settings.SetPolicy)
@@ -41,7 +37,7 @@ func (s *Server) addSettingsRoutes() {
 
 	plain(s, "GET", "/modules", "list-modules", "Show the code map", s.Service.Settings.Modules)
 	withBody(s, "PUT", "/modules/index", "index-modules", "Replace the indexed part of the code map",
-		s.Service.Settings.IndexModules, holdsCodeMap)
+		s.Service.Settings.IndexModules, largeBody)
 	withBody(s, "POST", "/modules", "set-module", "Name some paths", s.Service.Settings.SetModule)
 	route(s, "DELETE "+projectPath+"/modules", "remove-module", "Remove a module",
 		func(ctx context.Context, in *removeModuleInput) (api.ModuleList, error) {
@@ -55,6 +51,6 @@ func (s *Server) addSettingsRoutes() {
 		s.Service.Projects.Connect)
 	plain(s, "GET", "/export", "export-project", "Export the policy, rules and modules", s.Service.Settings.Export)
 	withBody(s, "POST", "/import", "import-project", "Replace the policy, rules and modules",
-		s.Service.Settings.Import, holdsCodeMap)
+		s.Service.Settings.Import, largeBody)
 	withBody(s, "POST", "/erase", "erase-path", "Release the claims on exactly one path", s.Service.Claims.Erase)
 }

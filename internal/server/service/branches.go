@@ -144,14 +144,11 @@ func (t *transaction) claimsOn(name string) []*claim.Claim {
 
 // OpenBranch opens a branch that need not have a claim, and records its base.
 func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (opened api.Opened, err error) {
-	if err := text.FirstInvalid(
-		required("branch", r.Branch),
-		checkPosition(r.Position),
-		checkBranch("target", r.Target),
-	); err != nil {
+	err = text.FirstInvalid(required("branch", r.Branch), checkPosition(r.Position), checkBranch("target", r.Target))
+	if err != nil {
 		return opened, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Opened, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.Opened, error) {
 		repository, err := t.repository()
 		if err != nil {
 			return opened, err
@@ -165,19 +162,15 @@ func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (op
 		}
 		opened.Advise(api.Action{Verb: api.DoConflicts, Branch: r.Branch})
 		err = t.editBranches(a.Actor(), []string{r.Branch}, func(e *branchEdits) {
-			e.logged(
-				r.Branch,
-				api.EventOpened,
-				r.Branch+" at "+cmp.Or(r.Head, r.Pushed).Short(),
-				func(record *branch.Record) {
-					record.Open(t.now)
-					record.Move(r.Position, t.now)
-					record.Target = cmp.Or(r.Target, record.Target)
-					if record.Closed {
-						record.LandedHead, record.LandedIn, record.Closed = "", "", false
-					}
-				},
-			)
+			detail := r.Branch + " at " + cmp.Or(r.Head, r.Pushed).Short()
+			e.logged(r.Branch, api.EventOpened, detail, func(record *branch.Record) {
+				record.Open(t.now)
+				record.Move(r.Position, t.now)
+				record.Target = cmp.Or(r.Target, record.Target)
+				if record.Closed {
+					record.LandedHead, record.LandedIn, record.Closed = "", "", false
+				}
+			})
 			claimed, others := branch.List(claims, e.records, "")
 			opened.Branch = slices.Concat(claimed, others)[0]
 		})
@@ -187,15 +180,14 @@ func (s Merges) OpenBranch(ctx context.Context, a Access, r api.OpenRequest) (op
 
 // CloseBranch gives up the work of a branch that nobody has an active claim on.
 func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (list api.ClaimList, err error) {
-	if err := text.FirstInvalid(required("branch", r.Branch), checkBranch("branch", r.Branch)); err != nil {
+	if err := requiredBranch("branch", r.Branch); err != nil {
 		return list, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToBreak, alone: true}, func(t *transaction) (api.ClaimList, error) {
+	return locked(ctx, s.core, a, overseeing, func(t *transaction) (api.ClaimList, error) {
 		for _, c := range t.claimsOn(r.Branch) {
 			if c.State == api.StateActive {
-				return list, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it", r.Branch, c.Holder,
-					c.ID).
-					Run("overlane claim break", "--claim", string(c.ID))
+				return list, api.Fail(api.CodeOverlap, "%s stays open while %s holds %s on it",
+					r.Branch, c.Holder, c.ID).Run("overlane claim break", "--claim", string(c.ID))
 			}
 		}
 		if err := t.leaveQueue(r.Branch); err != nil {

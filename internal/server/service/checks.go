@@ -26,7 +26,7 @@ func (s Merges) RecordChecks(ctx context.Context, a Access, list api.CheckList) 
 			return api.CheckList{}, within(err, "checks[%d]", i)
 		}
 	}
-	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.CheckList, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.CheckList, error) {
 		for i := range list.Checks {
 			list.Checks[i].ReportedBy, list.Checks[i].ReportedAt = a.Principal, &t.now
 		}
@@ -36,16 +36,12 @@ func (s Merges) RecordChecks(ctx context.Context, a Access, list api.CheckList) 
 }
 
 func readCheck(c *api.Check) error {
-	c.Files, c.FileCount = append(
-		[]string{},
-		c.Files[:min(len(c.Files), api.MaxFilesPerCheck)]...), max(
-		c.FileCount,
-		len(c.Files),
-	)
+	c.FileCount = max(c.FileCount, len(c.Files))
+	c.Files = append([]string{}, c.Files[:min(len(c.Files), api.MaxFilesPerCheck)]...)
 	err := text.FirstInvalid(
 		text.OneOf("result", c.Result, api.ResultClean, api.ResultConflict, api.ResultFailed),
-		text.Line("a.ref", c.A.Ref, longestRef), required("a.commit", c.A.Commit), checkCommit("a.commit", c.A.Commit),
-		text.Line("b.ref", c.B.Ref, longestRef), required("b.commit", c.B.Commit), checkCommit("b.commit", c.B.Commit),
+		text.Line("a.ref", c.A.Ref, longestRef), requiredCommit("a.commit", c.A.Commit),
+		text.Line("b.ref", c.B.Ref, longestRef), requiredCommit("b.commit", c.B.Commit),
 		text.Line("reason", c.Reason, longestReason), text.Line("git_version", c.GitVersion, api.MaxNameLength),
 	)
 	switch {
@@ -96,22 +92,16 @@ func (s Merges) Checks(ctx context.Context, a Access, lookup api.CheckLookup) (a
 
 // VoidCheck makes a record count for nothing.
 func (s Merges) VoidCheck(ctx context.Context, a Access, id int64) (api.Check, error) {
-	return locked(
-		ctx,
-		s.core,
-		a,
-		needs{permission: ToAdminister, alone: true},
-		func(t *transaction) (api.Check, error) {
-			check, err := t.tx.VoidCheck(t.ctx, id)
-			if errors.Is(err, store.ErrNotFound) {
-				return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).
-					Do(api.Action{Verb: api.DoConflicts, All: true})
-			}
-			t.board.Log(api.EventVoided, a.Actor(),
-				fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})), t.now)
-			return check, err
-		},
-	)
+	return locked(ctx, s.core, a, administering, func(t *transaction) (api.Check, error) {
+		check, err := t.tx.VoidCheck(t.ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			return check, api.Fail(api.CodeNotFound, "the project has no check %d", id).
+				Do(api.Action{Verb: api.DoConflicts, All: true})
+		}
+		t.board.Log(api.EventVoided, a.Actor(),
+			fmt.Sprintf("check %d by %s, %s", id, check.ReportedBy, summarise([]api.Check{check})), t.now)
+		return check, err
+	})
 }
 
 // Readiness judges an open branch at the heads last reported. Only a caller with a
@@ -126,8 +116,8 @@ func (s Merges) Readiness(ctx context.Context, a Access, name string) (api.Readi
 		return s.Checks(ctx, a, lookup)
 	})
 	if err == nil && (!open || state.BaseTip(state.Find(name).Base) == "") {
-		err = api.Fail(api.CodeNotFound, "the server knows no open branch %q with a head and a base to judge it by",
-			name).
+		err = api.Fail(api.CodeNotFound,
+			"the server knows no open branch %q with a head and a base to judge it by", name).
 			Do(api.Action{Verb: api.DoConflicts, Branch: name})
 	}
 	if err != nil {

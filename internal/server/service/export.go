@@ -12,11 +12,10 @@ import (
 
 // Export returns the project's policy, rules and modules.
 func (s Settings) Export(ctx context.Context, a Access) (api.Export, error) {
-	return locked(ctx, s.core, a, needs{permission: ToAdminister, alone: true},
-		func(t *transaction) (api.Export, error) {
-			modules, err := t.tx.Modules(t.ctx, t.tx.Version.Project)
-			return exportOf(t.board.Settings(), modules), err
-		})
+	return locked(ctx, s.core, a, administering, func(t *transaction) (api.Export, error) {
+		modules, err := t.tx.Modules(t.ctx, t.tx.Version.Project)
+		return exportOf(t.board.Settings(), modules), err
+	})
 }
 
 // Import replaces the project's policy, rules and modules, all or nothing.

@@ -18,11 +18,7 @@ func proofOf(a Access, p api.Proof) claim.Proof {
 
 // change applies a rule to one claim and renders the outcome.
 func (s Claims) change(
-	ctx context.Context,
-	a Access,
-	p Permission,
-	id api.ClaimID,
-	invalid error,
+	ctx context.Context, a Access, p Permission, id api.ClaimID, invalid error,
 	rule func(*transaction, *claim.Claim) (claim.Outcome, error),
 ) (api.ClaimResult, error) {
 	if invalid != nil {

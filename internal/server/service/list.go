@@ -121,8 +121,8 @@ func (s Claims) Check(ctx context.Context, a Access, r api.CheckRequest) (api.Ch
 				if c.Holder.Actor == a.Actor() {
 					result.Mine = append(result.Mine, c.Wire())
 				} else if len(result.Claims) < api.MaxPageSize {
-					result.Claims, result.Overlaps = append(result.Claims, c.Wire()), append(result.Overlaps,
-						c.Overlap(paths))
+					result.Claims = append(result.Claims, c.Wire())
+					result.Overlaps = append(result.Overlaps, c.Overlap(paths))
 				}
 			}
 			result.Changed, err = t.changedOf(r.Known)

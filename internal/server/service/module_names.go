@@ -74,8 +74,8 @@ func unknownModule(name string, all []api.Module) error {
 		distance, begins := len(wanted), false
 		for _, other := range append(m.Aliases, m.Name) {
 			other = strings.ToLower(other)
-			distance, begins = min(distance, levenshtein.ComputeDistance(other, wanted)), begins ||
-				strings.HasPrefix(other, wanted)
+			distance = min(distance, levenshtein.ComputeDistance(other, wanted))
+			begins = begins || strings.HasPrefix(other, wanted)
 		}
 		distances[m.Name] = distance
 		return !begins && (distance == len(wanted) || distance > max(1, min(len(wanted)/3, 3)))

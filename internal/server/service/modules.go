@@ -22,7 +22,7 @@ func (s Settings) Modules(ctx context.Context, a Access) (api.ModuleList, error)
 func (s Settings) editModules(
 	ctx context.Context, a Access, detail string, edit func(*transaction) error,
 ) (api.ModuleList, error) {
-	_, err := locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (struct{}, error) {
+	_, err := locked(ctx, s.core, a, writing, func(t *transaction) (struct{}, error) {
 		err := edit(t)
 		if err == nil {
 			t.board.Log(api.EventModule, a.Actor(), detail, t.now)

@@ -74,20 +74,14 @@ func (s Projects) Connect(ctx context.Context, a Access, c api.Connection) (api.
 	if err != nil {
 		return api.Project{}, err
 	}
-	return locked(
-		ctx,
-		s.core,
-		a,
-		needs{permission: ToAdminister, alone: true},
-		func(t *transaction) (api.Project, error) {
-			if err := t.tx.Connect(t.ctx, c); err != nil {
-				return api.Project{}, err
-			}
-			t.board.Log(api.EventProject, a.Actor(), "provider set to "+string(c.Provider), t.now)
-			p, err := t.tx.Project(t.ctx, a.Project)
-			return describeProject(p, c.WebhookSecret), err
-		},
-	)
+	return locked(ctx, s.core, a, administering, func(t *transaction) (api.Project, error) {
+		if err := t.tx.Connect(t.ctx, c); err != nil {
+			return api.Project{}, err
+		}
+		t.board.Log(api.EventProject, a.Actor(), "provider set to "+string(c.Provider), t.now)
+		p, err := t.tx.Project(t.ctx, a.Project)
+		return describeProject(p, c.WebhookSecret), err
+	})
 }
 
 func readConnection(c api.Connection) (api.Connection, error) {
@@ -102,20 +96,14 @@ func readConnection(c api.Connection) (api.Connection, error) {
 
 // DeleteProject removes a project with its claims, tokens and history.
 func (s Projects) DeleteProject(ctx context.Context, a Access) (api.Project, error) {
-	return locked(
-		ctx,
-		s.core,
-		a,
-		needs{permission: ToAdminister, alone: true},
-		func(t *transaction) (api.Project, error) {
-			p, err := t.tx.Project(t.ctx, a.Project)
-			if err != nil {
-				return api.Project{}, err
-			}
-			// What was just settled must not be saved into a project that is gone.
-			t.board.TakeChanges()
-			s.options.Log.Info("deleting a project", "project", a.Project, "by", a.Principal)
-			return describeProject(p, ""), t.tx.DeleteProject(t.ctx)
-		},
-	)
+	return locked(ctx, s.core, a, administering, func(t *transaction) (api.Project, error) {
+		p, err := t.tx.Project(t.ctx, a.Project)
+		if err != nil {
+			return api.Project{}, err
+		}
+		// What was just settled must not be saved into a project that is gone.
+		t.board.TakeChanges()
+		s.options.Log.Info("deleting a project", "project", a.Project, "by", a.Principal)
+		return describeProject(p, ""), t.tx.DeleteProject(t.ctx)
+	})
 }

@@ -13,14 +13,8 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-var leading = needs{permission: ToWrite, alone: true}
-
 func checkPost(p api.Post) error {
-	return text.FirstInvalid(
-		text.Name("lander", string(p.Lander)),
-		required("base", p.Base),
-		checkBranch("base", p.Base),
-	)
+	return text.FirstInvalid(text.Name("lander", string(p.Lander)), requiredBranch("base", p.Base))
 }
 
 func checkHeads(heads []api.Side) error {
@@ -59,7 +53,7 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 	if err := checkLead(r); err != nil {
 		return api.Lead{}, err
 	}
-	return locked(ctx, s.core, a, leading, func(t *transaction) (api.Lead, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.Lead, error) {
 		was, err := t.queueBase(r.Base)
 		if err != nil {
 			return api.Lead{}, err
@@ -126,7 +120,7 @@ func asLeader[T any](
 	if err := text.FirstInvalid(checkPost(post), invalid); err != nil {
 		return none, err
 	}
-	return locked(ctx, s.core, a, leading, func(t *transaction) (T, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (T, error) {
 		base, err := t.queueBase(post.Base)
 		if err != nil {
 			return none, err

@@ -15,8 +15,7 @@ const defaultRunPage = 50
 
 // StartRun records that the leader has begun to verify a commit.
 func (s Queue) StartRun(ctx context.Context, a Access, r api.RunRequest) (api.VerifyRun, error) {
-	invalid := text.FirstInvalid(required("onto", r.Onto), checkCommit("onto", r.Onto), required("commit", r.Commit),
-		checkCommit("commit", r.Commit), checkHeads(r.Heads))
+	invalid := text.FirstInvalid(requiredCommit("onto", r.Onto), requiredCommit("commit", r.Commit), checkHeads(r.Heads))
 	return asLeader(ctx, s, a, r.Post, invalid, func(t *transaction, base queue.Base) (api.VerifyRun, error) {
 		running, err := t.tx.UnendedRuns(t.ctx)
 		if err != nil {
@@ -35,12 +34,8 @@ func (s Queue) StartRun(ctx context.Context, a Access, r api.RunRequest) (api.Ve
 			return api.VerifyRun{}, err
 		}
 		run, err := t.tx.Run(t.ctx, t.tx.Version.Project, id)
-		t.board.Log(
-			api.EventLander,
-			a.Actor(),
-			fmt.Sprintf("began run %d: %s", id, queue.DescribeRun(run.VerifyRun)),
-			t.now,
-		)
+		detail := fmt.Sprintf("began run %d: %s", id, queue.DescribeRun(run.VerifyRun))
+		t.board.Log(api.EventLander, a.Actor(), detail, t.now)
 		return run.VerifyRun, err
 	})
 }
@@ -76,7 +71,7 @@ func (s Queue) UpdateRun(ctx context.Context, a Access, id api.RunID, u api.RunU
 	if err != nil || u.Outcome == "" {
 		return run.VerifyRun, err
 	}
-	return locked(ctx, s.core, a, leading, func(t *transaction) (api.VerifyRun, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.VerifyRun, error) {
 		run, err := t.tx.Run(t.ctx, at.project, id)
 		if err == nil && run.EndedAt.IsZero() {
 			if err = t.endRun(a, run, u); err == nil {
@@ -91,12 +86,8 @@ func (t *transaction) endRun(a Access, run store.Run, u api.RunUpdate) error {
 	if err := t.tx.EndRun(t.ctx, run.ID, u.Outcome, u.Detail); err != nil {
 		return err
 	}
-	t.board.Log(
-		api.EventLander,
-		a.Actor(),
-		fmt.Sprintf("ended run %d, which %s", run.ID, queue.DescribeOutcome(u.Outcome)),
-		t.now,
-	)
+	detail := fmt.Sprintf("ended run %d, which %s", run.ID, queue.DescribeOutcome(u.Outcome))
+	t.board.Log(api.EventLander, a.Actor(), detail, t.now)
 	if observer := t.lane.service.options.Queue; observer != nil {
 		observer.RunEnded(u.Outcome, t.now.Sub(run.StartedAt))
 	}

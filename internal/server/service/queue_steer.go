@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -21,7 +20,6 @@ func (t *transaction) act(a Access) api.Act {
 // steering is one request to hold, resume, approve or bump a branch.
 type steering struct {
 	*transaction
-	caller Access
 	by     api.Act
 	entry  api.Entry
 	record queue.Record
@@ -31,8 +29,8 @@ type steering struct {
 	warnings []string
 }
 
-func (s *steering) log(kind api.EventKind, format string, args ...any) {
-	s.board.LogOn(s.entry.Branch, kind, s.by.By, fmt.Sprintf(format, args...), s.now)
+func (s *steering) log(kind api.EventKind, detail string) {
+	s.board.LogOn(s.entry.Branch, kind, s.by.By, detail, s.now)
 }
 
 func checkSteer(r api.SteerRequest) error {
@@ -77,7 +75,7 @@ func (t *transaction) steer(a Access, name string, change func(*steering) error)
 		return steered, err
 	}
 	s := &steering{
-		transaction: t, caller: a, by: t.act(a), entry: entry, record: facts.Records[name],
+		transaction: t, by: t.act(a), entry: entry, record: facts.Records[name],
 		base: facts.Bases[entry.Base], claims: facts.Claims[name], warnings: []string{},
 	}
 	if err := change(s); err != nil {
@@ -87,12 +85,8 @@ func (t *transaction) steer(a Access, name string, change func(*steering) error)
 		return steered, err
 	}
 	entry, facts, err = t.entryOf(name)
-	return api.Steered{
-		BaseQueue: facts.View(entry.Base),
-		Entry:     &entry,
-		Warnings:  s.warnings,
-		Advice:    entry.Advice,
-	}, err
+	steered = api.Steered{BaseQueue: facts.View(entry.Base), Entry: &entry, Warnings: s.warnings, Advice: entry.Advice}
+	return steered, err
 }
 
 // ownOrPerson refuses an agent that has no part in the branch. One that nobody has claimed is anybody's.
@@ -142,10 +136,14 @@ func (s *steering) hold(reason string) {
 		return
 	}
 	s.record.Hold = &api.Hold{Act: s.by, Reason: reason}
-	if reason != "" {
-		reason = ": " + reason
+	s.log(api.EventHeld, withReason(s.entry.Branch, reason))
+}
+
+func withReason(subject, reason string) string {
+	if reason == "" {
+		return subject
 	}
-	s.log(api.EventHeld, "%s%s", s.entry.Branch, reason)
+	return subject + ": " + reason
 }
 
 // Resume lifts a hold, offers a branch, and has a failed one tried again; or it ends a base's pause.
@@ -171,7 +169,7 @@ func (s Queue) Resume(ctx context.Context, a Access, r api.SteerRequest) (api.St
 			return s.offer()
 		}
 		if held {
-			s.log(api.EventResumed, "%s", r.Branch)
+			s.log(api.EventResumed, r.Branch)
 		}
 		return nil
 	})
@@ -183,7 +181,7 @@ func (s *steering) offer() error {
 	if s.entry.State == api.EntryConflict {
 		s.record.Finding = nil
 	}
-	s.log(api.EventResumed, "%s", s.entry.Branch)
+	s.log(api.EventResumed, s.entry.Branch)
 	for _, c := range s.claims {
 		s.board.Offer(c, s.by.By, s.now)
 	}
@@ -208,7 +206,7 @@ func (s Queue) Approve(ctx context.Context, a Access, r api.SteerRequest) (api.S
 				s.entry.Head.Short(), r.Head.Short()).Run(api.DoQueue)
 		}
 		s.record.Approve(s.by, r.Head)
-		s.log(api.EventApproved, "%s at %s", r.Branch, r.Head.Short())
+		s.log(api.EventApproved, r.Branch+" at "+r.Head.Short())
 		return nil
 	})
 }
@@ -220,7 +218,7 @@ func (s Queue) Bump(ctx context.Context, a Access, r api.SteerRequest) (api.Stee
 			return api.Fail(api.CodeTooLate, "it is too late: %s %s", r.Branch, s.entry.Reason)
 		}
 		s.record.Bumped = &s.by
-		s.log(api.EventBumped, "%s", r.Branch)
+		s.log(api.EventBumped, r.Branch)
 		return nil
 	})
 }
@@ -229,7 +227,7 @@ func (s Queue) pause(ctx context.Context, a Access, r api.SteerRequest, paused b
 	if err := checkSteer(r); err != nil {
 		return api.Steered{}, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToBreak, alone: true}, func(t *transaction) (api.Steered, error) {
+	return locked(ctx, s.core, a, overseeing, func(t *transaction) (api.Steered, error) {
 		steered := api.Steered{Warnings: []string{}}
 		facts, err := t.queueFacts(nil, r.Base)
 		if err != nil {
@@ -242,12 +240,7 @@ func (s Queue) pause(ctx context.Context, a Access, r api.SteerRequest, paused b
 		}
 		if paused {
 			base.Pause = &api.Hold{Act: t.act(a), Reason: r.Reason}
-			t.board.Log(
-				api.EventHeld,
-				a.Actor(),
-				"all of "+name+map[bool]string{true: ": "}[r.Reason != ""]+r.Reason,
-				t.now,
-			)
+			t.board.Log(api.EventHeld, a.Actor(), withReason("all of "+name, r.Reason), t.now)
 			steered.Advise(api.Action{Verb: api.DoQueueResume, All: true, Base: r.Base})
 		} else if base.Pause != nil {
 			base.Pause = nil
@@ -280,7 +273,7 @@ func (s Queue) Examine(ctx context.Context, a Access, list api.WorkList) (api.Qu
 		}
 		names = append(names, w.Branch.Ref)
 	}
-	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Queue, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.Queue, error) {
 		records, err := t.tx.QueueRecords(t.ctx, distinct(names))
 		if err != nil {
 			return api.Queue{}, err
@@ -306,7 +299,7 @@ func (s Queue) Examine(ctx context.Context, a Access, list api.WorkList) (api.Qu
 // checkHead allows any revision as the name, since a lander may be told to land one.
 func checkHead(field string, side api.Side) error {
 	return text.FirstInvalid(required(field+".ref", side.Ref), text.Line(field+".ref", side.Ref, longestRef),
-		required(field+".commit", side.Commit), checkCommit(field+".commit", side.Commit))
+		requiredCommit(field+".commit", side.Commit))
 }
 
 // leaveQueue forgets how a branch was steered, unless it is too late to keep it from landing.

@@ -19,7 +19,7 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 	if err != nil {
 		return api.Branches{}, err
 	}
-	return locked(ctx, s.core, a, needs{permission: ToWrite, alone: true}, func(t *transaction) (api.Branches, error) {
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.Branches, error) {
 		// A head was seen no earlier than AsOf. Dating it so keeps a slow report from undoing a later one.
 		if r.AsOf.IsZero() || r.AsOf.After(t.now) {
 			r.AsOf = t.now

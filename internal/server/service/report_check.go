@@ -9,8 +9,7 @@ import (
 )
 
 func checkSide(branchField, name, commitField string, commit api.Commit) error {
-	return text.FirstInvalid(required(branchField, name), checkBranch(branchField, name),
-		required(commitField, commit), checkCommit(commitField, commit))
+	return text.FirstInvalid(requiredBranch(branchField, name), requiredCommit(commitField, commit))
 }
 
 func checkNames(field string, names []string) (err error) {
@@ -18,7 +17,7 @@ func checkNames(field string, names []string) (err error) {
 		return api.Invalid(field, "may name at most %d branches", api.MaxPageSize)
 	}
 	for _, name := range names {
-		err = text.FirstInvalid(err, required(field, name), checkBranch(field, name))
+		err = text.FirstInvalid(err, requiredBranch(field, name))
 	}
 	return err
 }
@@ -44,11 +43,7 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 		return b.Ref, text.FirstInvalid(checkSide("ref", b.Ref, "commit", b.Commit), checkCommit("was", b.Was))
 	}
 	checkLanding := func(l api.Landing) (string, error) {
-		return l.Branch, text.FirstInvalid(
-			checkSide("branch", l.Branch, "head", l.Head),
-			required("in", l.In),
-			checkCommit("in", l.In),
-		)
+		return l.Branch, text.FirstInvalid(checkSide("branch", l.Branch, "head", l.Head), requiredCommit("in", l.In))
 	}
 	c := &reportCheck{err: text.Line("remote", r.Remote, longestRef)}
 	if r.Base != nil {
@@ -61,12 +56,12 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 	checkEach(c, "heads", r.Heads, func(p api.Position) (string, error) {
 		return p.Branch, text.FirstInvalid(required("branch", p.Branch), checkPosition(p))
 	})
-	checkEach(c, "gone", r.Gone, func(name string) (string, error) { return name, checkNames("", []string{name}) })
+	checkEach(c, "gone", r.Gone, func(name string) (string, error) { return name, requiredBranch("", name) })
 	checkEach(c, "built_on", r.BuiltOn, func(s api.Side) (string, error) {
 		return s.Ref, checkSide("ref", s.Ref, "commit", s.Commit)
 	})
 	checkEach(c, "notes", r.Notes, func(n api.BranchNote) (string, error) {
-		return n.Branch, text.FirstInvalid(checkNames("branch", []string{n.Branch}), checkBranch("base", n.Base),
+		return n.Branch, text.FirstInvalid(requiredBranch("branch", n.Branch), checkBranch("base", n.Base),
 			checkNames("stack.parents", n.Stack.Parents), checkNames("stack.with", n.Stack.With),
 			checkCommit("stack.stale_at", n.Stack.StaleAt), checkCommit("stack.empty_at", n.Stack.EmptyAt),
 			checkCommit("stack.gone_at", n.Stack.GoneAt))
@@ -83,11 +78,8 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 			checkCommit("commit", v.Commit), checkNames("with", v.With), checkHeads(v.Parents),
 			text.Line("outcome", string(v.Outcome), api.MaxNameLength))
 	})
-	return c.names, text.FirstInvalid(
-		c.err,
-		checkCommits("dropped", r.Dropped),
-		within(checkRecord(r.Record), "record"),
-	)
+	return c.names, text.FirstInvalid(c.err, checkCommits("dropped", r.Dropped),
+		within(checkRecord(r.Record), "record"))
 }
 
 func checkCommits(field string, ids []api.Commit) (err error) {
@@ -95,7 +87,7 @@ func checkCommits(field string, ids []api.Commit) (err error) {
 		return api.Invalid(field, "may name at most %d commits", api.MaxLookupCommits)
 	}
 	for _, id := range ids {
-		err = text.FirstInvalid(err, required(field, id), checkCommit(field, id))
+		err = text.FirstInvalid(err, requiredCommit(field, id))
 	}
 	return err
 }
@@ -110,30 +102,22 @@ func checkRevision(r api.Revision) error {
 func checkRecord(r api.Record) (err error) {
 	for _, c := range r.Changes {
 		err = text.FirstInvalid(err, checkRevision(api.Revision{Change: c.ID, Depth: c.Depth}),
-			checkNames("branch", []string{c.Branch}), checkBranch("taken_from", c.TakenFrom))
+			requiredBranch("branch", c.Branch), checkBranch("taken_from", c.TakenFrom))
 	}
 	for _, m := range r.Marks {
-		err = text.FirstInvalid(err, checkCommits("commit", []api.Commit{m.Commit}))
+		err = text.FirstInvalid(err, requiredCommit("commit", m.Commit))
 		for _, revision := range m.Revisions {
 			err = text.FirstInvalid(err, checkRevision(revision))
 		}
 	}
 	for _, l := range r.Landed {
 		err = text.FirstInvalid(err, checkRevision(l.Revision), checkBranch("base", l.Base),
-			checkCommits("in", []api.Commit{l.In}))
+			requiredCommit("in", l.In))
 	}
 	for _, g := range r.Readings {
-		err = text.FirstInvalid(
-			err,
-			checkSide("branch", g.Branch, "head", g.Head),
-			checkCommit("examined", g.Examined),
-			checkCommits(
-				"forks",
-				g.Forks,
-			),
-			checkCommits("commits", g.Commits),
-			text.Line("unread", g.Unread, api.MaxLabelLength),
-		)
+		err = text.FirstInvalid(err, checkSide("branch", g.Branch, "head", g.Head), checkCommit("examined", g.Examined),
+			checkCommits("forks", g.Forks), checkCommits("commits", g.Commits),
+			text.Line("unread", g.Unread, api.MaxLabelLength))
 		if g.Touched != nil {
 			g.Touched.Files = g.Touched.Files[:min(len(g.Touched.Files), api.MaxTouchedFiles)]
 			err = text.FirstInvalid(err, checkCommit("touched.head", g.Touched.Head),

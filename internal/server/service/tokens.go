@@ -83,10 +83,9 @@ func (s Accounts) PreviewRevoke(ctx context.Context, a Access, r api.RevokeReque
 	if err != nil {
 		return api.TokenList{}, err
 	}
-	list.Tokens = slices.DeleteFunc(
-		list.Tokens,
-		func(t api.Token) bool { return t.ID != r.ID && t.Principal != r.Principal },
-	)
+	list.Tokens = slices.DeleteFunc(list.Tokens, func(t api.Token) bool {
+		return t.ID != r.ID && t.Principal != r.Principal
+	})
 	if len(list.Tokens) == 0 {
 		return api.TokenList{}, errNoSuchToken()
 	}

@@ -31,8 +31,12 @@ type needs struct {
 	alone bool
 }
 
-// administering is what an owner's change to a project needs.
-var administering = needs{permission: ToAdminister, alone: true}
+// What the requests with SQL of their own need: an editor's, a person's and an owner's.
+var (
+	writing       = needs{permission: ToWrite, alone: true}
+	overseeing    = needs{permission: ToBreak, alone: true}
+	administering = needs{permission: ToAdminister, alone: true}
+)
 
 var errNoProject = errors.New("no such project")
 

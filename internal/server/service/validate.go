@@ -51,6 +51,14 @@ func required[T ~string](field string, value T) error {
 	return nil
 }
 
+func requiredBranch(field, name string) error {
+	return text.FirstInvalid(required(field, name), checkBranch(field, name))
+}
+
+func requiredCommit(field string, id api.Commit) error {
+	return text.FirstInvalid(required(field, id), checkCommit(field, id))
+}
+
 func checkPosition(p api.Position) error {
 	return text.FirstInvalid(
 		checkBranch("branch", p.Branch),

@@ -45,16 +45,10 @@ func (s Merges) Deliver(ctx context.Context, project string, d forge.Delivery) (
 	}
 	a := Access{Project: project, Caller: auth.Forge(string(d.Forge()))}
 	hash := sha256.Sum256(d.Signed())
-	return locked(
-		ctx,
-		s.core,
-		a,
-		needs{permission: ToWrite, alone: true},
-		func(t *transaction) (api.WebhookResult, error) {
-			outcome, err := t.deliver(project, hash[:], u, a.Actor())
-			return api.WebhookResult{Outcome: outcome}, err
-		},
-	)
+	return locked(ctx, s.core, a, writing, func(t *transaction) (api.WebhookResult, error) {
+		outcome, err := t.deliver(project, hash[:], u, a.Actor())
+		return api.WebhookResult{Outcome: outcome}, err
+	})
 }
 
 func checkUpdate(u forge.Update) error {
@@ -161,8 +155,11 @@ func (e *branchEdits) apply(u forge.Update, projectBase string, bases map[string
 	if !later && !opens {
 		return "ignored: a later change is already known"
 	}
-	kind := map[forge.Change]api.EventKind{forge.Pushed: api.EventMoved, forge.Merged: api.EventMoved}[u.Change]
-	e.logged(u.Branch, cmp.Or(kind, api.EventClosed), applied, func(r *branch.Record) {
+	kind := api.EventClosed
+	if u.Change == forge.Pushed || u.Change == forge.Merged {
+		kind = api.EventMoved
+	}
+	e.logged(u.Branch, kind, applied, func(r *branch.Record) {
 		if r.Pull = cmp.Or(u.Pull, r.Pull); u.Change == forge.Pushed && u.Pull != 0 {
 			r.Open(e.now)
 			if r.Target = u.Target; u.Target == projectBase {
