@@ -13,23 +13,18 @@ import (
 
 // Readings returns the readings of some branches. Unless they are wanted whole, their commits are left out.
 func (tx *Tx) Readings(ctx context.Context, names []string, whole bool) ([]api.Reading, error) {
-	return collect(
-		ctx,
-		tx.Queries,
-		pgx.RowToStructByNameLax[api.Reading],
-		`SELECT branch, pushed, head, forks, examined,
-			stopped, unread, CASE WHEN $3 THEN commits END AS commits
-		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM readings WHERE project_id = $1 AND branch = wanted LIMIT 2) r`,
-		tx.Version.Project,
-		names,
-		whole,
-	)
+	return collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.Reading],
+		`SELECT branch, pushed, head, forks, examined, stopped, unread, CASE WHEN $3 THEN commits END AS commits
+		FROM unnest($2::text[]) wanted,
+			LATERAL (SELECT * FROM readings WHERE project_id = $1 AND branch = wanted LIMIT 2) r`,
+		tx.Version.Project, names, whole)
 }
 
 // Marks returns the marks of those of the commits that have one.
 func (tx *Tx) Marks(ctx context.Context, commits []api.Commit) ([]api.Mark, error) {
 	return collect(ctx, tx.Queries, pgx.RowToStructByName[api.Mark], `SELECT commit, revisions, was_base
-		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM marks WHERE project_id = $1 AND commit = wanted LIMIT 1) m`,
+		FROM unnest($2::text[]) wanted,
+			LATERAL (SELECT * FROM marks WHERE project_id = $1 AND commit = wanted LIMIT 1) m`,
 		tx.Version.Project, plain(commits))
 }
 
@@ -37,34 +32,25 @@ func (tx *Tx) Marks(ctx context.Context, commits []api.Commit) ([]api.Mark, erro
 func (tx *Tx) Changes(
 	ctx context.Context, ids []api.ChangeID, asOf time.Time,
 ) (changes []api.Change, landed []api.LandedRevision, err error) {
-	changes, err = collect(
-		ctx,
-		tx.Queries,
-		pgx.RowToStructByNameLax[api.Change],
+	changes, err = collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.Change],
 		`SELECT id, branch, depth, finished, folded
-		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM changes WHERE project_id = $1 AND id = wanted LIMIT 1) c`,
-		tx.Version.Project,
-		plain(ids),
-	)
+		FROM unnest($2::text[]) wanted,
+			LATERAL (SELECT * FROM changes WHERE project_id = $1 AND id = wanted LIMIT 1) c`,
+		tx.Version.Project, plain(ids))
 	if err != nil {
 		return nil, nil, err
 	}
-	landed, err = collect(
-		ctx,
-		tx.Queries,
-		pgx.RowToStructByNameLax[api.LandedRevision],
+	landed, err = collect(ctx, tx.Queries, pgx.RowToStructByNameLax[api.LandedRevision],
 		`SELECT change, key, base, landed_in AS "in"
-		FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM landed WHERE project_id = $1 AND change = wanted OFFSET 0) l
+		FROM unnest($2::text[]) wanted,
+			LATERAL (SELECT * FROM landed WHERE project_id = $1 AND change = wanted OFFSET 0) l
 		WHERE landed_at <= $3`,
-		tx.Version.Project,
-		plain(ids),
-		asOf,
-	)
+		tx.Version.Project, plain(ids), asOf)
 	return changes, landed, err
 }
 
-// AddToRecord stores what a checkout found at a time. The first word on a commit stands, so two checkouts that read
-// one at once cannot undo each other. A reading that has no commits of a head that is on record keeps those.
+// AddToRecord stores what a checkout found at a time. A commit keeps the first revisions reported for it, so two
+// checkouts that read it at once cannot undo each other. A reading may leave out its commits if its head is unchanged.
 func (tx *Tx) AddToRecord(ctx context.Context, r api.Record, seenAt time.Time) error {
 	batch, project := &pgx.Batch{}, tx.Version.Project
 	for _, c := range r.Changes {
@@ -74,14 +60,11 @@ func (tx *Tx) AddToRecord(ctx context.Context, r api.Record, seenAt time.Time) e
 			project, c.ID, c.Branch, c.Depth, c.Finished, c.Folded, c.TakenFrom)
 	}
 	for _, m := range r.Marks {
-		batch.Queue(
-			`INSERT INTO marks AS m VALUES ($1, $2, coalesce($3::jsonb, '[]'), $4) ON CONFLICT (project_id, commit) DO UPDATE
-			SET was_base = m.was_base OR $4, revisions = CASE m.revisions WHEN '[]' THEN excluded.revisions ELSE m.revisions END`,
-			project,
-			m.Commit,
-			m.Revisions,
-			m.WasBase,
-		)
+		batch.Queue(`INSERT INTO marks AS m VALUES ($1, $2, coalesce($3::jsonb, '[]'), $4)
+			ON CONFLICT (project_id, commit) DO UPDATE
+			SET was_base = m.was_base OR $4,
+				revisions = CASE m.revisions WHEN '[]' THEN excluded.revisions ELSE m.revisions END`,
+			project, m.Commit, m.Revisions, m.WasBase)
 	}
 	for _, l := range r.Landed {
 		batch.Queue(`INSERT INTO landed VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
@@ -104,7 +87,8 @@ func (tx *Tx) AddToRecord(ctx context.Context, r api.Record, seenAt time.Time) e
 // whose landings those were.
 func (tx *Tx) DropFromBase(ctx context.Context, commits []api.Commit) ([]string, error) {
 	return collect(ctx, tx.Queries, pgx.RowTo[string], `WITH
-			marked AS (INSERT INTO marks SELECT DISTINCT $1::bigint, lost, '[]'::jsonb, true FROM unnest($2::text[]) lost
+			marked AS (INSERT INTO marks SELECT DISTINCT $1::bigint, lost, '[]'::jsonb, true
+				FROM unnest($2::text[]) lost
 				ON CONFLICT (project_id, commit) DO UPDATE SET was_base = true),
 			uncounted AS (DELETE FROM landings WHERE project_id = $1 AND landed_in = ANY($2)),
 			undone AS (DELETE FROM landed WHERE project_id = $1 AND landed_in = ANY($2) RETURNING change)

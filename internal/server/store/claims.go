@@ -59,10 +59,9 @@ func rowOf(project ProjectID, c *claim.Claim) claimRow {
 		Principal: c.Holder.Principal, Agent: c.Holder.Agent, Task: c.Holder.Task, Label: c.Label,
 		State: c.State, Mode: c.Mode, Scope: c.Scope.Scopes(), SecretHash: hex.EncodeToString(c.Secret[:]),
 		Automatic: c.Automatic, Separate: c.Separate, Lingers: c.Lingers, TTL: c.TTL, Passed: c.Passed,
-		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Start: c.Start,
-		LandedIn: c.LandedIn,
-		Base:     c.Position.Base, Remote: c.Position.Remote, Uncommitted: c.Position.Uncommitted, Token: c.Token,
-		TokenEnds:   c.TokenEnds,
+		Branch: c.Position.Branch, Head: c.Position.Head, Pushed: c.Position.Pushed, Base: c.Position.Base,
+		Remote: c.Position.Remote, Uncommitted: c.Position.Uncommitted,
+		Token: c.Token, TokenEnds: c.TokenEnds, Start: c.Start, LandedIn: c.LandedIn,
 		RequestedAt: c.RequestedAt, GrantedAt: c.GrantedAt, RenewedAt: c.RenewedAt, ExpiresAt: c.ExpiresAt,
 		HoldUntil: c.HoldUntil, MovedAt: c.MovedAt, EndedAt: c.EndedAt, EndReason: c.EndReason,
 	}
@@ -83,8 +82,8 @@ func (r claimRow) claim() (*claim.Claim, error) {
 		},
 		Token: r.Token, TokenEnds: r.TokenEnds.UTC(), Start: r.Start, LandedIn: r.LandedIn,
 		RequestedAt: r.RequestedAt.UTC(), GrantedAt: r.GrantedAt.UTC(), RenewedAt: r.RenewedAt.UTC(),
-		ExpiresAt: r.ExpiresAt.UTC(),
-		HoldUntil: r.HoldUntil.UTC(), MovedAt: r.MovedAt.UTC(), EndedAt: r.EndedAt.UTC(), EndReason: r.EndReason,
+		ExpiresAt: r.ExpiresAt.UTC(), HoldUntil: r.HoldUntil.UTC(), MovedAt: r.MovedAt.UTC(),
+		EndedAt: r.EndedAt.UTC(), EndReason: r.EndReason,
 	}
 	_, err = hex.Decode(c.Secret[:], []byte(r.SecretHash))
 	return c, err

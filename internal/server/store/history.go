@@ -29,12 +29,10 @@ func (tx *Tx) AddLandings(ctx context.Context, landings []Landing) error {
 	return tx.conn.SendBatch(ctx, batch).Close()
 }
 
-const landingSQL = `SELECT branch, base, landed_in, landed_at, offered FROM landings `
-
 // Landings returns those on a base since a time.
 func (q Queries) Landings(ctx context.Context, project ProjectID, base string, since time.Time) ([]Landing, error) {
-	return collect(ctx, q, pgx.RowToStructByPos[Landing],
-		landingSQL+`WHERE project_id + 0 = $1 AND landed_at >= $3 AND base = $2`, project, base, since)
+	return collect(ctx, q, pgx.RowToStructByPos[Landing], `SELECT branch, base, landed_in, landed_at, offered
+		FROM landings WHERE project_id + 0 = $1 AND landed_at >= $3 AND base = $2`, project, base, since)
 }
 
 // RunCounts counts the runs that passed or failed.

@@ -9,12 +9,8 @@ import (
 )
 
 func (q Queries) modules(ctx context.Context, where string, args ...any) ([]api.Module, error) {
-	return collect(
-		ctx,
-		q,
-		pgx.RowToStructByPos[api.Module],
-		`SELECT DISTINCT ON (name) name, aliases, kind, scope FROM modules WHERE project_id = $1 `+where+` ORDER BY name, indexed`,
-		args...)
+	return collect(ctx, q, pgx.RowToStructByPos[api.Module], `SELECT DISTINCT ON (name) name, aliases, kind, scope
+		FROM modules WHERE project_id = $1 `+where+` ORDER BY name, indexed`, args...)
 }
 
 // Modules returns the code map, by name.

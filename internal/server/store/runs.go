@@ -104,10 +104,7 @@ func (q Queries) AppendOutput(ctx context.Context, project ProjectID, id api.Run
 
 // Output returns an unbroken stretch of what is kept of a run's output, from an offset or the first byte after it.
 func (q Queries) Output(
-	ctx context.Context,
-	project ProjectID,
-	r Run,
-	offset int64,
+	ctx context.Context, project ProjectID, r Run, offset int64,
 ) (start int64, data []byte, err error) {
 	const most = 1 << 20
 	if offset >= keptAtEachEnd {
@@ -117,21 +114,13 @@ func (q Queries) Output(
 		Start int64
 		Data  []byte
 	}
-	pieces, err := collect(
-		ctx,
-		q,
-		pgx.RowToStructByPos[piece],
+	pieces, err := collect(ctx, q, pgx.RowToStructByPos[piece],
 		`WITH first AS (SELECT min(start) AS start FROM run_output
 			WHERE project_id = $1 AND run = $2 AND start + length(data) > $3)
 		SELECT o.start, data FROM run_output o, first
 		WHERE project_id = $1 AND run = $2 AND o.start >= first.start AND o.start < greatest(first.start, $3) + $4
 			AND o.start < $5 ORDER BY o.start`,
-		project,
-		r.ID,
-		offset,
-		int64(most),
-		r.Bytes,
-	)
+		project, r.ID, offset, int64(most), r.Bytes)
 	if len(pieces) == 0 {
 		return offset, []byte{}, err
 	}

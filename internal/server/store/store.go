@@ -1,5 +1,12 @@
 // Package store holds all of Overlane's SQL: the schema's migration, the project lock
 // and notifications. It is the only user of pgx.
+//
+// A request must not get slower as a table grows, whenever its plan was made. Two idioms see to that:
+//
+//   - "project_id + 0 = $1" keeps the planner off the indexes that start with project_id, which would read the whole
+//     project. The indexes meant for such a query have that same expression.
+//   - "unnest($2) wanted, LATERAL (… LIMIT n)" looks keys up one at a time. The LIMIT, or OFFSET 0, keeps the planner
+//     from turning it into a join.
 package store
 
 import (
