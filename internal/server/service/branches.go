@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -92,50 +91,6 @@ func (t *transaction) listBranches(f api.BranchFilter, bases []string) (api.Bran
 func distinct[S ~string](names []S) []S {
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// branchEdits changes branch records within a transaction, and saves those that changed.
-type branchEdits struct {
-	*transaction
-	by      api.Actor
-	records map[string]branch.Record
-	changed []string
-}
-
-// editBranches runs edits on the records of the branches named.
-func (t *transaction) editBranches(by api.Actor, names []string, edits func(*branchEdits)) error {
-	records, err := t.tx.BranchRecords(t.ctx, distinct(names))
-	if err != nil {
-		return err
-	}
-	e := &branchEdits{transaction: t, by: by, records: records}
-	edits(e)
-	var changed []branch.Record
-	for _, name := range distinct(e.changed) {
-		changed = append(changed, records[name])
-	}
-	return t.tx.SaveBranches(t.ctx, changed)
-}
-
-// edit changes one record, and reports whether that made a difference.
-func (e *branchEdits) edit(name string, change func(*branch.Record)) bool {
-	record := e.records[name]
-	if change(&record); reflect.DeepEqual(record, e.records[name]) {
-		return false
-	}
-	e.records[name], e.changed = record, append(e.changed, name)
-	return true
-}
-
-// logged is edit with an entry in the activity log. A move is no part of the branch's story.
-func (e *branchEdits) logged(name string, kind api.EventKind, detail string, change func(*branch.Record)) {
-	switch {
-	case !e.edit(name, change):
-	case kind == api.EventMoved:
-		e.board.Log(kind, e.by, detail, e.now)
-	default:
-		e.board.LogOn(name, kind, e.by, detail, e.now)
-	}
 }
 
 func (t *transaction) claimsOn(name string) []*claim.Claim {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/server/store"
 	"github.com/overlane/overlane/internal/text"
 )
@@ -17,33 +16,6 @@ const MostInStory = 100
 
 // Landing is a branch's arrival in its base, and who had offered it.
 type Landing = store.Landing
-
-// editLanding is editBranches for edits that may land some of the branches. It keeps who had offered each of those,
-// which the queue no longer knows afterwards.
-func (t *transaction) editLanding(by api.Actor, names, landing []string, edits func(*branchEdits)) error {
-	if len(landing) == 0 {
-		return t.editBranches(by, names, edits)
-	}
-	facts, err := t.queueFacts(landing, "")
-	if err != nil {
-		return err
-	}
-	before := queue.Derive(facts)
-	var landings []Landing
-	err = t.editBranches(by, names, func(e *branchEdits) {
-		edits(e)
-		for _, entry := range before.Entries {
-			if r := e.records[entry.Branch]; r.LandedIn != "" && r.LandedAt.Equal(t.now) {
-				landings = append(landings,
-					Landing{Branch: r.Name, Base: entry.Base, In: r.LandedIn, At: t.now, Offered: entry.Offered})
-			}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return t.tx.AddLandings(t.ctx, landings)
-}
 
 // Landings returns those on a base since a time.
 func (s Queue) Landings(ctx context.Context, a Access, base string, since time.Time) ([]Landing, error) {

@@ -100,15 +100,6 @@ func (s *steering) ownOrPerson() error {
 		s.entry.Branch, s.entry.Holder).Run("overlane whoami")
 }
 
-// tooLate tells the loser of a race with a landing.
-func tooLate(name string, base queue.Base, now time.Time) error {
-	if !base.Landing(name, now) {
-		return nil
-	}
-	return api.Fail(api.CodeTooLate, "it is too late: %s has passed, and the lander is putting it into the base", name).
-		Do(api.Action{Verb: api.DoQueueWait, Branch: name})
-}
-
 // Hold keeps a branch from landing, or pauses a base.
 func (s Queue) Hold(ctx context.Context, a Access, r api.SteerRequest) (api.Steered, error) {
 	if r.All {
@@ -254,52 +245,6 @@ func (s Queue) pause(ctx context.Context, a Access, r api.SteerRequest, paused b
 		steered.BaseQueue = facts.View(name)
 		return steered, t.tx.SaveQueueBase(t.ctx, name, base)
 	})
-}
-
-func refsOf(sides []api.Side) []string {
-	names := make([]string, len(sides))
-	for i, side := range sides {
-		names[i] = side.Ref
-	}
-	return names
-}
-
-// Examine takes in what a checkout found in branches whose approvals depend on their work.
-func (s Queue) Examine(ctx context.Context, a Access, list api.WorkList) (api.Queue, error) {
-	var names []string
-	for i, w := range list.Work {
-		if err := text.FirstInvalid(checkHead("branch", w.Branch), text.Name("digest", w.Digest)); err != nil {
-			return api.Queue{}, within(err, "work[%d]", i)
-		}
-		names = append(names, w.Branch.Ref)
-	}
-	return locked(ctx, s.core, a, writing, func(t *transaction) (api.Queue, error) {
-		records, err := t.tx.QueueRecords(t.ctx, distinct(names))
-		if err != nil {
-			return api.Queue{}, err
-		}
-		settings := t.board.Settings()
-		for _, w := range list.Work {
-			record := records[w.Branch.Ref]
-			record.Examine(queue.Examined{
-				Head: w.Branch.Commit, Digest: w.Digest, Rules: settings.ApprovalRules(),
-				Guarded: text.Escape(settings.Guarded(w.Paths)),
-			})
-			records[w.Branch.Ref] = record
-			t.board.Log(api.EventChecked, a.Actor(), "the work of "+text.Side(w.Branch), t.now)
-		}
-		if err := t.tx.SaveQueueRecords(t.ctx, records); err != nil {
-			return api.Queue{}, err
-		}
-		facts, err := t.queueFacts(nil, "")
-		return queue.Derive(facts), err
-	})
-}
-
-// checkHead allows any revision as the name, since a lander may be told to land one.
-func checkHead(field string, side api.Side) error {
-	return text.FirstInvalid(required(field+".ref", side.Ref), text.Line(field+".ref", side.Ref, longestRef),
-		requiredCommit(field+".commit", side.Commit))
 }
 
 // leaveQueue forgets how a branch was steered, unless it is too late to keep it from landing.

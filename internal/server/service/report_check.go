@@ -8,20 +8,6 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-func checkSide(branchField, name, commitField string, commit api.Commit) error {
-	return text.FirstInvalid(requiredBranch(branchField, name), requiredCommit(commitField, commit))
-}
-
-func checkNames(field string, names []string) (err error) {
-	if len(names) > api.MaxPageSize {
-		return api.Invalid(field, "may name at most %d branches", api.MaxPageSize)
-	}
-	for _, name := range names {
-		err = text.FirstInvalid(err, requiredBranch(field, name))
-	}
-	return err
-}
-
 // reportCheck gathers the first fault in a report, and the branches that it names.
 type reportCheck struct {
 	names []string
@@ -80,16 +66,6 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 	})
 	return c.names, text.FirstInvalid(c.err, checkCommits("dropped", r.Dropped),
 		within(checkRecord(r.Record), "record"))
-}
-
-func checkCommits(field string, ids []api.Commit) (err error) {
-	if len(ids) > api.MaxLookupCommits {
-		return api.Invalid(field, "may name at most %d commits", api.MaxLookupCommits)
-	}
-	for _, id := range ids {
-		err = text.FirstInvalid(err, requiredCommit(field, id))
-	}
-	return err
 }
 
 func checkRevision(r api.Revision) error {

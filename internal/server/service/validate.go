@@ -115,3 +115,42 @@ func checkText(field, value string, mostBytes int) error {
 	}
 	return nil
 }
+
+func checkHeads(heads []api.Side) error {
+	for i, head := range heads {
+		if err := checkHead(fmt.Sprintf("heads[%d]", i), head); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkHead allows any revision as the name, since a lander may be told to land one.
+func checkHead(field string, side api.Side) error {
+	return text.FirstInvalid(required(field+".ref", side.Ref), text.Line(field+".ref", side.Ref, longestRef),
+		requiredCommit(field+".commit", side.Commit))
+}
+
+func checkSide(branchField, name, commitField string, commit api.Commit) error {
+	return text.FirstInvalid(requiredBranch(branchField, name), requiredCommit(commitField, commit))
+}
+
+func checkNames(field string, names []string) (err error) {
+	if len(names) > api.MaxPageSize {
+		return api.Invalid(field, "may name at most %d branches", api.MaxPageSize)
+	}
+	for _, name := range names {
+		err = text.FirstInvalid(err, requiredBranch(field, name))
+	}
+	return err
+}
+
+func checkCommits(field string, ids []api.Commit) (err error) {
+	if len(ids) > api.MaxLookupCommits {
+		return api.Invalid(field, "may name at most %d commits", api.MaxLookupCommits)
+	}
+	for _, id := range ids {
+		err = text.FirstInvalid(err, requiredCommit(field, id))
+	}
+	return err
+}
