@@ -46,8 +46,8 @@ func (a Access) permit(p Permission) error {
 	return nil
 }
 
-// turnAway explains a refusal that needs no lock. A dead token comes first, so that it
-// learns nothing about projects or roles.
+// turnAway explains a refusal that needs no lock. It checks the token first, so that a revoked
+// or expired one learns nothing about projects or roles.
 func (s *core) turnAway(ctx context.Context, c auth.Caller, project string, otherwise error) error {
 	if _, err := s.Auth.WhoAmI(ctx, c); err != nil {
 		return err

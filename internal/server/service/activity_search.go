@@ -10,8 +10,8 @@ import (
 	"github.com/overlane/overlane/internal/server/store"
 )
 
-// mostBlocksUnsought is how much of the log is read through rather than looked up in the index.
-const mostBlocksUnsought = 4
+// mostBlocksScanned is how much of the log is read through rather than looked up in the index.
+const mostBlocksScanned = 4
 
 // search finds the events that pass a filter.
 type search struct {
@@ -55,7 +55,7 @@ func (s search) passes(scopes ...api.Scope) bool {
 // blocks lists those from first to last that can hold a match, in order.
 func (s search) blocks(ctx context.Context, first, last int64) (blocks []int64, err error) {
 	unindexed := first
-	if last-first >= mostBlocksUnsought {
+	if last-first >= mostBlocksScanned {
 		if unindexed, err = s.store.IndexEvents(ctx, s.project); err != nil {
 			return nil, err
 		}

@@ -41,7 +41,7 @@ func (e *branchEdits) edit(name string, change func(*branch.Record)) bool {
 	return true
 }
 
-// logged is edit with an entry in the activity log. A move is no part of the branch's story.
+// logged is edit with an entry in the activity log. Moves are too many to show on the branch's own page.
 func (e *branchEdits) logged(name string, kind api.EventKind, detail string, change func(*branch.Record)) {
 	switch {
 	case !e.edit(name, change):

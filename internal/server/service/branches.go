@@ -19,17 +19,17 @@ func (s Merges) Branches(ctx context.Context, a Access, f api.BranchFilter) (api
 	if err := checkNames("also", f.Also); err != nil {
 		return api.Branches{}, err
 	}
-	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Branches, error) { return s.branches(t, a, f) })
+	return locked(ctx, s.core, a, needs{}, func(t *transaction) (api.Branches, error) { return t.branches(a, f) })
 }
 
-// repository gives the base that the policy names, if it names one.
+// repository is the stored one, except that a base which the policy names wins over the reported one.
 func (t *transaction) repository() (store.Repository, error) {
 	r, err := t.tx.Repository(t.ctx)
 	r.BaseName = cmp.Or(t.board.Settings().Policy.Base, r.BaseName)
 	return r, err
 }
 
-func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Branches, error) {
+func (t *transaction) branches(a Access, f api.BranchFilter) (api.Branches, error) {
 	known, names, err := t.listBranches(f, nil)
 	known.Principal, known.CanReport = a.Principal, a.Can(ToWrite)
 	if err == nil && f.Open {
@@ -38,7 +38,8 @@ func (s Merges) branches(t *transaction, a Access, f api.BranchFilter) (api.Bran
 	return known, err
 }
 
-// listBranches gives the tips of some further bases too, and the names of all that it read.
+// listBranches adds the tips of the bases given to those that the branches have. It also returns the names of all the
+// branches and bases that it read.
 func (t *transaction) listBranches(f api.BranchFilter, bases []string) (api.Branches, []string, error) {
 	repository, err := t.repository()
 	if err != nil {
@@ -95,6 +96,15 @@ func distinct[S ~string](names []S) []S {
 
 func (t *transaction) claimsOn(name string) []*claim.Claim {
 	return slices.DeleteFunc(t.board.OnBranches(), func(c *claim.Claim) bool { return c.Position.Branch != name })
+}
+
+// byBranch keeps the order of each branch's claims.
+func byBranch(claims []*claim.Claim) map[string][]*claim.Claim {
+	grouped := map[string][]*claim.Claim{}
+	for _, c := range claims {
+		grouped[c.Position.Branch] = append(grouped[c.Position.Branch], c)
+	}
+	return grouped
 }
 
 // OpenBranch opens a branch that need not have a claim, and records its base.

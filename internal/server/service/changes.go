@@ -3,10 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -68,9 +68,8 @@ func (t *transaction) formerBranches(names []string, heads []api.Commit) ([]api.
 		}
 		names = append(names, found...)
 	}
-	branches, onBoard := []api.Branch{}, map[string][]*claim.Claim{}
-	for _, c := range t.board.OnBranches() {
-		onBoard[c.Position.Branch] = append(onBoard[c.Position.Branch], c)
+	branches, onBoard := []api.Branch{}, t.board.OnBranches()
+	for _, c := range onBoard {
 		if c.LandedIn != "" && slices.Contains(heads, c.Position.Head) {
 			names = append(names, c.Position.Branch)
 		}
@@ -82,13 +81,12 @@ func (t *transaction) formerBranches(names []string, heads []api.Commit) ([]api.
 	if err != nil {
 		return nil, err
 	}
+	claims := byBranch(onBoard)
 	archived, err := t.tx.LastClaimsOn(t.ctx,
-		slices.DeleteFunc(slices.Clone(names), func(name string) bool { return onBoard[name] != nil }))
-	for _, c := range archived {
-		onBoard[c.Position.Branch] = append(onBoard[c.Position.Branch], c)
-	}
+		slices.DeleteFunc(slices.Clone(names), func(name string) bool { return claims[name] != nil }))
+	maps.Copy(claims, byBranch(archived))
 	for _, name := range names {
-		branches = append(branches, records[name].Former(onBoard[name], t.now))
+		branches = append(branches, records[name].Former(claims[name], t.now))
 	}
 	return branches, err
 }

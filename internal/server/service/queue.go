@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/mergecheck"
 	"github.com/overlane/overlane/internal/queue"
 	"github.com/overlane/overlane/internal/text"
@@ -61,9 +60,19 @@ func narrow(facts queue.Facts, f api.QueueFilter) api.Queue {
 	return q
 }
 
-// queueFacts reads what bears on the open branches and some others, and on their bases and one more.
+func (t *transaction) queueBases() (map[string]queue.Base, error) {
+	return t.tx.QueueBases(t.ctx, t.tx.Version.Project)
+}
+
+func (t *transaction) queueBase(name string) (queue.Base, error) {
+	bases, err := t.queueBases()
+	return bases[name], err
+}
+
+// queueFacts reads all that queue.Derive needs about the open branches and their bases. also names further branches,
+// such as landed ones, and base a further base.
 func (t *transaction) queueFacts(also []string, base string) (f queue.Facts, err error) {
-	if f.Bases, err = t.tx.QueueBases(t.ctx, t.tx.Version.Project); err != nil {
+	if f.Bases, err = t.queueBases(); err != nil {
 		return f, err
 	}
 	bases := []string{base}
@@ -75,10 +84,7 @@ func (t *transaction) queueFacts(also []string, base string) (f queue.Facts, err
 	if f.Known, _, err = t.listBranches(api.BranchFilter{Open: true, Also: also}, bases); err != nil {
 		return f, err
 	}
-	f.Settings, f.Claims = t.board.Settings(), map[string][]*claim.Claim{}
-	for _, c := range t.board.OnBranches() {
-		f.Claims[c.Position.Branch] = append(f.Claims[c.Position.Branch], c)
-	}
+	f.Settings, f.Claims = t.board.Settings(), byBranch(t.board.OnBranches())
 	names := slices.Clone(also)
 	for _, b := range slices.Concat(f.Known.Branches, f.Known.Others) {
 		names = append(names, b.Name)

@@ -29,11 +29,6 @@ func checkLead(r api.LeadRequest) error {
 	return err
 }
 
-func (t *transaction) queueBase(name string) (queue.Base, error) {
-	bases, err := t.tx.QueueBases(t.ctx, t.tx.Version.Project)
-	return bases[name], err
-}
-
 // Lead takes, renews or gives up the lease on a base.
 func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead, error) {
 	if err := checkLead(r); err != nil {
@@ -67,7 +62,7 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 	})
 }
 
-// logRefusals leaves out one that repeats the last word on its branch, unless that has been offered again since.
+// logRefusals skips a refusal that repeats its branch's last event, unless the branch has been offered again since.
 func (t *transaction) logRefusals(a Access, refusals []api.Refused) error {
 	facts, err := t.queueFacts(nil, "")
 	if err != nil {

@@ -249,7 +249,7 @@ func (s Queue) pause(ctx context.Context, a Access, r api.SteerRequest, paused b
 
 // leaveQueue forgets how a branch was steered, unless it is too late to keep it from landing.
 func (t *transaction) leaveQueue(name string) error {
-	bases, err := t.tx.QueueBases(t.ctx, t.tx.Version.Project)
+	bases, err := t.queueBases()
 	if err != nil {
 		return err
 	}

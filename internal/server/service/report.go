@@ -40,7 +40,7 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 		if err := t.tx.AddToRecord(t.ctx, r.Record, r.AsOf); err != nil {
 			return api.Branches{}, err
 		}
-		bases, err := t.tx.QueueBases(t.ctx, t.tx.Version.Project)
+		bases, err := t.queueBases()
 		if err != nil {
 			return api.Branches{}, err
 		}
@@ -69,7 +69,7 @@ func (s Merges) Report(ctx context.Context, a Access, r api.BranchReport) (api.B
 		if r.NoList {
 			return api.Branches{}, nil
 		}
-		return s.branches(t, a, api.BranchFilter{})
+		return t.branches(a, api.BranchFilter{})
 	})
 }
 
@@ -91,7 +91,7 @@ func (t *transaction) noteBase(r api.BranchReport, by api.Actor) (renamed bool, 
 
 func (e *branchEdits) moveBase(base api.BaseReport, renamed bool) {
 	e.logged(base.Ref, api.EventMoved, base.Ref+" to "+base.Commit.Short(), func(r *branch.Record) {
-		// The reporter compared its tip with Was; against any other it may be the older.
+		// The reporter only knows that its tip is newer than Was. If another has been stored since, that may be newer.
 		if r.Pushed != base.Commit && (renamed || r.Pushed == base.Was) {
 			r.Pushed, r.PushedAt = base.Commit, e.now
 		}
@@ -147,23 +147,23 @@ func (e *branchEdits) land(landing api.Landing, bases map[string]queue.Base) {
 			by = base.Permit.By
 		}
 	}
-	news := was.LandedIn != landing.In
+	unlogged := was.LandedIn != landing.In
 	for _, id := range slices.Backward(landing.Claims) {
 		if c := e.board.Find(id); c != nil && c.Position.Branch == landing.Branch {
-			// The claim may have the only news of the head, and is about to leave the branch.
+			// Landing overwrites the claim's head, which the branch's record may not have yet.
 			e.edit(landing.Branch, func(r *branch.Record) { r.Move(c.Position, c.MovedAt) })
 			if landing.Finish {
 				e.board.Finish(c, e.by, e.now)
 			}
-			if news && c.Lingers && c.LandedIn != landing.In {
+			if unlogged && c.Lingers && c.LandedIn != landing.In {
 				e.board.Land(c, landing.Head, landing.In, by, e.now)
-				news = false
+				unlogged = false
 			}
 			e.board.LandAlong(c, landing.Head, landing.In, by, e.now)
 		}
 	}
 	e.edit(landing.Branch, func(r *branch.Record) { r.Land(landing.Head, landing.In, e.now) })
-	if news {
+	if unlogged {
 		e.board.LogOn(landing.Branch, api.EventLanded, by, landing.Branch+" in "+landing.In.Short(), e.now)
 	}
 }
@@ -173,7 +173,7 @@ func (e *branchEdits) recordVerifications(runs []api.Verification) {
 	var passed []string
 	for _, v := range runs {
 		v.ReportedBy, v.ReportedAt = e.by.Principal, e.now
-		// The base keeps the last run too, which says for good that its landings are verified.
+		// The base keeps the last run too. That it has one is how clients know that its landings are verified.
 		for _, name := range []string{v.Branch.Ref, v.Base.Ref} {
 			e.edit(name, func(r *branch.Record) { r.Verification = &v })
 		}

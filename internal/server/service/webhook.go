@@ -100,7 +100,7 @@ func (t *transaction) deliver(project string, hash []byte, u forge.Update, by ap
 	if err != nil || u.Change == "" {
 		return changesNoBranch, err
 	}
-	bases, err := t.tx.QueueBases(t.ctx, t.tx.Version.Project)
+	bases, err := t.queueBases()
 	if err != nil {
 		return "", err
 	}
