@@ -24,9 +24,9 @@ type Changes struct {
 	LeftQueue []api.ClaimID
 }
 
-// Board is one project's live and lingering claims, indexed so that a request costs
-// what it overlaps and not what the project holds. Call Settle before anything else
-// that takes the time. A Board is not safe for concurrent use.
+// Board is one project's live claims, and the ended ones that linger: see Claim.Lingers. They are indexed so that a
+// request costs what it overlaps and not what the project holds. Call Settle before any other method that has the
+// time as an argument. A Board is not safe for concurrent use.
 type Board struct {
 	settings policy.Settings
 	counters Counters
@@ -64,7 +64,7 @@ func NewBoard() *Board {
 // Restore brings the board up to a stored state, given the claims that differ from it.
 // It makes no changes of its own.
 func (b *Board) Restore(settings policy.Settings, counters Counters, claims []*Claim) {
-	if !settings.SettlesLike(b.settings) {
+	if !settings.SameOverlapPolicy(b.settings) {
 		b.unwatched = b.queue()
 	}
 	b.settings, b.counters = settings, counters
@@ -105,7 +105,7 @@ func (b *Board) Find(id api.ClaimID) *Claim { return cmp.Or(b.byID[id], b.change
 
 // Configure puts new settings in force. Granted claims keep their terms.
 func (b *Board) Configure(settings policy.Settings, now time.Time) {
-	unchanged := settings.SettlesLike(b.settings)
+	unchanged := settings.SameOverlapPolicy(b.settings)
 	if b.settings = settings; unchanged {
 		return
 	}

@@ -50,7 +50,8 @@ type Claim struct {
 	Automatic bool
 	// Separate marks a claim that belongs to one command, and is no answer to another request.
 	Separate bool
-	// Lingers marks an ended claim whose work may still have to land or be handed off.
+	// Lingers marks a done or expired claim that is kept for LingerFor,
+	// since its work may still have to land or be handed off.
 	Lingers bool
 	// TTL is the lease that the holder asked for; zero takes the rule's.
 	TTL time.Duration

@@ -86,16 +86,6 @@ func (b *Board) refuse(holder Holder, asked scope.Set, err error, now time.Time)
 	return err
 }
 
-// moveQueueBehind reconsiders the claims that watch one which has ended or narrowed.
-// The event of each that is granted names that claim.
-func (b *Board) moveQueueBehind(c *Claim, at time.Time) {
-	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
-		if b.reconsider(waiter, at); waiter.State == api.StateActive {
-			b.lastEvent().Detail += " for " + c.inLog()
-		}
-	}
-}
-
 func (b *Board) lastEvent() *Event { return &b.changes.Events[len(b.changes.Events)-1] }
 
 // inLog names a claim in another's event.

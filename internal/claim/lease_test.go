@@ -107,8 +107,9 @@ func TestFinishedAndExpiredWorkLingers(t *testing.T) {
 		pass time.Duration
 		open int
 	}{{claim.LingerFor - time.Second, 2}, {time.Second, 0}} {
-		if f.pass(step.pass); len(f.Unlanded()) != step.open {
-			t.Fatalf("after %v, %d claims keep a branch open, want %d", f.now.Sub(start), len(f.Unlanded()), step.open)
+		f.pass(step.pass)
+		if open := len(f.OnBranches()); open != step.open {
+			t.Fatalf("after %v, %d claims keep a branch open, want %d", f.now.Sub(start), open, step.open)
 		}
 	}
 }

@@ -35,15 +35,7 @@ func (b *Board) restate(c *Claim, given scope.Set, by api.Actor, now time.Time) 
 	if !changed {
 		return
 	}
-	before := c.Scope
-	b.unfile(c)
-	c.Scope = restated
-	b.file(c)
-	b.recordScopeChange(c, before, api.EventMoved, by, "its lines are now "+text.Scopes(given.Scopes(), 3), now)
-	if c.State == api.StateQueued {
-		b.reconsider(c, now)
-	}
-	b.moveQueueBehind(c, now)
+	b.rescope(c, restated, api.EventMoved, by, "its lines are now "+text.Scopes(given.Scopes(), 3), now)
 }
 
 func versionWarnings(s scope.Set) []string {

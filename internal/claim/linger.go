@@ -7,18 +7,6 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-// Unlanded returns the claims that keep branches open, in arrival order: the active
-// ones, and the lingering ones whose work is not known to have landed.
-func (b *Board) Unlanded() []*Claim {
-	var claims []*Claim
-	for _, c := range b.arrivals {
-		if c.State != api.StateQueued && c.LandedIn == "" && c.Position.Branch != "" {
-			claims = append(claims, c)
-		}
-	}
-	return claims
-}
-
 // OnBranches returns the claims on the board that have a branch, in arrival order.
 func (b *Board) OnBranches() []*Claim {
 	return slices.DeleteFunc(slices.Clone(b.arrivals), func(c *Claim) bool { return c.Position.Branch == "" })
@@ -70,7 +58,9 @@ func (b *Board) SetBase(c *Claim, base string, by api.Actor, now time.Time) {
 
 // CloseBranch gives up on the work that ended claims left on a branch.
 func (b *Board) CloseBranch(branch string, by api.Actor, why string, now time.Time) []*Claim {
-	closed := slices.DeleteFunc(b.Unlanded(), func(c *Claim) bool { return !c.Lingers || c.Position.Branch != branch })
+	closed := slices.DeleteFunc(b.OnBranches(), func(c *Claim) bool {
+		return !c.awaitsLanding() || c.Position.Branch != branch
+	})
 	for _, c := range closed {
 		b.close(c, by, why, now)
 	}

@@ -37,25 +37,12 @@ func (b *Board) Erase(path scope.Set, by api.Actor, now time.Time) []*Claim {
 	for _, c := range slices.Backward(inArrivalOrder(erased)) {
 		if rest := slices.DeleteFunc(c.Scope.Scopes(), isErased); len(rest) > 0 {
 			narrower, _ := scope.NewSet(rest) // Part of a valid set is valid.
-			b.narrow(c, narrower, by, reason, now)
+			b.rescope(c, narrower, api.EventNarrowed, by, reason, now)
 		} else {
 			b.end(c, api.StateReleased, by, reason, now)
 		}
 	}
 	return erased
-}
-
-// narrow leaves a live claim part of its scope, and grants what waited only for the rest.
-func (b *Board) narrow(c *Claim, narrower scope.Set, by api.Actor, reason string, now time.Time) {
-	before := c.Scope
-	b.unfile(c)
-	c.Scope = narrower
-	b.file(c)
-	b.recordScopeChange(c, before, api.EventNarrowed, by, reason, now)
-	if c.State == api.StateQueued {
-		b.reconsider(c, now)
-	}
-	b.moveQueueBehind(c, now)
 }
 
 // WithdrawRevoked ends the queued claims that revoked tokens asked for. One that was stored

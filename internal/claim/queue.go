@@ -57,6 +57,29 @@ func (b *Board) reconsider(queued *Claim, at time.Time) {
 	b.watch(queued, latest)
 }
 
+// rescope gives a live claim a scope that covers no more than before, and grants what need no longer wait.
+func (b *Board) rescope(c *Claim, s scope.Set, kind api.EventKind, by api.Actor, detail string, now time.Time) {
+	before := c.Scope
+	b.unfile(c)
+	c.Scope = s
+	b.file(c)
+	b.recordScopeChange(c, before, kind, by, detail, now)
+	if c.State == api.StateQueued {
+		b.reconsider(c, now)
+	}
+	b.moveQueueBehind(c, now)
+}
+
+// moveQueueBehind reconsiders the claims that watch one which has ended or narrowed.
+// The event of each that is granted names that claim.
+func (b *Board) moveQueueBehind(c *Claim, at time.Time) {
+	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
+		if b.reconsider(waiter, at); waiter.State == api.StateActive {
+			b.lastEvent().Detail += " for " + c.inLog()
+		}
+	}
+}
+
 func (b *Board) promote(c *Claim, at time.Time) {
 	b.unfile(c)
 	b.changes.LeftQueue = append(b.changes.LeftQueue, c.ID)
@@ -138,15 +161,15 @@ type place struct {
 
 // placeOf lets the request pass each queued claim whose holder already waits on the
 // requester. Waiting for such a claim would close a cycle; passing it adds none. The policy
-// given is for the overlaps that no rule settles.
+// given is for the overlaps that no rule decides.
 func (b *Board) placeOf(request *Claim, policy api.OverlapPolicy) place {
 	var s place
 	for c := range b.liveNear(request.Scope) {
 		if !c.mayConflict(request) || !c.overlaps(request) {
 			continue
 		}
-		settled := b.settings.Rules.OverlapOf(c.Scope, request.Scope, policy)
-		if settled == api.OverlapAllow {
+		applies := b.settings.Rules.OverlapOf(c.Scope, request.Scope, policy)
+		if applies == api.OverlapAllow {
 			continue
 		}
 		if s.waits == nil {
@@ -155,7 +178,7 @@ func (b *Board) placeOf(request *Claim, policy api.OverlapPolicy) place {
 		if _, waiting := s.waits[c.Holder]; waiting && c.State == api.StateQueued {
 			s.passed = append(s.passed, c.Seq)
 		} else {
-			s.blockers, s.refused = append(s.blockers, c), s.refused || settled == api.OverlapRefuse
+			s.blockers, s.refused = append(s.blockers, c), s.refused || applies == api.OverlapRefuse
 		}
 	}
 	slices.Sort(s.passed)

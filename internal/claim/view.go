@@ -96,7 +96,15 @@ func (b *Board) inTheWay(c *Claim) []*Claim {
 }
 
 // Holding returns the active claims on a scope, in arrival order.
-func (b *Board) Holding(s scope.Set) []*Claim { return overlapping(s, b.active.Candidates(s)) }
+func (b *Board) Holding(s scope.Set) []*Claim {
+	var found []*Claim
+	for c := range b.active.Candidates(s) {
+		if _, ok := c.Scope.Overlap(s); ok {
+			found = append(found, c)
+		}
+	}
+	return inArrivalOrder(found)
+}
 
 // InTheWay describes the blockers of a queued claim, or the active claims that conflict
 // with an active one.
@@ -121,16 +129,6 @@ func (b *Board) GrantedWithout(c *Claim) []*Claim {
 	}))
 }
 
-func overlapping(s scope.Set, candidates iter.Seq[*Claim]) []*Claim {
-	var found []*Claim
-	for c := range candidates {
-		if _, ok := c.Scope.Overlap(s); ok {
-			found = append(found, c)
-		}
-	}
-	return inArrivalOrder(found)
-}
-
 // After yields the claims on the board with a higher sequence number, in order.
 func (b *Board) After(seq int64) iter.Seq[*Claim] {
 	return slices.Values(b.arrivals[b.arrivalSlot(seq+1):])
@@ -141,8 +139,7 @@ func (c *Claim) Overlap(s scope.Set) api.Overlap {
 	m, _ := s.Meeting(c.Scope)
 	return api.Overlap{
 		Claim: c.ID, Example: m.Path, Holder: c.Holder.Actor, Task: c.Holder.Task, State: c.State,
-		ExpiresAt: c.ExpiresAt,
-		Lines:     m.Theirs, Asked: m.Ours, Reason: m.Reason,
+		ExpiresAt: c.ExpiresAt, Lines: m.Theirs, Asked: m.Ours, Reason: m.Reason,
 	}
 }
 

@@ -22,23 +22,23 @@ func readOverlap(overlap api.OverlapPolicy) (api.OverlapPolicy, error) {
 	}
 }
 
-// OverlapOf settles an overlap of two scopes. Each place where they overlap has the policy of the
+// OverlapOf decides an overlap of two scopes. Each place where they overlap has the policy of the
 // narrowest rule around it that sets one, or else the given one, and the strictest of these wins.
 func (r Rules) OverlapOf(a, b scope.Set, otherwise api.OverlapPolicy) api.OverlapPolicy {
 	if len(r.overlaps) == 0 {
 		return otherwise
 	}
-	settled := api.OverlapAllow
+	decided := api.OverlapAllow
 	for _, part := range a.InnerParts(b) {
-		settled = stricter(settled, cmp.Or(r.OverlapAt(part.Prefix), otherwise))
+		decided = stricter(decided, cmp.Or(r.OverlapAt(part.Prefix), otherwise))
 		for path, overlap := range r.overlaps {
 			reaches := func(s scope.Set) bool { _, ok := r.byPath[path].covers.Overlap(s); return ok }
 			if below(path, part.Prefix) && reaches(part.Set) && reaches(a) && reaches(b) {
-				settled = stricter(settled, overlap)
+				decided = stricter(decided, overlap)
 			}
 		}
 	}
-	return settled
+	return decided
 }
 
 // OverlapAt returns the policy that a rule sets for a clean path, or "" if none does.
@@ -66,7 +66,7 @@ func (s Settings) AllowsNone() bool {
 	return s.Policy.Overlap != api.OverlapAllow && len(s.Rules.overlaps) == 0
 }
 
-// SettlesLike reports whether both settle every overlap in the same way.
-func (s Settings) SettlesLike(o Settings) bool {
+// SameOverlapPolicy reports whether both decide every overlap in the same way.
+func (s Settings) SameOverlapPolicy(o Settings) bool {
 	return s.Policy.Overlap == o.Policy.Overlap && maps.Equal(s.Rules.overlaps, o.Rules.overlaps)
 }
