@@ -76,11 +76,6 @@ func (b branches) command(action api.Action) string {
 // CheckAll is the command that reports the base and checks every pair.
 func (b branches) CheckAll() string { return b.command(api.Action{Verb: api.DoConflicts, All: true}) }
 
-func (v *visit) evidenceOn(lookup api.CheckLookup) (mergecheck.Evidence, error) {
-	found, err := v.Service.Merges.Checks(v.r.Context(), v.Access, lookup)
-	return mergecheck.NewEvidence(found.Checks), err
-}
-
 // evidenceFor reads the checks on which the verdicts for some branches rest. All open pairs would be millions.
 func (v *visit) evidenceFor(view mergecheck.View, subjects ...api.Side) (mergecheck.Evidence, error) {
 	evidence, seen := mergecheck.Evidence{}, map[api.Commit]bool{}
@@ -113,11 +108,6 @@ func (b namedBranch) Holders() (holders []string) {
 	}
 	slices.Sort(holders)
 	return slices.Compact(holders)
-}
-
-// Closable reports whether nobody has an active claim on it.
-func (b namedBranch) Closable() bool {
-	return !slices.ContainsFunc(b.Claims, func(c api.BranchClaim) bool { return c.State == api.StateActive })
 }
 
 // Deleted tells a branch that is gone from one that was never pushed.

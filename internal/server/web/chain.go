@@ -63,7 +63,7 @@ func chainOf(q api.Queue, recent []api.VerifyRun) *chain {
 		answered := r.Outcome == api.RunPassed || r.Outcome.Fails()
 		if answered && r.Base == (api.Side{Ref: q.Base.Ref, Commit: q.Base.Commit}) && len(r.Heads) > 0 &&
 			!slices.ContainsFunc(r.Heads, func(head api.Side) bool { return !drawn[head] }) {
-			// One that ended between the two reads is there already.
+			// A run that ended after the queue was read is in both lists.
 			runs = append(slices.DeleteFunc(runs, func(was api.VerifyRun) bool { return was.ID == r.ID }), r)
 		}
 	}

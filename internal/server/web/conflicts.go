@@ -71,7 +71,8 @@ type closeForm struct{ Branch, Base, Action string }
 
 // CloseForm is nil if the branch has a holder, or the reader may not close it.
 func (p conflictsPage) CloseForm(b *branch.Branch) *closeForm {
-	if !p.MayBreak() || !(namedBranch{b}).Closable() {
+	active := func(c api.BranchClaim) bool { return c.State == api.StateActive }
+	if !p.MayBreak() || slices.ContainsFunc(b.Claims, active) {
 		return nil
 	}
 	return &closeForm{b.Ref, b.Record.Base, p.Action("/conflicts/close")}
@@ -109,7 +110,9 @@ func (p *conflictsPage) readPairs(shown []namedBranch) (err error) {
 	var pairs []mergecheck.Pair
 	if p.CountsAll() {
 		pairs = p.view.Pairs()
-		p.evidence, err = p.evidenceOn(p.view.Lookup())
+		var found api.CheckList
+		found, err = p.Service.Merges.Checks(p.r.Context(), p.Access, p.view.Lookup())
+		p.evidence = mergecheck.NewEvidence(found.Checks)
 	} else {
 		var sides []api.Side
 		for _, one := range shown {
@@ -169,55 +172,6 @@ func (p conflictsPage) rowOf(b namedBranch) branchRow {
 	return row
 }
 
-func showPair(v *visit) error {
-	f := v.queried("pair")
-	one, other := f.Value("a"), f.Value("b")
-	b, err := v.readBranches(other, one)
-	if err != nil {
-		return err
-	}
-	pair, open := findPair(b.view, one, other)
-	if !open {
-		return api.Fail(api.CodeNotFound, "%q and %q are not an open pair; one of them may have landed or been closed",
-			one, other)
-	}
-	// Which side moves depends on whether the earlier one can land, and so on other pairs.
-	evidence, err := v.evidenceFor(b.view, pair.A, pair.B)
-	if err != nil {
-		return err
-	}
-	finding, _ := evidence.On(pair)
-	finding.A, finding.B, finding.Result = pair.A, pair.B, cmp.Or(finding.Result, unchecked)
-	check := api.Action{Verb: api.DoConflicts, Branch: pair.B.Ref}
-	if finding.Result == api.ResultConflict {
-		check.Words = []string{"--diff"}
-	}
-	return v.render("pair", struct {
-		frame
-		Check             mergecheck.Finding
-		Base              string
-		WhoMoves, Command string
-	}{
-		v.liveFrame(pair.A.Ref+" with "+pair.B.Ref, "/conflicts", b.at), finding, b.state.Asked.Base,
-		mergecheck.WhoMoves(pair, b.view, evidence), b.command(check),
-	})
-}
-
-// findPair takes two names in either order.
-func findPair(view mergecheck.View, one, other string) (mergecheck.Pair, bool) {
-	if one == view.Base.Ref {
-		one, other = other, one
-	}
-	if subject, open := view.Find(one); open {
-		for _, pair := range view.PairsOf(subject.Side) {
-			if pair.Other(subject.Side).Ref == other {
-				return pair, true
-			}
-		}
-	}
-	return mergecheck.Pair{}, false
-}
-
 func closeBranch(v *visit) error {
 	f := v.posted("close")
 	request := api.CloseRequest{Branch: f.Value("branch")}
@@ -225,12 +179,4 @@ func closeBranch(v *visit) error {
 		return err
 	}
 	return v.finish("/conflicts", branchClosed, "base", f.Value("base"))
-}
-
-func voidCheck(v *visit) error {
-	f := v.posted("void")
-	if _, err := v.Service.Merges.VoidCheck(v.r.Context(), v.Access, int64(f.position("check"))); err != nil {
-		return err
-	}
-	return v.finish("/conflicts", checkVoided, "base", f.Value("base"))
 }

@@ -47,7 +47,7 @@ func (f *form) ifChanged(name string) string {
 	return f.Value(name)
 }
 
-// about forgets what the form started from, if its user has made it about something else.
+// about forgets the values that the form started from if they belong to another rule or module than the one now named.
 func (f *form) about(field, subject string) {
 	if f.values.Has(shownField) && f.shown().Get(field) != subject {
 		f.values.Set(shownField, "")

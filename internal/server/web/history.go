@@ -23,7 +23,7 @@ type historyPage struct {
 // Periods lists how far the figures can look back.
 func (historyPage) Periods() []string { return []string{"1h", defaultPeriod, "7d", "30d"} }
 
-// Wait is the shortest that a percentage of the landings did not wait longer than.
+// Wait is a percentile of the times from offer to landing.
 func (p historyPage) Wait(percent int) time.Duration {
 	return p.Figures.Waits[(len(p.Figures.Waits)*percent+99)/100-1]
 }
@@ -39,7 +39,8 @@ func (p historyPage) Share(some int) int {
 
 func showHistory(v *visit) error {
 	f := v.queried("filter")
-	period, page := api.Duration(0), historyPage{Period: cmp.Or(f.Value("period"), defaultPeriod)}
+	var period api.Duration
+	page := historyPage{Period: cmp.Or(f.Value("period"), defaultPeriod)}
 	f.values.Set("period", page.Period)
 	err := f.duration("period", &period)
 	if err != nil {

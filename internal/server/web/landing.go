@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/queue"
@@ -53,44 +52,6 @@ func (v *visit) RunLink(id api.RunID) string {
 	return v.Link("/runs/" + strconv.FormatInt(int64(id), 10))
 }
 
-// entry is a branch as the template "entry" draws it.
-type entry struct {
-	api.Entry
-	Page *frame
-	// Took is the time from its offer to its landing.
-	Took time.Duration
-	// From is the page to which its controls lead back.
-	From string
-}
-
-func (e entry) advises(verb api.Verb) bool { return e.Action != nil && e.Action.Verb == verb }
-
-// Holdable, Approvable and Bumpable tell which controls would do something.
-func (e entry) Holdable() bool   { return e.Hold == nil && e.State != api.EntryLanded }
-func (e entry) Approvable() bool { return e.advises(api.DoQueueApprove) }
-func (e entry) Bumpable() bool   { return e.Position > 1 }
-
-// Resume names what resuming would do, or is "".
-func (e entry) Resume() string {
-	switch {
-	case e.Hold != nil:
-		return "Resume"
-	case e.State.NeedsAuthor():
-		return "Try again"
-	case e.advises(api.DoQueueResume):
-		return "Offer"
-	}
-	return ""
-}
-
-// Command is the next one, unless a control or a link stands for it.
-func (e entry) Command() string {
-	if strings.HasPrefix(e.Next, string(api.DoQueue)) {
-		return ""
-	}
-	return e.Next
-}
-
 // list is some entries under a heading.
 type list struct {
 	ID, Title, Empty string
@@ -98,7 +59,7 @@ type list struct {
 	Total            int
 }
 
-// need is the branches in one state that only a person or their author gets them out of.
+// need counts the branches in one of the states that the lander cannot get them out of.
 type need struct {
 	Count int
 	What  string
@@ -167,7 +128,8 @@ func (p *landingPage) sort(landings []service.Landing) {
 		case e.State == api.EntryLanded && e.LandedIn == "":
 			continue // It had nothing to land.
 		case e.State == api.EntryLanded:
-			if into, row.Offered = landed, offers[api.Side{Ref: e.Branch, Commit: e.LandedIn}]; row.Offered != nil {
+			into = landed
+			if row.Offered = offers[api.Side{Ref: e.Branch, Commit: e.LandedIn}]; row.Offered != nil {
 				row.Took = e.LandedAt.Sub(row.Offered.At)
 			}
 		}

@@ -39,9 +39,53 @@ func dated(sentences []sentence, now time.Time) []sentence {
 	return sentences
 }
 
-// aboutBranch words an event whose detail starts with its branch's name.
-func aboutBranch(e api.Event) (_ sentence, worded bool) {
-	rest, starts := strings.CutPrefix(e.Detail, e.Branch)
+func sentenceOf(e api.Event) sentence {
+	if e.Branch != "" && (strings.HasPrefix(e.Detail, e.Branch) || e.Kind == api.EventClosed) {
+		return aboutBranch(e)
+	}
+	if w, ok := wordings[e.Kind]; ok {
+		return w.of(e, e.Actor)
+	}
+	switch {
+	case e.Kind == api.EventToken || e.Kind == api.EventLander:
+		return wording{verb: e.Detail}.of(e, e.Actor)
+	case e.Claim == "":
+		return wording{"reported", ": "}.of(e, e.Actor)
+	}
+	return aboutClaim(e)
+}
+
+// wording is a verb, and what leads on to the event's detail. With no link the detail is left out.
+type wording struct{ verb, link string }
+
+// wordings has the kinds of event whose subject is their actor, with or without a claim.
+var wordings = map[api.EventKind]wording{
+	api.EventQueued:  {"queued for", " "},
+	api.EventGranted: {"was granted", " "},
+	api.EventRenewed: {"renewed", " "},
+	api.EventRefused: {"was refused", ": "},
+	api.EventPolicy:  {"set the policy", ": "},
+	api.EventRule:    {"changed a rule", ": "},
+	api.EventModule:  {"changed the modules", ": "},
+	api.EventProject: {"changed the project", ": "},
+	api.EventChecked: {"checked", " "},
+	api.EventVoided:  {"voided", " "},
+	api.EventOpened:  {"opened", " "},
+	api.EventHeld:    {"held", " "},
+	api.EventResumed: {"resumed", " "},
+}
+
+func (w wording) of(e api.Event, subject api.Actor) sentence {
+	s := sentence{Event: e, Subject: subject, Verb: w.verb}
+	if e.Detail != "" && w.link != "" {
+		s.Rest = w.link + e.Detail
+	}
+	return s
+}
+
+// aboutBranch takes the branch's name off the start of the detail, so that the page can link it.
+func aboutBranch(e api.Event) sentence {
+	rest, startsWithName := strings.CutPrefix(e.Detail, e.Branch)
 	s := sentence{Event: e, Subject: e.Actor, Verb: string(e.Kind), Named: e.Branch, Rest: rest}
 	s.Claim, s.Scope = "", nil
 	switch e.Kind {
@@ -52,71 +96,35 @@ func aboutBranch(e api.Event) (_ sentence, worded bool) {
 	case api.EventUnlanded:
 		s.Verb = "found that"
 	case api.EventClosed:
-		if !starts {
-			s.Rest, starts = "", true
-		} else {
+		if startsWithName {
 			s.Verb, s.Rest = "reported", ":"+rest
+		} else {
+			s.Rest = ""
 		}
 	default:
 	}
-	return s, starts && e.Branch != ""
+	return s
 }
 
-// sentenceOf makes the holder the subject wherever the detail names the other party.
-func sentenceOf(e api.Event) sentence {
-	if s, worded := aboutBranch(e); worded {
-		return s
-	}
-	say := func(subject api.Actor, verb, link string) sentence {
-		s := sentence{Event: e, Subject: subject, Verb: verb}
-		if e.Detail != "" && link != "" {
-			s.Rest = link + e.Detail
-		}
-		return s
-	}
-	switch e.Kind {
-	case api.EventQueued:
-		return say(e.Actor, "queued for", " ")
-	case api.EventGranted:
-		return say(e.Actor, "was granted", " ")
-	case api.EventRenewed:
-		return say(e.Actor, "renewed", " ")
-	case api.EventRefused:
-		return say(e.Actor, "was refused", ": ")
-	case api.EventPolicy:
-		return say(e.Actor, "set the policy", ": ")
-	case api.EventRule:
-		return say(e.Actor, "changed a rule", ": ")
-	case api.EventModule:
-		return say(e.Actor, "changed the modules", ": ")
-	case api.EventProject:
-		return say(e.Actor, "changed the project", ": ")
-	case api.EventChecked, api.EventVoided, api.EventOpened, api.EventHeld, api.EventResumed:
-		return say(e.Actor, string(e.Kind), " ")
-	case api.EventToken, api.EventLander:
-		return say(e.Actor, e.Detail, "")
-	default:
-	}
-	if e.Claim == "" {
-		return say(e.Actor, "reported", ": ")
-	}
+// aboutClaim makes the holder the subject wherever the detail names the other party.
+func aboutClaim(e api.Event) sentence {
 	switch e.Kind {
 	case api.EventWidened:
-		return say(e.Holder, "widened its claim "+e.Detail+", and so held", "")
+		return wording{verb: "widened its claim " + e.Detail + ", and so held"}.of(e, e.Holder)
 	case api.EventNarrowed:
-		return say(e.Holder, "was left with", ": ")
+		return wording{"was left with", ": "}.of(e, e.Holder)
 	case api.EventMoved:
-		return say(e.Actor, "updated the claim on", ": ")
+		return wording{"updated the claim on", ": "}.of(e, e.Actor)
 	case api.EventDone:
-		return say(e.Holder, "finished its work on", "")
+		return wording{verb: "finished its work on"}.of(e, e.Holder)
 	case api.EventReleased, api.EventExpired, api.EventBroken:
 		if e.Kind == api.EventReleased && strings.HasPrefix(e.Detail, "its holder") {
-			return say(e.Holder, "released", "")
+			return wording{verb: "released"}.of(e, e.Holder)
 		}
-		return say(e.Holder, "lost", ": ")
+		return wording{"lost", ": "}.of(e, e.Holder)
 	case api.EventUnlanded:
-		return say(e.Actor, "found that the base has lost the work of "+e.Holder.String()+" on", ": ")
+		return wording{"found that the base has lost the work of " + e.Holder.String() + " on", ": "}.of(e, e.Actor)
 	default:
-		return say(e.Actor, string(e.Kind)+" the work of "+e.Holder.String()+" on", ": ")
+		return wording{string(e.Kind) + " the work of " + e.Holder.String() + " on", ": "}.of(e, e.Actor)
 	}
 }

@@ -1,10 +1,8 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/queue"
@@ -74,17 +72,4 @@ func tell(story service.Story, runs []api.VerifyRun) (told []sentence) {
 	}
 	slices.SortStableFunc(told, func(a, b sentence) int { return a.At.Compare(b.At) })
 	return told
-}
-
-// PullLink addresses a pull request, or is "" if the project is not named after its repository on a forge.
-func (v *visit) PullLink(number int) string {
-	host, repository, _ := strings.Cut(v.Project, "/")
-	if !strings.Contains(host, ".") || !strings.Contains(repository, "/") {
-		return ""
-	}
-	project := v.Projects[slices.IndexFunc(v.Projects, func(p api.Project) bool { return p.Name == v.Project })]
-	kinds := map[api.Provider]string{api.ProviderGitHub: "pull", api.ProviderGitea: "pulls"}
-	// Both forges lead from an issue's address to the pull request of that number.
-	kind := cmp.Or(kinds[project.Provider], "issues")
-	return fmt.Sprintf("https://%s/%s/%d", v.Project, kind, number)
 }

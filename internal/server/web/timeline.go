@@ -15,12 +15,12 @@ import (
 type timeline struct {
 	service.History
 	// Span is the length of the axis, which starts no earlier than its first claim.
-	Span  time.Duration
-	Lanes []lane
+	Span time.Duration
+	Rows []timelineRow
 }
 
-// lane is one claim's wait and hold. Either may be nil.
-type lane struct {
+// timelineRow is one claim's wait and hold. Either may be nil.
+type timelineRow struct {
 	api.Claim
 	Wait, Hold *bar
 	// Summary says in words what the bars show.
@@ -36,19 +36,19 @@ func timelineOf(h service.History) *timeline {
 		t.Span = max(time.Minute, min(h.Now.Sub(h.Since), h.Now.Sub(h.Claims[0].RequestedAt)))
 	}
 	for _, c := range h.Claims {
-		l := lane{Claim: c}
+		row := timelineRow{Claim: c}
 		var words []string
 		end := cmp.Or(c.EndedAt, &h.Now)
 		if waitEnd := cmp.Or(c.GrantedAt, end); waitEnd.After(c.RequestedAt) {
-			l.Wait = t.bar(c.RequestedAt, *waitEnd)
+			row.Wait = t.bar(c.RequestedAt, *waitEnd)
 			words = append(words, "waited "+text.Span(waitEnd.Sub(c.RequestedAt)))
 		}
 		if c.GrantedAt != nil {
-			l.Hold = t.bar(*c.GrantedAt, *end)
+			row.Hold = t.bar(*c.GrantedAt, *end)
 			words = append(words, "held "+text.Span(end.Sub(*c.GrantedAt)))
 		}
-		l.Summary = strings.Join(words, ", ")
-		t.Lanes = append(t.Lanes, l)
+		row.Summary = strings.Join(words, ", ")
+		t.Rows = append(t.Rows, row)
 	}
 	return t
 }
