@@ -52,7 +52,7 @@ func claudeHooks(before, former string) []Hook {
 	}
 }
 
-// Identify names the call, since an MCP server's variable goes stale at /clear.
+// Identify also gives the call's id, since the session id in an MCP server's environment is out of date after /clear.
 func (claude) Identify(meta map[string]any) (c Caller) {
 	c.Call = metaText(meta, "claudecode/toolUseId")
 	if id := os.Getenv("CLAUDE_CODE_SESSION_ID"); id != "" || c.Call != "" || os.Getenv("CLAUDECODE") != "" {
@@ -68,8 +68,8 @@ var claudeWords = vocabulary{
 		"PreToolUse": Working, "PostToolUse": Working, "PostToolUseFailure": Working, "UserPromptSubmit": Working,
 		"SessionStart": Resuming, "PreCompact": Resuming, "Stop": Stopping, "SessionEnd": Ending,
 	},
-	unheard: set("PreCompact"),
-	edits:   set("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"),
+	unheard: []string{"PreCompact"},
+	edits:   []string{"Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"},
 	shell:   "Bash", overlane: "mcp__overlane__",
 }
 

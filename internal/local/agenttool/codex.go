@@ -124,9 +124,7 @@ type codexHook struct {
 func (s codexState) runs(wanted Hook) bool {
 	return len(s.Data) > 0 && slices.ContainsFunc(s.Data[0].Hooks, func(h codexHook) bool {
 		return strings.EqualFold(h.Event, wanted.Event) && h.Command == codexHookCommand &&
-			h.Matcher == wanted.Matcher &&
-			h.Enabled &&
-			(h.Trust == "trusted" || h.Trust == "managed")
+			h.Matcher == wanted.Matcher && h.Enabled && (h.Trust == "trusted" || h.Trust == "managed")
 	})
 }
 

@@ -57,8 +57,8 @@ func (cursor) Read(input []byte) (Event, error) {
 func (p cursorPayload) event(malformed error) (Event, error) {
 	p.Session, p.Dir = cmp.Or(p.Conversation, p.Session), cmp.Or(p.Dir, cmp.Or(p.Roots...))
 	words := claudeWords
-	words.unheard = set("PreToolUse", "UserPromptSubmit", "PreCompact")
-	words.edits = set("Write", "StrReplace", "ApplyPatch", "Delete", "Edit")
+	words.unheard = []string{"PreToolUse", "UserPromptSubmit", "PreCompact"}
+	words.edits = []string{"Write", "StrReplace", "ApplyPatch", "Delete", "Edit"}
 	e, err := words.read(Tool{Name: Cursor}, p.payload, malformed)
 	if e.Kind == Stopping && p.Status != "" && p.Status != "completed" {
 		e.Kind = Failed

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/overlane/overlane/internal/text"
@@ -14,7 +15,7 @@ import (
 // Kind is what an event means for claims.
 type Kind int
 
-// The kinds of event.
+// The kinds of event. Their order counts: from Stopping on, the model does not see a reply that refuses nothing.
 const (
 	Unknown Kind = iota
 	// Editing, Running and CallingOverlane come before an edit, a shell command and a call of our MCP server.
@@ -75,18 +76,10 @@ type vocabulary struct {
 	before string
 	events map[string]Kind
 	// unheard are the events, beside a stop and an end, whose replies the model does not see.
-	unheard map[string]bool
+	unheard []string
 	// edits are the tools that change files, and overlane begins the names of our MCP tools.
-	edits           map[string]bool
+	edits           []string
 	shell, overlane string
-}
-
-func set(names ...string) map[string]bool {
-	members := map[string]bool{}
-	for _, name := range names {
-		members[name] = true
-	}
-	return members
 }
 
 func (v vocabulary) read(tool Tool, p payload, malformed error) (e Event, err error) {
@@ -103,14 +96,15 @@ func (v vocabulary) read(tool Tool, p payload, malformed error) (e Event, err er
 	if e.Kind = v.events[e.name]; e.Kind == Unknown {
 		return e, fmt.Errorf("the hook's input has the event %q, which Overlane does not act on", p.Event)
 	}
-	e.ReachesModel, e.Shell = !v.unheard[e.name] && e.Kind < Stopping, p.ToolName == v.shell
+	e.ReachesModel = !slices.Contains(v.unheard, e.name) && e.Kind < Stopping
+	e.Shell = p.ToolName == v.shell
 	switch {
 	case e.name != v.before:
 	case e.Shell:
 		if e.Kind, e.Edits = Running, shellEdits(readInput(p.ToolInput).Command); len(e.Edits) > 0 {
 			e.Kind = Editing
 		}
-	case v.edits[p.ToolName] || p.ToolName == "":
+	case slices.Contains(v.edits, p.ToolName) || p.ToolName == "":
 		if e.Kind, e.Edits = Editing, readInput(p.ToolInput).edits(); len(e.Edits) == 0 {
 			return e, fmt.Errorf("the input of the tool %q names no file", p.ToolName)
 		}

@@ -63,8 +63,8 @@ var geminiWords = vocabulary{
 		"AfterAgent":   Stopping,
 		"SessionEnd":   Ending,
 	},
-	unheard: set("BeforeTool"),
-	edits:   set("write_file", "replace"),
+	unheard: []string{"BeforeTool"},
+	edits:   []string{"write_file", "replace"},
 	shell:   "run_shell_command", overlane: "mcp_overlane_",
 }
 
@@ -100,7 +100,7 @@ func (gemini) Reply(e Event, message string, refuse bool) []byte {
 	return claude{}.Reply(e, message, false)
 }
 
-// Files has to lie in the worktree: Gemini CLI takes hooks from no flag, and from no other file that a user owns.
+// Files puts the settings in the worktree: Gemini CLI takes hooks from no flag, and from no other file that a user owns.
 func (g gemini) Files() []File {
 	file := g.Setup().Files[0]
 	file.Tool = Gemini

@@ -129,8 +129,8 @@ func (opencode) Identify(map[string]any) (c Caller) {
 
 var opencodeWords = vocabulary{
 	before: claudeWords.before, events: claudeWords.events,
-	unheard: set("PreToolUse", "SessionStart", "UserPromptSubmit"),
-	edits:   set("write", "edit", "apply_patch"),
+	unheard: []string{"PreToolUse", "SessionStart", "UserPromptSubmit"},
+	edits:   []string{"write", "edit", "apply_patch"},
 	shell:   "bash", overlane: "overlane_",
 }
 
@@ -262,10 +262,8 @@ func (opencode) Judge(exit Exit) (o Outcome) {
 	}
 	switch failure := last.Error.Data; {
 	case last.Type == "error":
-		return o.afterError(
-			failure.IsRetryable || isOutage(failure.StatusCode),
-			cmp.Or(failure.Message, last.Error.Name),
-		)
+		outage := failure.IsRetryable || isOutage(failure.StatusCode)
+		return o.afterError(outage, cmp.Or(failure.Message, last.Error.Name))
 	case strings.Contains(exit.Stderr, opencodeAtLimit):
 		return o.as(Unsuccessful, atTurnLimit)
 	case last.Type != "step_finish" || last.Part.Reason != "stop" || exit.Code != 0:

@@ -70,8 +70,8 @@ func (o Outcome) cutShort(exit Exit) Outcome {
 }
 
 // afterError is the outcome of a run that ended in an error, which may be the provider's.
-func (o Outcome) afterError(providers bool, message string) Outcome {
-	if providers {
+func (o Outcome) afterError(outage bool, message string) Outcome {
+	if outage {
 		return o.as(Unavailable, message)
 	}
 	return o.as(Unsuccessful, message)

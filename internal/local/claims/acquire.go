@@ -56,7 +56,7 @@ func Acquire(ctx context.Context, w *checkout.Workspace, r api.AcquireRequest) (
 	if w.Client.AsAgent && !r.Automatic && result.Claim.ID == api.ClaimIDFor(r.Secret) {
 		noteAsked(w, result.Claim)
 	}
-	result = Seen(ctx, w, result)
+	result = noteResult(ctx, w, result)
 	result.Warnings = append(append(result.Warnings, warnings...), tell(ctx, w, result.Changed)...)
 	w.Keys.ForgetBroken()
 	if w.Repo != nil && result.Claim.Branch == "" {
@@ -86,8 +86,8 @@ func notGranted(err error) bool {
 		failure.Cause.Code != api.CodeInternal
 }
 
-// Seen notes the state in which the agent now knows a claim, and works out its hand-off.
-func Seen(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) api.ClaimResult {
+// noteResult notes the state in which the agent now knows a claim, and works out its hand-off.
+func noteResult(ctx context.Context, w *checkout.Workspace, result api.ClaimResult) api.ClaimResult {
 	w.Keys.Note(result.Claim)
 	w.Keys.Schedule(result.Claim)
 	handoff.Narrow(ctx, w, &result)
@@ -100,7 +100,7 @@ func Show(ctx context.Context, w *checkout.Workspace, id api.ClaimID) (api.Claim
 	if err != nil {
 		return result, err
 	}
-	return Seen(ctx, w, result), nil
+	return noteResult(ctx, w, result), nil
 }
 
 // Wait returns a claim when it is granted or, still queued, when a timeout other than
@@ -124,7 +124,7 @@ func Wait(ctx context.Context, w *checkout.Workspace, id api.ClaimID, timeout ti
 				Claim: &result.Claim, Overlaps: result.Overlaps, Next: result.Next, Action: result.Action,
 			}
 		case result.Claim.State == api.StateActive || timeout != 0 && !time.Now().Before(deadline):
-			return Seen(ctx, w, result), nil
+			return noteResult(ctx, w, result), nil
 		}
 	}
 }

@@ -125,7 +125,7 @@ func cover(ctx context.Context, w *checkout.Workspace, files []api.Scope, held [
 	}
 	id := roomy[chosen].ID
 	result, err := sendWiden(ctx, w, id, files)
-	return settled(ctx, w, result, err)
+	return noteResultOrEnd(ctx, w, result, err)
 }
 
 // joinAutomatic gives a request the task of an automatic claim that it overlaps. Tasks keep

@@ -9,13 +9,14 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/lines"
+	"github.com/overlane/overlane/internal/local/syncer"
 	"github.com/overlane/overlane/internal/scope"
 )
 
-// Follow brings a live claim up to date with the checkout, after a renewal or a sync. Its lines
+// follow brings a live claim up to date with the checkout, after a renewal or a sync. Its lines
 // take the numbers that they now have, and the notes name each of its files that the base has
 // renamed. What a claim excludes does not depend on this, so a failure is only a note.
-func Follow(ctx context.Context, w *checkout.Workspace, c api.Claim) (_ api.Claim, notes []string) {
+func follow(ctx context.Context, w *checkout.Workspace, c api.Claim) (_ api.Claim, notes []string) {
 	if w.Repo == nil || w.Repo.Root == "" || !c.State.Live() || c.Branch != w.Repo.Branch {
 		return c, nil
 	}
@@ -37,7 +38,7 @@ func Follow(ctx context.Context, w *checkout.Workspace, c api.Claim) (_ api.Clai
 	return c, append(notes, renamed...)
 }
 
-// followAll is Follow for each of the agent's live claims.
+// followAll is follow for each of the agent's live claims.
 func followAll(ctx context.Context, w *checkout.Workspace) (notes []string) {
 	if !HoldsClaims(w) {
 		return nil
@@ -47,7 +48,7 @@ func followAll(ctx context.Context, w *checkout.Workspace) (notes []string) {
 		return []string{"this agent's claims were not brought up to date: " + err.Error()}
 	}
 	for _, c := range live.Claims {
-		_, more := Follow(ctx, w, c)
+		_, more := follow(ctx, w, c)
 		notes = append(notes, more...)
 	}
 	return notes
@@ -82,4 +83,13 @@ func renamedOnBase(ctx context.Context, w *checkout.Workspace, c api.Claim) (not
 		}
 	}
 	return notes, err
+}
+
+// Sync is syncer.Sync for an agent, whose claims follow the files as they are afterwards.
+func Sync(ctx context.Context, w *checkout.Workspace, o syncer.Options) (api.SyncResult, error) {
+	result, err := syncer.Sync(ctx, w, o)
+	if err == nil && result.Outcome != api.SyncConflict && HoldsClaims(w) {
+		result.Warnings = slices.Concat(result.Warnings, News(ctx, w), followAll(ctx, w))
+	}
+	return result, err
 }

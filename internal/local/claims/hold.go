@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/facts"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // conversationSecret lets the checkout's own person, and no agent, act for a conversation in it.
@@ -57,21 +57,20 @@ func Renew(ctx context.Context, w *checkout.Workspace, c api.Claim, r Renewal) (
 	result, err := w.Client.Renew(ctx, c.ID, request)
 	if err == nil {
 		var notes []string
-		result.Claim, notes = Follow(ctx, w, result.Claim)
+		result.Claim, notes = follow(ctx, w, result.Claim)
 		result.Warnings = append(result.Warnings, notes...)
 	}
 	if r.Automatic && c.State == api.StateActive {
 		// The hand-off was given with the grant, and working it out again takes git.
 		result.Handoff = []api.Handoff{}
 	}
-	return settled(ctx, w, noteMove(c, result), err)
+	return noteResultOrEnd(ctx, w, noteMove(c, result), err)
 }
 
 // noteMove warns of a claim that followed the checkout, since its old branch drops out of the checks.
 func noteMove(before api.Claim, result api.ClaimResult) api.ClaimResult {
 	if now := result.Claim.Branch; before.Branch != "" && now != "" && now != before.Branch {
-		result.Warnings = append(result.Warnings,
-			fmt.Sprintf("%s is now on %s, and no longer stands for the work on %s", before.ID, now, before.Branch))
+		result.Warnings = append(result.Warnings, text.Moved(before.ID, before.Branch, now))
 	}
 	return result
 }
@@ -98,7 +97,8 @@ func Release(
 	result.Warnings = append(result.Warnings, warnings...)
 	if err == nil && (r.Done || r.Unfinished) && w.Repo != nil && r.Branch != "" && r.Head != "" &&
 		len(w.Keys.Known()) <= 1 {
-		// Whose commits these are is plainest as the agent's last claim ends. If this fails, the next look finds it out.
+		// Record whose commits these are now, before another branch can take them in. If this fails, the next
+		// command that reads the branch infers it.
 		_, _ = facts.Record(ctx, w, r.Position)
 	}
 	if r.Unfinished {
@@ -107,10 +107,10 @@ func Release(
 	} else if err == nil && r.Done && result.Claim.State == api.StateDone {
 		adviseOffered(ctx, w, &result)
 	}
-	return settled(ctx, w, noteMove(c, result), err)
+	return noteResultOrEnd(ctx, w, noteMove(c, result), err)
 }
 
-// adviseOffered leads from the last claim on a branch to the merge queue: by a push, if it takes one, and then a wait.
+// adviseOffered gives the next step for a branch that this release has offered: to push it if need be, or else to wait.
 func adviseOffered(ctx context.Context, w *checkout.Workspace, result *api.ClaimResult) {
 	name := result.Claim.Branch
 	if name == "" {
@@ -142,10 +142,12 @@ func prove(w *checkout.Workspace, id api.ClaimID, proof api.Proof) api.Proof {
 	return proof
 }
 
-// settled is Seen for a call that may have found the claim ended.
-func settled(ctx context.Context, w *checkout.Workspace, result api.ClaimResult, err error) (api.ClaimResult, error) {
+// noteResultOrEnd is noteResult for a call that may have found the claim ended.
+func noteResultOrEnd(
+	ctx context.Context, w *checkout.Workspace, result api.ClaimResult, err error,
+) (api.ClaimResult, error) {
 	if err == nil {
-		return Seen(ctx, w, result), nil
+		return noteResult(ctx, w, result), nil
 	}
 	if failure, ok := errors.AsType[*api.Failure](err); ok && failure.Claim != nil {
 		w.Keys.Note(*failure.Claim)

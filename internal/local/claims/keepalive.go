@@ -6,22 +6,10 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
-	"github.com/overlane/overlane/internal/local/secrets"
 )
 
 // HoldsClaims reports whether the agent believes that it has a live claim. It asks no server.
 func HoldsClaims(w *checkout.Workspace) bool { return len(w.Keys.Known()) > 0 }
-
-// SharedName warns, or returns "", if OVERLANE_AGENT makes this worktree and another one agent.
-func SharedName(w *checkout.Workspace) string {
-	atWork := func(keys secrets.Keyring) bool { return len(keys.Known()) > 0 }
-	if checkout.Env("OVERLANE_AGENT") != w.Client.Agent || !slices.ContainsFunc(w.KeysElsewhere(), atWork) {
-		return ""
-	}
-	return "OVERLANE_AGENT names " + w.Client.Agent + ", who also has claims in another worktree, so the two are not " +
-		"kept apart; a tool's daemon keeps the environment of the terminal that started it; tell the user to unset the " +
-		"variable and restart the tool with its daemon"
-}
 
 // KeepAlive renews the claims that are due, because their agent is at work. It sends
 // nothing if none is, and returns what the agent should be told.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -11,6 +12,7 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/checks"
 	"github.com/overlane/overlane/internal/local/handoff"
+	"github.com/overlane/overlane/internal/local/secrets"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -81,4 +83,15 @@ func BranchNews(ctx context.Context, w *checkout.Workspace, ofOthers bool) []str
 
 func describeEnd(result api.ClaimResult) string {
 	return text.Ended(result.Claim, result.Overlaps, time.Now())
+}
+
+// SharedName warns, or returns "", if OVERLANE_AGENT makes this worktree and another one agent.
+func SharedName(w *checkout.Workspace) string {
+	atWork := func(keys secrets.Keyring) bool { return len(keys.Known()) > 0 }
+	if checkout.Env("OVERLANE_AGENT") != w.Client.Agent || !slices.ContainsFunc(w.KeysElsewhere(), atWork) {
+		return ""
+	}
+	return "OVERLANE_AGENT names " + w.Client.Agent + ", who also has claims in another worktree, so the two are not " +
+		"kept apart; a tool's daemon keeps the environment of the terminal that started it; tell the user to unset the " +
+		"variable and restart the tool with its daemon"
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/checks"
-	"github.com/overlane/overlane/internal/local/syncer"
 )
 
 // Status says where this agent stands, and the one thing that it should do next.
@@ -69,13 +68,4 @@ func waitingOn(ctx context.Context, w *checkout.Workspace, held []api.Claim) ([]
 	return slices.DeleteFunc(live.Claims, func(c api.Claim) bool {
 		return !slices.ContainsFunc(held, func(mine api.Claim) bool { return slices.Contains(c.BlockedBy, mine.ID) })
 	}), err
-}
-
-// Sync is syncer.Sync for an agent, whose claims follow the files as they are afterwards.
-func Sync(ctx context.Context, w *checkout.Workspace, o syncer.Options) (api.SyncResult, error) {
-	result, err := syncer.Sync(ctx, w, o)
-	if err == nil && result.Outcome != api.SyncConflict && HoldsClaims(w) {
-		result.Warnings = slices.Concat(result.Warnings, News(ctx, w), followAll(ctx, w))
-	}
-	return result, err
 }

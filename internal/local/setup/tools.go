@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,8 +40,7 @@ func prepareTool(repo *git.Repo, target Target, options Options) (plan Plan, err
 			if options.Remove {
 				return "", nil
 			}
-			return "# The flags of overlane hook " + string(target) + "\n" + strings.TrimSpace(options.flags()) +
-				"\n", nil
+			return fmt.Sprintf("# The flags of overlane hook %s\n%s\n", target, strings.TrimSpace(options.flags())), nil
 		})
 	}
 	if !options.Remove {
