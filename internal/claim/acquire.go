@@ -99,7 +99,8 @@ func (b *Board) retried(r Request, earlier *Claim, now time.Time) (Outcome, erro
 // repeated applies the branch, base, lease and label of a request for a claim that exists.
 func (b *Board) repeated(c *Claim, r Request, now time.Time) Outcome {
 	outcome, before, label := Outcome{Claim: c}, c.Position, c.Label
-	if b.restate(c, r.Scope, r.Holder.Actor, now); r.Automatic {
+	b.restate(c, r.Scope, r.Holder.Actor, now)
+	if r.Automatic {
 		return outcome
 	}
 	c.Label = cmp.Or(r.Label, c.Label)
@@ -107,7 +108,8 @@ func (b *Board) repeated(c *Claim, r Request, now time.Time) Outcome {
 	if r.Position.Branch == "" && before.Branch != "" {
 		r.Position = api.Position{Base: r.Position.Base}
 	}
-	if c.moveTo(r.Position, now); c.Position.Branch != before.Branch {
+	c.moveTo(r.Position, now)
+	if c.Position.Branch != before.Branch {
 		c.Start = c.Position.Head
 		if before.Branch != "" {
 			outcome.Warnings = []string{text.Moved(c.ID, before.Branch, c.Position.Branch)}

@@ -106,7 +106,8 @@ func (b *Board) Find(id api.ClaimID) *Claim { return cmp.Or(b.byID[id], b.change
 // Configure puts new settings in force. Granted claims keep their terms.
 func (b *Board) Configure(settings policy.Settings, now time.Time) {
 	unchanged := settings.SameOverlapPolicy(b.settings)
-	if b.settings = settings; unchanged {
+	b.settings = settings
+	if unchanged {
 		return
 	}
 	for _, c := range b.queue() {
@@ -174,7 +175,8 @@ func (b *Board) unfile(c *Claim) {
 	last := len(held) - 1
 	held[c.agentSlot], held[last].agentSlot = held[last], c.agentSlot
 	held[last] = nil
-	if b.byAgent[c.Holder.Actor] = held[:last]; last == 0 {
+	b.byAgent[c.Holder.Actor] = held[:last]
+	if last == 0 {
 		delete(b.byAgent, c.Holder.Actor)
 	}
 	b.byPrincipal[c.Holder.Principal]--

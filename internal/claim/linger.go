@@ -28,7 +28,8 @@ func (b *Board) land(c *Claim, kind api.EventKind, head, in api.Commit, by api.A
 		return
 	}
 	c.Position.Head, c.LandedIn = head, in
-	if b.record(c, kind, by, c.Position.Branch+" in "+in.Short(), now); kind == api.EventLanded {
+	b.record(c, kind, by, c.Position.Branch+" in "+in.Short(), now)
+	if kind == api.EventLanded {
 		b.lastEvent().Branch = c.Position.Branch
 	}
 }

@@ -74,7 +74,8 @@ func (b *Board) rescope(c *Claim, s scope.Set, kind api.EventKind, by api.Actor,
 // The event of each that is granted names that claim.
 func (b *Board) moveQueueBehind(c *Claim, at time.Time) {
 	for _, waiter := range inArrivalOrder(b.takeWatchers(c)) {
-		if b.reconsider(waiter, at); waiter.State == api.StateActive {
+		b.reconsider(waiter, at)
+		if waiter.State == api.StateActive {
 			b.lastEvent().Detail += " for " + c.inLog()
 		}
 	}

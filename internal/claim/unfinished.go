@@ -58,7 +58,8 @@ func (b *Board) amendEnd(
 	c *Claim, state api.State, actor api.Actor, reason string, position api.Position, now time.Time,
 ) {
 	before := c.Position
-	if c.moveTo(position, now); c.State != state {
+	c.moveTo(position, now)
+	if c.State != state {
 		c.State, c.EndReason = state, reason
 		b.record(c, api.EventKind(state), actor, reason, now)
 	} else if c.Position != before {

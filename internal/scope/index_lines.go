@@ -43,7 +43,8 @@ func (g lineGroups[K]) remove(k K, t *lineTable) bool {
 	}
 	last := len(group) - 1
 	group[i], group[last] = group[last], lineEntry[K]{}
-	if g[blob] = group[:last]; last == 0 {
+	g[blob] = group[:last]
+	if last == 0 {
 		delete(g, blob)
 	}
 	return true

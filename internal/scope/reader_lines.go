@@ -49,7 +49,8 @@ func (r Reader) Lines(inputs []string) (scopes []api.Scope, warnings []string, e
 			if err != nil {
 				return nil, nil, err
 			}
-			if scopes, byPath[path] = append(scopes, s), s.Lines; warning != "" {
+			scopes, byPath[path] = append(scopes, s), s.Lines
+			if warning != "" {
 				warnings = append(warnings, warning)
 			}
 		}

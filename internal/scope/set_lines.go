@@ -79,7 +79,8 @@ func (s Set) Meeting(o Set) (Meeting, bool) {
 	}
 	ours, theirs := s.lineItems(path), o.lineItems(path)
 	m, _ := meetLines(ours, theirs)
-	if m.Path = path; ours == nil && theirs != nil {
+	m.Path = path
+	if ours == nil && theirs != nil {
 		m.Theirs = theirs[0].lines.shown[0]
 	}
 	return m, true

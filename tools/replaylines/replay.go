@@ -154,7 +154,8 @@ func (r *replayer) pair(ctx context.Context, t *tally, path string, a, b side, c
 	if conflict {
 		overlap = afterA && afterB
 	}
-	if t.count(conflict, overlap); conflict && !overlap {
+	t.count(conflict, overlap)
+	if conflict && !overlap {
 		fmt.Fprintf(r.report, "granted: %s in %s..%s and %s..%s\n", strconv.Quote(path), a.fork, a.head, b.fork, b.head)
 	}
 	return errors.Join(errA, errB)

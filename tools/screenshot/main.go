@@ -71,7 +71,8 @@ func (j job) run(ctx context.Context) error {
 	s.install()
 	l := s.busyQueue()
 	link, err := s.service.Accounts.CreateLink(ctx, s.admin)
-	if s.note(err); s.err != nil {
+	s.note(err)
+	if s.err != nil {
 		return s.err
 	}
 	if j.all == "" {
@@ -150,7 +151,8 @@ func shootAll(browser context.Context, queue *lander, site string, link auth.Ses
 	s.smallTeam()
 	everyTab("small")
 	held, err := s.service.Claims.List(s.ctx, s.admin, api.ClaimFilter{})
-	if s.note(err); s.err != nil {
+	s.note(err)
+	if s.err != nil {
 		return s.err
 	}
 	everyLook("claim", project()+"/claims/"+string(held.Claims[0].ID))

@@ -68,7 +68,8 @@ func (l *lander) land(name string) {
 	l.wait(4 * time.Minute)
 	passed := l.end(run, api.RunPassed, "Tests: \x1b[1;32m415 passed\x1b[0m\n")
 	claims, err := l.service.Claims.List(l.ctx, l.admin, api.ClaimFilter{Branch: name, Lingering: true})
-	if l.note(err); l.err != nil {
+	l.note(err)
+	if l.err != nil {
 		return
 	}
 	l.base.Commit = run.Commit

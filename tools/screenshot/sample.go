@@ -171,7 +171,8 @@ func (s *sample) finishedWork() {
 		Position: api.Position{Branch: "backport/rounding", Pushed: tipOf("backport/rounding")}, Target: "release/2",
 	}))
 	typos, err := s.service.Claims.List(s.ctx, s.admin, api.ClaimFilter{Branch: "fix/typos", Lingering: true})
-	if s.note(err); s.err != nil {
+	s.note(err)
+	if s.err != nil {
 		return
 	}
 	run := func(ref, output string) api.Verification {

@@ -63,7 +63,8 @@ func (s scenario) run(dir shell, m manner) (outcome, error) {
 			if err != nil {
 				return o, err
 			}
-			if o.made++; strings.Contains(string(content), a.branch+"\n") {
+			o.made++
+			if strings.Contains(string(content), a.branch+"\n") {
 				o.kept++
 			}
 		}
@@ -87,12 +88,14 @@ func (s scenario) prepare(dir, repo shell) (agents []*agent, err error) {
 }
 
 func (a *agent) work(m manner, duration time.Duration) (err error) {
-	if time.Sleep(a.delay); a.delay > 0 {
+	time.Sleep(a.delay)
+	if a.delay > 0 {
 		if err := a.git("merge", "--ff-only", "main"); err != nil {
 			return err
 		}
 	}
-	if a.started = time.Now(); m != alone {
+	a.started = time.Now()
+	if m != alone {
 		defer func() {
 			// Also after a failure, or the others would wait out the lease.
 			_, releaseErr := a.overlane("", "claim", "release", "--all", "--done")

@@ -32,7 +32,8 @@ func patchEdits(patch string) (edits []Edit) {
 			edit.apply = updating.apply
 			edits = append(edits, edit)
 		case "*** Move to":
-			if edits = append(edits, edit); updating != nil {
+			edits = append(edits, edit)
+			if updating != nil {
 				updating.moved = true
 			}
 		case "*** Add File", "*** Delete File":

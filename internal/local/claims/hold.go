@@ -125,7 +125,8 @@ func adviseOffered(ctx context.Context, w *checkout.Workspace, result *api.Claim
 	if w.Repo != nil && w.Repo.Branch == name {
 		wait.Branch = ""
 	}
-	if result.Advise(wait); e.Action == nil || e.Action.Verb != "git push" || w.Repo == nil {
+	result.Advise(wait)
+	if e.Action == nil || e.Action.Verb != "git push" || w.Repo == nil {
 		return
 	}
 	// Only git can tell what kind of push it takes.

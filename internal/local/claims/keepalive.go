@@ -24,7 +24,8 @@ func KeepAlive(ctx context.Context, w *checkout.Workspace) (notes []string, err 
 			continue
 		}
 		result, err := Renew(ctx, w, c, Renewal{Automatic: true})
-		if notes = append(notes, result.Warnings...); err != nil {
+		notes = append(notes, result.Warnings...)
+		if err != nil {
 			notes = append(notes, string(c.ID)+" was not renewed: "+err.Error())
 		}
 	}

@@ -109,7 +109,8 @@ func (g guard) check(ctx context.Context, w *checkout.Workspace, c change, v *Ve
 		}
 	}
 	notes, err := claims.KeepAlive(ctx, w)
-	if v.say(notes...); err != nil {
+	v.say(notes...)
+	if err != nil {
 		v.say("this agent's claims were not renewed: " + err.Error())
 	}
 	return nil

@@ -130,7 +130,8 @@ func (r run) act(ctx context.Context, v *Verdict) error {
 	}
 	switch e := r.event; e.Kind {
 	case agenttool.Editing, agenttool.Running:
-		if r.edit(ctx, v); e.Shell && !v.Blocked {
+		r.edit(ctx, v)
+		if e.Shell && !v.Blocked {
 			r.conversation.BeginCommand(e.Call)
 		}
 	case agenttool.CallingOverlane:
@@ -198,7 +199,8 @@ func (r run) inEachPlace(ctx context.Context, act func(*checkout.Workspace, guar
 			continue
 		}
 		w, g, err := r.open(ctx, p)
-		if failures[i] = err; err == nil {
+		failures[i] = err
+		if err == nil {
 			failures[i] = act(w, g)
 		}
 	}

@@ -46,7 +46,8 @@ func (g guard) object(w *checkout.Workspace, v *Verdict, changed []api.Scope, in
 		v.say("also in the way: " + text.Count(more, "other claim"))
 	}
 	outcome := "changing it now risks a merge conflict; work on something else"
-	if v.Blocked = v.Blocked || g.Block; g.Block {
+	v.Blocked = v.Blocked || g.Block
+	if g.Block {
 		outcome = "the change is refused; work on something else"
 	} else if g.alreadyMade {
 		outcome = "your command changed it, which risks a merge conflict; undo that change"

@@ -95,7 +95,8 @@ func prepareScript(repo *git.Repo, dir string, husky bool, options Options) (pla
 		return editHookScript(old, options, husky), nil
 	})
 	change.mode = 0o755
-	switch plan.Changes = []Change{change}; {
+	plan.Changes = []Change{change}
+	switch {
 	case err != nil:
 	case options.Remove && string(change.content) == shebang+runMoved:
 		plan.Changes = []Change{{Path: path, Action: Updated, movedFrom: path + movedSuffix}}

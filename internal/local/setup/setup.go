@@ -195,7 +195,8 @@ func (c Change) replace() error {
 func Installed(ctx context.Context, repo *git.Repo) (found []Target, err error) {
 	for _, name := range agenttool.Names() {
 		plan, unreadable := prepareTool(repo, Target(name), Options{Remove: true})
-		if err = errors.Join(err, unreadable); unreadable == nil && plan.Changes[0].Action != Unchanged {
+		err = errors.Join(err, unreadable)
+		if unreadable == nil && plan.Changes[0].Action != Unchanged {
 			found = append(found, Target(name))
 		}
 	}

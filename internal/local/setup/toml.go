@@ -59,7 +59,8 @@ func readTOML(content string, keys []string) (others, ours map[string]any, err e
 	}
 	if servers, ok := others[keys[0]].(map[string]any); ok {
 		ours, _ = servers[keys[1]].(map[string]any)
-		if delete(servers, keys[1]); len(servers) == 0 {
+		delete(servers, keys[1])
+		if len(servers) == 0 {
 			delete(others, keys[0])
 		}
 	}

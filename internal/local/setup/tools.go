@@ -44,7 +44,8 @@ func prepareTool(repo *git.Repo, target Target, options Options) (plan Plan, err
 		})
 	}
 	if !options.Remove {
-		if plan.Notes = wanted.Notes; wanted.Unattended != "" && !options.Unattended {
+		plan.Notes = wanted.Notes
+		if wanted.Unattended != "" && !options.Unattended {
 			plan.Notes = append(plan.Notes, wanted.Unattended+"; --unattended writes that")
 		}
 	}
@@ -139,7 +140,8 @@ type hookGroup struct {
 // editSetting adds or removes a setting, with the objects and the list that lead to it.
 func (t toolFile) editSetting(parent node, s agenttool.Setting) error {
 	key, empty := s.Keys[0], emptyObject
-	switch s.Keys = s.Keys[1:]; {
+	s.Keys = s.Keys[1:]
+	switch {
 	case len(s.Keys) > 0:
 	case s.InList:
 		empty = emptyArray

@@ -34,7 +34,8 @@ func (t *transaction) editBranches(by api.Actor, names []string, edits func(*bra
 // edit changes one record, and reports whether that made a difference.
 func (e *branchEdits) edit(name string, change func(*branch.Record)) bool {
 	record := e.records[name]
-	if change(&record); reflect.DeepEqual(record, e.records[name]) {
+	change(&record)
+	if reflect.DeepEqual(record, e.records[name]) {
 		return false
 	}
 	e.records[name], e.changed = record, append(e.changed, name)

@@ -86,7 +86,8 @@ func (s Claims) withArchived(
 			return nil, err
 		}
 		for _, c := range archived {
-			if page.After = c.Seq; filter.matches(c) {
+			page.After = c.Seq
+			if filter.matches(c) {
 				claims = append(claims, c.Wire())
 			}
 		}

@@ -37,7 +37,8 @@ func (s Projects) Project(ctx context.Context, a Access) (api.Project, error) {
 
 // describeProject never shows the stored secret, only one that the caller has just set.
 func describeProject(p store.Project, newSecret string) api.Project {
-	if p.WebhookSecret = newSecret; p.Provider != api.ProviderOverlane {
+	p.WebhookSecret = newSecret
+	if p.Provider != api.ProviderOverlane {
 		p.WebhookPath = "/v1/projects/" + url.PathEscape(p.Name) + "/webhooks/" + string(p.Provider)
 	}
 	return p.Project

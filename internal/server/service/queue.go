@@ -77,7 +77,8 @@ func (t *transaction) queueFacts(also []string, base string) (f queue.Facts, err
 	}
 	bases := []string{base}
 	for name, b := range f.Bases {
-		if bases = append(bases, name); b.Lease != nil && b.Lease.Named.Ref != "" {
+		bases = append(bases, name)
+		if b.Lease != nil && b.Lease.Named.Ref != "" {
 			also = append(also, b.Lease.Named.Ref)
 		}
 	}

@@ -48,7 +48,8 @@ func (s Queue) Figures(ctx context.Context, a Access, base string, period time.D
 		return f, err
 	}
 	for _, l := range landings {
-		if f.Landed++; l.Offered != nil {
+		f.Landed++
+		if l.Offered != nil {
 			f.Waits = append(f.Waits, l.At.Sub(l.Offered.At))
 		}
 	}

@@ -41,7 +41,8 @@ func (s Queue) Lead(ctx context.Context, a Access, r api.LeadRequest) (api.Lead,
 		}
 		base := was
 		lead := base.Lead(r, t.act(a))
-		if lead.LastEvent = t.tx.Version.LastEvent; base == was {
+		lead.LastEvent = t.tx.Version.LastEvent
+		if base == was {
 			return lead, nil
 		}
 		if r.Leave && len(r.Refused) > 0 {

@@ -40,7 +40,8 @@ func (s Queue) Permit(ctx context.Context, a Access, r api.PermitRequest) (api.P
 func (s Queue) EndPermit(ctx context.Context, a Access, r api.PermitEnd) (api.BaseQueue, error) {
 	end := func(t *transaction, base queue.Base) (view api.BaseQueue, err error) {
 		permit := base.Permit
-		if base.Permit = nil; r.Commit != "" && r.Run != 0 {
+		base.Permit = nil
+		if r.Commit != "" && r.Run != 0 {
 			base.Health = queue.Health{Commit: r.Commit, Passed: true, Run: r.Run}
 		}
 		if permit != nil {

@@ -151,7 +151,8 @@ func (s Queue) Resume(ctx context.Context, a Access, r api.SteerRequest) (api.St
 				queue.DescribeHold(*hold))
 		}
 		held := s.record.Hold != nil
-		switch s.record.Hold = nil; {
+		s.record.Hold = nil
+		switch {
 		case slices.ContainsFunc(s.claims, func(c *claim.Claim) bool { return c.State.Live() }):
 			s.warnings = append(s.warnings, r.Branch+" has a live claim, and is offered when that is done")
 		case s.entry.State == api.EntryLanded:
@@ -179,7 +180,8 @@ func (s *steering) offer() error {
 	claimed := slices.ContainsFunc(s.claims, func(c *claim.Claim) bool { return c.LandedIn == "" })
 	return s.editBranches(s.by.By, []string{s.entry.Branch}, func(e *branchEdits) {
 		e.edit(s.entry.Branch, func(r *branch.Record) {
-			if r.WithdrawnAt = (time.Time{}); !claimed {
+			r.WithdrawnAt = time.Time{}
+			if !claimed {
 				r.Open(s.now)
 			}
 		})

@@ -53,7 +53,8 @@ func (s Accounts) CreateToken(ctx context.Context, a Access, r api.TokenRequest)
 		return api.NewToken{}, err
 	}
 	return locked(ctx, s.core, a, administering, func(t *transaction) (api.NewToken, error) {
-		if made.CreatedAt = t.now; r.ExpiresIn != 0 {
+		made.CreatedAt = t.now
+		if r.ExpiresIn != 0 {
 			made.ExpiresAt = new(t.now.Add(time.Duration(r.ExpiresIn)))
 		}
 		t.board.Log(api.EventToken, a.Actor(),

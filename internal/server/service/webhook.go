@@ -160,9 +160,11 @@ func (e *branchEdits) apply(u forge.Update, projectBase string, bases map[string
 		kind = api.EventMoved
 	}
 	e.logged(u.Branch, kind, applied, func(r *branch.Record) {
-		if r.Pull = cmp.Or(u.Pull, r.Pull); u.Change == forge.Pushed && u.Pull != 0 {
+		r.Pull = cmp.Or(u.Pull, r.Pull)
+		if u.Change == forge.Pushed && u.Pull != 0 {
 			r.Open(e.now)
-			if r.Target = u.Target; u.Target == projectBase {
+			r.Target = u.Target
+			if u.Target == projectBase {
 				// It then follows a rename of the base.
 				r.Target = ""
 			}

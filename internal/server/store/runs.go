@@ -27,7 +27,8 @@ func scanRun(row pgx.CollectableRow) (r Run, err error) {
 	var ended *time.Time
 	err = row.Scan(&r.ID, &r.Lander, &r.Serial, &r.Base.Ref, &r.Base.Commit, &r.Commit, &r.Heads, &r.Command,
 		&r.Principal, &r.Host, &r.StartedAt, &ended, &r.Outcome, &r.Detail, &r.Bytes, &r.Flaky)
-	if r.StartedAt, r.Branches = r.StartedAt.UTC(), []string{}; ended != nil {
+	r.StartedAt, r.Branches = r.StartedAt.UTC(), []string{}
+	if ended != nil {
 		r.EndedAt = ended.UTC()
 	}
 	for _, head := range r.Heads {

@@ -148,7 +148,8 @@ func (f *form) pathFilter(into *api.PathFilter) error {
 func (f *form) literalPath(into *string) error {
 	var read api.PathFilter
 	err := f.path(&read)
-	if *into = read.Path; read.PathKind == api.ScopeGlob {
+	*into = read.Path
+	if read.PathKind == api.ScopeGlob {
 		return f.unreadable("path", "must be a file or a directory, not a glob")
 	}
 	return err

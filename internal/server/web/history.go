@@ -61,7 +61,8 @@ func showHistory(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if page.Past = runs.Runs; runs.NextBefore != 0 {
+	page.Past = runs.Runs
+	if runs.NextBefore != 0 {
 		page.Older = v.Here("before", strconv.FormatInt(int64(runs.NextBefore), 10))
 	}
 	if f.Any("before") {

@@ -27,7 +27,8 @@ func (v *visit) readQueue(f api.QueueFilter) (baseQueue, error) {
 	q, err := v.Service.Queue.Show(v.r.Context(), v.Access, f)
 	bases := []string{q.Base.Ref}
 	for _, other := range q.Others {
-		if bases = append(bases, other.Base.Ref); other.Base.Ref == v.r.URL.Query().Get("base") {
+		bases = append(bases, other.Base.Ref)
+		if other.Base.Ref == v.r.URL.Query().Get("base") {
 			q.BaseQueue = other
 		}
 	}

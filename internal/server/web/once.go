@@ -35,7 +35,8 @@ func (a *answers) once(next handler) handler {
 		first, _ := a.byRequest.LoadOrStore(key, sync.OnceValue(func() *answer {
 			made := &answer{header: http.Header{}}
 			v.w, v.r = made, v.r.WithContext(context.WithoutCancel(v.r.Context()))
-			if v.answer(next); made.status < http.StatusBadRequest {
+			v.answer(next)
+			if made.status < http.StatusBadRequest {
 				time.AfterFunc(answerKept, func() { a.byRequest.Delete(key) })
 			} else {
 				a.byRequest.Delete(key)

@@ -177,7 +177,8 @@ func readRuleChange(f *form) (change api.RuleChange, err error) {
 		change.Path = ""
 		err = f.literalPath(&change.Path)
 	}
-	if change.Path = rulePath(change.Path); !f.Any("editing") {
+	change.Path = rulePath(change.Path)
+	if !f.Any("editing") {
 		f.about("path", change.Path)
 	}
 	// Every field is read, so that one answer marks every fault.

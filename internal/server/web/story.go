@@ -55,7 +55,8 @@ func tell(story service.Story, runs []api.VerifyRun) (told []sentence) {
 			At: *c.GrantedAt, Kind: api.EventGranted, Actor: c.Holder, Holder: c.Holder, Claim: c.ID, Task: c.Task,
 			Scope: c.Scope,
 		}
-		if told = append(told, sentenceOf(e)); c.EndedAt != nil {
+		told = append(told, sentenceOf(e))
+		if c.EndedAt != nil {
 			// A claim ends in the state that its last event is named after.
 			e.At, e.Kind, e.Detail, e.Task = *c.EndedAt, api.EventKind(c.State), c.EndReason, ""
 			told = append(told, sentenceOf(e))

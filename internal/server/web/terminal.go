@@ -82,7 +82,8 @@ func (p *pen) set(parameters string) {
 			p.hue = 0
 		case n == 38 || n == 48 || n == 58:
 			hue, length := hueOf(numbers[1:])
-			if numbers = numbers[length:]; n == 38 {
+			numbers = numbers[length:]
+			if n == 38 {
 				p.hue = hue
 			}
 		}

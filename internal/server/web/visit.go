@@ -97,7 +97,8 @@ func (v *visit) Here(query ...string) string {
 
 func withQuery(path string, values url.Values, query []string) string {
 	for pair := range slices.Chunk(query, 2) {
-		if values.Set(pair[0], pair[1]); pair[1] == "" {
+		values.Set(pair[0], pair[1])
+		if pair[1] == "" {
 			values.Del(pair[0])
 		}
 	}
