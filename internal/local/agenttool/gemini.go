@@ -100,7 +100,7 @@ func (gemini) Reply(e Event, message string, refuse bool) []byte {
 	return claude{}.Reply(e, message, false)
 }
 
-// Files puts the settings in the worktree: Gemini CLI takes hooks from no flag, and from no other file that a user owns.
+// Files puts the hooks in the worktree: Gemini CLI takes them from no flag, and from no other file that a user owns.
 func (g gemini) Files() []File {
 	file := g.Setup().Files[0]
 	file.Tool = Gemini

@@ -92,6 +92,6 @@ func SharedName(w *checkout.Workspace) string {
 		return ""
 	}
 	return "OVERLANE_AGENT names " + w.Client.Agent + ", who also has claims in another worktree, so the two are not " +
-		"kept apart; a tool's daemon keeps the environment of the terminal that started it; tell the user to unset the " +
-		"variable and restart the tool with its daemon"
+		"kept apart; a tool's daemon keeps the environment of the terminal that started it; tell the user to " +
+		"unset the variable and restart the tool with its daemon"
 }

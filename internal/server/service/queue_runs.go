@@ -15,7 +15,8 @@ const defaultRunPage = 50
 
 // StartRun records that the leader has begun to verify a commit.
 func (s Queue) StartRun(ctx context.Context, a Access, r api.RunRequest) (api.VerifyRun, error) {
-	invalid := text.FirstInvalid(requiredCommit("onto", r.Onto), requiredCommit("commit", r.Commit), checkHeads(r.Heads))
+	invalid := text.FirstInvalid(requiredCommit("onto", r.Onto), requiredCommit("commit", r.Commit),
+		checkHeads(r.Heads))
 	return asLeader(ctx, s, a, r.Post, invalid, func(t *transaction, base queue.Base) (api.VerifyRun, error) {
 		running, err := t.tx.UnendedRuns(t.ctx)
 		if err != nil {

@@ -27,7 +27,8 @@ func (q Queries) ModulesCalled(ctx context.Context, project ProjectID, names []s
 func (tx *Tx) PutModules(ctx context.Context, modules []api.Module) error {
 	_, err := tx.exec(ctx, `INSERT INTO modules SELECT $1, name, kind <> $3, kind, aliases, scope
 		FROM json_to_recordset($2) AS m(name text, kind text, aliases text[], scope jsonb)
-		ON CONFLICT (project_id, name, indexed) DO UPDATE SET kind = excluded.kind, aliases = excluded.aliases, scope = excluded.scope`,
+		ON CONFLICT (project_id, name, indexed) DO UPDATE
+		SET kind = excluded.kind, aliases = excluded.aliases, scope = excluded.scope`,
 		tx.Version.Project, modules, api.ModuleSet)
 	return err
 }
@@ -41,5 +42,6 @@ func (tx *Tx) ClearModules(ctx context.Context, all bool) error {
 // RemoveModule removes the entry that a name stands for, and reports whether there was one.
 func (tx *Tx) RemoveModule(ctx context.Context, name string) (bool, error) {
 	return tx.exec(ctx, `DELETE FROM modules WHERE project_id = $1 AND name = $2
-		AND indexed = (SELECT bool_and(indexed) FROM modules WHERE project_id = $1 AND name = $2)`, tx.Version.Project, name)
+		AND indexed = (SELECT bool_and(indexed) FROM modules WHERE project_id = $1 AND name = $2)`,
+		tx.Version.Project, name)
 }

@@ -19,7 +19,8 @@ type Run struct {
 
 const runSQL = `SELECT id, lander, serial, base, onto, commit, heads, command, principal, host, started_at, ended_at,
 		outcome, detail, bytes,
-		(SELECT coalesce(bool_or(o.outcome = 'passed') AND bool_or(o.outcome IN ('failed', 'timed_out', 'prepare_failed')), false)
+		(SELECT coalesce(bool_or(o.outcome = 'passed')
+				AND bool_or(o.outcome IN ('failed', 'timed_out', 'prepare_failed')), false)
 			FROM runs o WHERE o.commit = r.commit AND o.project_id + 0 = r.project_id AND o.command = r.command)
 	FROM runs r `
 
@@ -59,14 +60,16 @@ func (q Queries) Runs(ctx context.Context, project ProjectID, f api.RunFilter) (
 	}
 	return collect(ctx, q, scanRun, `SELECT found.* FROM (SELECT run FROM run_branches
 			WHERE branch = $4 AND project_id + 0 = $1 AND run < $2 ORDER BY run DESC LIMIT $3) wanted,
-		LATERAL (`+runSQL+`WHERE project_id = $1 AND id = wanted.run LIMIT 1) found ORDER BY id DESC`, project, f.Before, f.Limit, f.Branch)
+		LATERAL (`+runSQL+`WHERE project_id = $1 AND id = wanted.run LIMIT 1) found ORDER BY id DESC`,
+		project, f.Before, f.Limit, f.Branch)
 }
 
 // AddRun starts a run, and returns its number.
 func (tx *Tx) AddRun(ctx context.Context, r Run) (api.RunID, error) {
 	return one(collect(ctx, tx.Queries, pgx.RowTo[api.RunID], `WITH
 		counted AS (UPDATE projects SET last_run = last_run + 1 WHERE id = $1 RETURNING last_run),
-		run AS (INSERT INTO runs (project_id, id, lander, serial, base, onto, commit, heads, command, principal, host, started_at)
+		run AS (INSERT INTO runs
+				(project_id, id, lander, serial, base, onto, commit, heads, command, principal, host, started_at)
 			SELECT $1, last_run, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11 FROM counted),
 		branches AS (INSERT INTO run_branches
 			SELECT DISTINCT $1, last_run, head->>'ref' FROM counted, jsonb_array_elements($7::jsonb) head)
@@ -96,7 +99,8 @@ func (q Queries) AppendOutput(ctx context.Context, project ProjectID, id api.Run
 		offset, data = keptAtEachEnd, data[room:]
 	}
 	_, err := q.exec(ctx, `WITH
-		grown AS (UPDATE runs SET bytes = $3::bigint + length($4::bytea) WHERE project_id = $1 AND id = $2 AND bytes <= $3 RETURNING bytes),
+		grown AS (UPDATE runs SET bytes = $3::bigint + length($4::bytea)
+			WHERE project_id = $1 AND id = $2 AND bytes <= $3 RETURNING bytes),
 		middle AS (DELETE FROM run_output USING grown
 			WHERE project_id = $1 AND run = $2 AND start >= $5 AND start + length(data) <= bytes - $5)
 		INSERT INTO run_output SELECT $1, $2, $3, $4 FROM grown`, project, id, offset, data, int64(keptAtEachEnd))
