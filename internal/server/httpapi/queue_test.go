@@ -106,6 +106,22 @@ func TestAPermitIsForTheHeadOnOfferAndTheLeaderAlone(t *testing.T) {
 	}
 }
 
+func TestWorkUnderAClaimThatIsErasedMayNotLand(t *testing.T) {
+	c, ctx := newCluster(t, 1), t.Context()
+	admin, post, head := c.offered()
+	r := files("b")
+	r.Position = api.Position{Branch: head.Ref, Head: head.Commit, Pushed: head.Commit}
+	must(admin.Acquire(ctx, r))(t)
+	halfDone := api.Position{Branch: head.Ref, Head: commit("b"), Pushed: commit("b")}
+	must(admin.Report(ctx, api.BranchReport{Heads: []api.Position{halfDone}}))(t)
+
+	must(admin.Erase(ctx, "b"))(t)
+	head.Commit = halfDone.Head
+	if must(admin.Permit(ctx, api.PermitRequest{Post: post, Heads: []api.Side{head}}))(t).Granted {
+		t.Error("the offer of an earlier claim covers commits that nobody has finished")
+	}
+}
+
 func TestAClientThatKnowsNoQueueFindsWhatIsHeldBackUnfinished(t *testing.T) {
 	c, ctx := newCluster(t, 1), t.Context()
 	admin, _, head := c.offered()
