@@ -46,9 +46,6 @@ type Result struct {
 	Tail string
 }
 
-// Passed is the outcome of a run in which every command succeeded.
-const Passed = api.RunPassed
-
 func ended(outcome api.RunOutcome, format string, args ...any) Result {
 	return Result{Outcome: outcome, Reason: fmt.Sprintf(format, args...)}
 }

@@ -19,6 +19,8 @@ type board struct {
 	left             int
 	// waiting has, for each task that waits, the time of the queue that it has seen.
 	waiting map[string]time.Time
+	// landingUntil is how long a lander counts as being at work on the tasks.
+	landingUntil time.Time
 }
 
 func newBoard(tasks int) *board {
@@ -27,6 +29,8 @@ func newBoard(tasks int) *board {
 		stalled: make(chan struct{}),
 		left:    tasks,
 		waiting: map[string]time.Time{},
+		// The tasks of an earlier run need a moment to be seen in the queue.
+		landingUntil: time.Now().Add(betweenRuns),
 	}
 }
 
@@ -55,6 +59,9 @@ func (b *board) post(q api.Queue) (stalled bool, after time.Duration) {
 	defer b.mu.Unlock()
 	close(b.changed)
 	b.queue, b.changed = q, make(chan struct{})
+	if isLanding(q, func(branch string) bool { return !b.waiting[branch].IsZero() }) {
+		b.landingUntil = time.Now().Add(forLander)
+	}
 	for name := range b.waiting {
 		e, _ := q.Find(name)
 		stalled, patience := stalls(q, e)
@@ -95,12 +102,16 @@ func (b *board) wait(ctx context.Context, seen api.Entry, asOf time.Time, show f
 	return stalled, err
 }
 
-// waitForRoom returns when the queue is short enough for another task to begin, or the context has ended.
-func (b *board) waitForRoom(ctx context.Context, show func(string)) {
+// backlog is how many tasks may be under way beyond the jobs. Every command costs more with each open branch, so
+// agents that outran the lander would slow it further, and build on ever more work that has not been verified.
+const backlog = 25
+
+// waitForRoom returns when another task may begin, given how many have yet to. It holds one back only while a lander
+// is clearing the way, or has just been, since tasks that wait for a person must not keep the rest from being done.
+func (b *board) waitForRoom(ctx context.Context, jobs, notBegun int, show func(string)) {
 	for ctx.Err() == nil {
 		b.mu.Lock()
-		full := backedUp(b.queue, func(branch string) bool { return !b.waiting[branch].IsZero() })
-		changed := b.changed
+		full, changed := b.left-notBegun >= jobs+backlog && time.Now().Before(b.landingUntil), b.changed
 		b.mu.Unlock()
 		if !full {
 			return

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -168,25 +169,30 @@ func TestWhatStalls(t *testing.T) {
 	}
 }
 
-func TestNewTasksWaitOnlyForABacklogThatTheLanderIsClearing(t *testing.T) {
-	landing := api.BaseQueue{Lander: &api.Lander{}}
+func TestNewTasksWaitOnlyForABacklogThatALanderIsClearing(t *testing.T) {
+	const jobs, notBegun = 4, 100
+	alive := api.BaseQueue{Lander: &api.Lander{}}
 	for name, c := range map[string]struct {
-		on        api.BaseQueue
-		state     api.EntryState
-		count     int
-		own, want bool
+		on       api.BaseQueue
+		entry    api.Entry
+		underWay int
+		waits    bool
 	}{
-		"a long queue":    {landing, api.EntryQueued, longestBacklog, true, true},
-		"a long run":      {landing, api.EntryVerifying, longestBacklog, true, true},
-		"one fewer":       {landing, api.EntryQueued, longestBacklog - 1, true, false},
-		"somebody else's": {landing, api.EntryQueued, longestBacklog, false, false},
-		"in review":       {landing, api.EntryReview, longestBacklog, true, false},
-		"no lander":       {api.BaseQueue{}, api.EntryQueued, longestBacklog, true, false},
+		"a long queue":    {alive, api.Entry{Branch: "own", State: api.EntryQueued}, jobs + backlog, true},
+		"one fewer":       {alive, api.Entry{Branch: "own", State: api.EntryQueued}, jobs + backlog - 1, false},
+		"somebody else's": {alive, api.Entry{Branch: "other", State: api.EntryQueued}, jobs + backlog, false},
+		"in review":       {alive, api.Entry{Branch: "own", State: api.EntryReview}, jobs + backlog, false},
+		"no lander":       {api.BaseQueue{}, api.Entry{Branch: "own", State: api.EntryQueued}, jobs + backlog, false},
 	} {
-		q := api.Queue{BaseQueue: c.on, Entries: slices.Repeat([]api.Entry{{State: c.state}}, c.count)}
-		if got := backedUp(q, func(string) bool { return c.own }); got != c.want {
-			t.Errorf("%s: got %v", name, got)
+		b := newBoard(notBegun + c.underWay)
+		b.landingUntil, b.waiting["own"] = time.Time{}, time.Now()
+		b.post(api.Queue{BaseQueue: c.on, Entries: []api.Entry{c.entry}})
+		ctx, giveUp := context.WithCancel(t.Context())
+		b.waitForRoom(ctx, jobs, notBegun, func(string) { giveUp() })
+		if waited := ctx.Err() != nil; waited != c.waits {
+			t.Errorf("%s: waited is %v", name, waited)
 		}
+		giveUp()
 	}
 }
 

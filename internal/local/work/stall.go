@@ -62,19 +62,13 @@ func stalls(q api.Queue, e api.Entry) (stalled bool, after time.Duration) {
 // waitsByItself goes by the queue's own advice.
 func waitsByItself(e api.Entry) bool { return e.Action != nil && e.Action.Verb == api.DoQueueWait }
 
-// longestBacklog is how many of the tasks may be on their way before new ones wait. Every command costs more with each
-// open branch, so agents that outran the lander would slow it further, and build on ever more unverified work.
-const longestBacklog = 25
-
-// backedUp reports whether the lander has enough to do with some branches. Those that it cannot move do not count.
-func backedUp(q api.Queue, own func(branch string) bool) bool {
-	backlog := 0
-	for _, e := range q.Entries {
-		if own(e.Branch) && e.State.OnItsWay() {
-			if stalled, _ := stalls(q, e); !stalled {
-				backlog++
-			}
+// isLanding reports whether a lander is at work on any of some branches.
+func isLanding(q api.Queue, own func(branch string) bool) bool {
+	return slices.ContainsFunc(q.Entries, func(e api.Entry) bool {
+		if !own(e.Branch) || !e.State.OnItsWay() {
+			return false
 		}
-	}
-	return backlog >= longestBacklog
+		stalled, _ := stalls(q, e)
+		return !stalled
+	})
 }

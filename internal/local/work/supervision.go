@@ -27,8 +27,8 @@ type supervision struct {
 	Task
 	record
 	// dir has the record and the logs.
-	dir           string
-	isNew, hasJob bool
+	dir    string
+	hasJob bool
 	// own is the task's agent in its worktree. holder is a copy for the goroutine that renews its claims.
 	own    *checkout.Workspace
 	holder atomic.Pointer[checkout.Workspace]

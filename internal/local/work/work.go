@@ -95,17 +95,18 @@ func Run(ctx context.Context, w *checkout.Workspace, o Options) (api.Worked, err
 	}
 	// Tasks that are under way come first, and new ones line up for a job one at a time. So a task that is to be
 	// resumed never waits behind all that have yet to start.
+	var fresh []*supervision
 	for _, t := range tasks {
-		if !t.isNew {
+		if t.Stage == preparing {
+			fresh = append(fresh, t)
+		} else {
 			working.Go(func() { t.run(ctx) })
 		}
 	}
-	for _, t := range tasks {
-		if t.isNew {
-			s.board.waitForRoom(ctx, t.show)
-			t.hasJob = s.gate.enter(ctx, func(string) {}) == nil
-			working.Go(func() { t.run(ctx) })
-		}
+	for i, t := range fresh {
+		s.board.waitForRoom(ctx, o.Jobs, len(fresh)-i, t.show)
+		t.hasJob = s.gate.enter(ctx, func(string) {}) == nil
+		working.Go(func() { t.run(ctx) })
 	}
 	working.Wait()
 	stop()
@@ -157,7 +158,7 @@ func (s *supervisor) check(ctx context.Context) (tasks []*supervision, lands boo
 			return nil, false, err
 		}
 		t.progress = decide(t.progress, restarted{attempts: s.MostAttempts})
-		t.isNew, tasks = t.Stage == preparing, append(tasks, t)
+		tasks = append(tasks, t)
 	}
 	return tasks, lands, nil
 }

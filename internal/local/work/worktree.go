@@ -86,7 +86,7 @@ func (t *supervision) makeWorktree(ctx context.Context, at api.Commit) (failure 
 	}
 	job := runner.Job{Commit: at, Base: api.Side{Ref: t.base, Commit: at}, Branches: []string{t.Name}}
 	included, result := furnisher.Furnish(ctx, t.Worktree, job, output)
-	if result.Outcome != runner.Passed {
+	if result.Outcome != api.RunPassed {
 		return result.Reason, ctx.Err()
 	}
 	// What the preparation made is no work of the agent's.
