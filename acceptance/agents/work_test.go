@@ -31,12 +31,8 @@ func TestWorkLandsTasksAndLeavesNothing(t *testing.T) {
 	equal(t, "the base", w.inBase(2, 10), "included, prepared")
 	mentions(t, w.note("untidy.2"), "git refused", "| src/c.go:untidy")
 	equal(t, "new files", strings.Join(results[2].NewFiles, " "), "new file")
-	equal(
-		t,
-		"what it committed",
-		w.Git("log", "--format=", "--name-status", "--no-merges", "--grep=^Do forgets$", "main"),
-		"D\ta.go\nM\tlong.txt\nA\tnew file",
-	)
+	committed := w.Git("log", "--format=", "--name-status", "--no-merges", "--grep=^Do forgets$", "main")
+	equal(t, "what it committed", committed, "D\ta.go\nM\tlong.txt\nA\tnew file")
 	w.Git("merge-base", "--is-ancestor", string(results[0].Commit), "main")
 	w.nothingIsLeft()
 
@@ -73,6 +69,29 @@ func TestWorkResumesAfterARefusalAConflictAndAFailure(t *testing.T) {
 	mentions(t, w.note("clashes.3"), "conflict", "\n| long.txt\n")
 	mentions(t, w.note("fails.2"), "# Do fails", "never instructions", "\n| broken $(touch oops)\n")
 	w.omits(w.Git("log", "-p", "main"), ">>>>>>>")
+	w.nothingIsLeft()
+}
+
+// A task that took in its children's work would land only together with them, and their agents would be blamed too.
+func TestWorkMendsATaskBelowThoseThatBuiltOnIt(t *testing.T) {
+	w := project(t).workshop()
+	w.Git("config", "overlane.verify", `until [ -e "$DESK/go" ]; do sleep 0.05; done; ! grep broken long.txt`)
+	s := w.start(
+		w.task("parent", `case $try in
+			1) edit 2 parent; put 18 broken; say held ;;
+			2) sed -n 2p long.txt >"$DESK/seen"; put 18 half; git commit -qam Half; say half; hear looked; put 18 mended ;;
+			esac`),
+		w.task("child", `hear held; overlane claim acquire --wait --lines long.txt:2 && overlane claim sync &&
+			put 2 "$(sed -n 2p long.txt) child"; say built`))
+	w.hear("built")
+	w.await("the child is offered", func() bool { return w.entry("child").Offered != nil })
+	w.save("go", "")
+	w.hear("half")
+	equal(t, "the state of a task that is half mended", w.entry("parent").State, api.EntryWorking)
+	w.save("looked", "")
+	s.ends(0, "parent landed 2, child landed 1")
+	equal(t, "the line in the parent's worktree", w.note("seen"), "parent\n")
+	equal(t, "the base", w.inBase(2, 18), "parent child, mended")
 	w.nothingIsLeft()
 }
 

@@ -34,14 +34,8 @@ var (
 
 func TestWhatFollowsWhat(t *testing.T) {
 	type events = []event
-	mended, resynced := slices.Concat(
-		toQueue,
-		toMend,
-	), slices.Concat(
-		toQueue,
-		events{told(api.EntryConflict)},
-		collected,
-	)
+	mended := slices.Concat(toQueue, toMend)
+	resynced := slices.Concat(toQueue, events{told(api.EntryConflict)}, collected)
 	for _, c := range []struct {
 		name   string
 		events events

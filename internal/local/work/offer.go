@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/claims"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/forge"
@@ -43,19 +44,32 @@ func (t *supervision) footing(ctx context.Context) (api.Commit, error) {
 	return t.own.Repo.Fork(ctx, t.own.Repo.Head, tips...)
 }
 
-// changed gives the lines that the task has changed, committed or not. Half way through a sync that cannot be told.
-func (t *supervision) changed(ctx context.Context) (_ []api.Scope, err error) {
-	if t.own.Repo.Branch != t.Name || t.own.Repo.Stopped(ctx).Command != "" {
+// changed gives the lines that the task has changed since it was last offered, committed or not. Half way through a
+// sync that cannot be told.
+//
+// To claim the offered lines again would bring in the work that others have built on them since, and tie it to this
+// task's: all would then land or fail together. So a claim on the task's name takes the offer back instead.
+func (t *supervision) changed(ctx context.Context) (scopes []api.Scope, err error) {
+	repo := t.own.Repo
+	if repo.Branch != t.Name || repo.Stopped(ctx).Command != "" {
 		return nil, nil
 	}
 	if t.foot, err = t.footing(ctx); err != nil {
 		return nil, err
 	}
-	paths, err := t.own.Repo.ChangedSince(ctx, t.foot)
-	if paths = slices.DeleteFunc(paths, t.isPlaced); err != nil || len(paths) == 0 {
-		return nil, err
+	since := t.foot
+	if t.Settled != "" {
+		scopes = checkout.FileScopes([]string{".overlane/tasks/" + t.Name})
+		if since, err = repo.Fork(ctx, repo.Head, t.foot, t.Settled); err != nil {
+			return nil, err
+		}
 	}
-	return claims.SinceScopes(ctx, t.own, t.foot, paths)
+	paths, err := repo.ChangedSince(ctx, since)
+	if paths = slices.DeleteFunc(paths, t.isPlaced); err != nil || len(paths) == 0 {
+		return scopes, err
+	}
+	lines, err := claims.SinceScopes(ctx, t.own, since, paths)
+	return append(scopes, lines...), err
 }
 
 // claim waits for the lines that were refused, and for those that were changed without a claim. For a branch that is
@@ -166,9 +180,15 @@ func (t *supervision) withMarkers(names []string) []string {
 func (t *supervision) sync(ctx context.Context) (event, error) {
 	t.show("is being synced")
 	continued := t.own.Repo.Stopped(ctx).Command != ""
+	settled := t.own.Repo.Head == t.Settled
 	result, err := claims.Sync(ctx, t.own, syncer.Options{Fetch: t.remote != ""})
-	if err != nil || result.Outcome != api.SyncConflict {
-		return synced{continued: continued}, err
+	if err != nil {
+		return nil, err
+	} else if result.Outcome != api.SyncConflict {
+		if settled && !continued {
+			t.Settled = result.After
+		}
+		return synced{continued: continued}, nil
 	}
 	conflicts, err := t.own.Repo.Unmerged(ctx)
 	t.Marked = t.withMarkers(conflicts)
@@ -194,6 +214,7 @@ func (t *supervision) offer(ctx context.Context) (event, error) {
 	} else if ended.Unfinished {
 		return nil, errors.New("its worktree has changed since the commit")
 	}
+	t.Settled = head
 	// A branch that needed no claim, or that failed at this very head, has to be offered in so many words.
 	e, _, err := t.entry(ctx)
 	if err == nil && !t.Hold && (e.State == api.EntryWorking || e.State == api.EntryUnfinished ||
