@@ -108,7 +108,7 @@ func (b *Board) repeated(c *Claim, r Request, now time.Time) Outcome {
 	if r.Position.Branch == "" && before.Branch != "" {
 		r.Position = api.Position{Base: r.Position.Base}
 	}
-	c.moveTo(r.Position, now)
+	b.move(c, r.Position, now)
 	if c.Position.Branch != before.Branch {
 		c.Start = c.Position.Head
 		if before.Branch != "" {

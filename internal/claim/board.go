@@ -47,6 +47,7 @@ type Board struct {
 	unwatched []*Claim
 
 	changes Changes
+	givenUp []GivenUp
 }
 
 // NewBoard returns an empty board with the default policy.

@@ -108,7 +108,7 @@ func (c *Claim) conflictsBefore(other *Claim) bool {
 	return c.precedes(other) && c.mayConflict(other) && c.overlaps(other)
 }
 
-func (c *Claim) moveTo(position api.Position, now time.Time) {
+func (b *Board) move(c *Claim, position api.Position, now time.Time) {
 	if position.Branch == "" {
 		position.Branch = c.Position.Branch
 	}
@@ -120,6 +120,8 @@ func (c *Claim) moveTo(position api.Position, now time.Time) {
 			position.Pushed, position.Remote = c.Position.Pushed, c.Position.Remote
 		}
 		position.Base = cmp.Or(position.Base, c.Position.Base)
+	} else {
+		b.giveUp(c)
 	}
 	if position != c.Position {
 		c.Position, c.MovedAt = position, now

@@ -51,7 +51,7 @@ func (b *Board) Renew(c *Claim, proof Proof, ttl time.Duration, position api.Pos
 	if ttl != 0 {
 		c.TTL = ttl
 	}
-	c.moveTo(position, now)
+	b.move(c, position, now)
 	return Outcome{Claim: c, Warnings: b.restartLease(c, proof.Actor, now)}, nil
 }
 
@@ -75,7 +75,7 @@ func (b *Board) Release(c *Claim, proof Proof, done bool, position api.Position,
 	outcome := Outcome{Claim: c}
 	switch {
 	case c.State == api.StateActive && done:
-		c.moveTo(position, now)
+		b.move(c, position, now)
 		b.end(c, api.StateDone, proof.Actor, "its holder finished the work", now)
 	case c.State == api.StateActive:
 		b.end(c, api.StateReleased, proof.Actor, "its holder released it", now)
@@ -100,7 +100,7 @@ func (b *Board) releaseLost(c *Claim, actor api.Actor, done bool, position api.P
 	switch {
 	case !c.awaitsLanding():
 	case done:
-		c.moveTo(position, now)
+		b.move(c, position, now)
 		b.record(c, api.EventMoved, actor, "finished after its lease, at "+c.Position.Head.Short(), now)
 	default:
 		b.close(c, actor, "its holder gave up the work", now)

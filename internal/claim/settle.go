@@ -69,6 +69,9 @@ func (b *Board) end(c *Claim, state api.State, actor api.Actor, reason string, a
 	}
 	b.unfile(c)
 	leavesWork := c.State == api.StateActive && (state == api.StateDone || state == api.StateExpired)
+	if !leavesWork {
+		b.giveUp(c)
+	}
 	c.Lingers = leavesWork && (c.Position.Branch != "" || c.Position.Head != "")
 	c.State, c.EndedAt, c.EndReason = state, at, reason
 	// Each final state has the event of its own name.

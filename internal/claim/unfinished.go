@@ -20,7 +20,7 @@ func (b *Board) LeaveUnfinished(
 	}
 	switch {
 	case c.State == api.StateActive:
-		c.moveTo(position, now)
+		b.move(c, position, now)
 		b.end(c, api.StateExpired, proof.Actor, reason, now)
 	case c.State == api.StateQueued:
 		return b.Release(c, proof, false, position, now)
@@ -58,11 +58,32 @@ func (b *Board) amendEnd(
 	c *Claim, state api.State, actor api.Actor, reason string, position api.Position, now time.Time,
 ) {
 	before := c.Position
-	c.moveTo(position, now)
+	b.move(c, position, now)
 	if c.State != state {
 		c.State, c.EndReason = state, reason
 		b.record(c, api.EventKind(state), actor, reason, now)
 	} else if c.Position != before {
 		b.record(c, api.EventMoved, actor, "still unfinished, at "+c.Position.Head.Short(), now)
 	}
+}
+
+// GivenUp is a branch that an active claim has left with no word on its work: by a release, by force, or for another
+// branch. The board keeps no trace of that. Start is where the branch was when the claim was made.
+type GivenUp struct {
+	Branch string
+	Start  api.Commit
+}
+
+// giveUp is called before a claim leaves its branch in such a way.
+func (b *Board) giveUp(c *Claim) {
+	if c.State == api.StateActive && c.Position.Branch != "" {
+		b.givenUp = append(b.givenUp, GivenUp{c.Position.Branch, c.Start})
+	}
+}
+
+// TakeGivenUp returns and clears the branches that were given up.
+func (b *Board) TakeGivenUp() []GivenUp {
+	givenUp := b.givenUp
+	b.givenUp = nil
+	return givenUp
 }

@@ -157,8 +157,7 @@ func (e *entry) judgeOffer(Facts) {
 	default:
 		e.set(api.EntryWorking, api.DoQueueResume, "is open, and nobody has offered it")
 	}
-	if given := e.record.GivenUp; e.Offered != nil && given.At.After(e.Offered.At) && given.Start != e.Head &&
-		!e.empty {
+	if e.Offered != nil && !e.empty && e.record.GivenUp.voids(e.Offered.At, e.Head) {
 		e.Offered = nil
 		e.set(api.EntryUnfinished, api.DoQueueResume, "has moved under a claim that was then given up")
 	}

@@ -22,10 +22,25 @@ type Record struct {
 	GivenUp  GivenUp      `json:"given_up,omitzero"`
 }
 
-// GivenUp is the last claim on a branch that was released or broken. No earlier offer covers what came after Start.
+// GivenUp is the last claim that left a branch with no word on its work. No earlier offer covers what came after Start.
 type GivenUp struct {
 	At    time.Time  `json:"at"`
 	Start api.Commit `json:"start"`
+	// MovedAt is when the last such claim with another start left.
+	MovedAt time.Time `json:"moved_at,omitzero"`
+}
+
+// Add takes in another such claim.
+func (g *GivenUp) Add(start api.Commit, now time.Time) {
+	if start != g.Start {
+		g.MovedAt = g.At
+	}
+	g.At, g.Start = now, start
+}
+
+// voids reports whether a head may have commits that were given up after an offer.
+func (g GivenUp) voids(offeredAt time.Time, head api.Commit) bool {
+	return g.At.After(offeredAt) && g.Start != head || g.MovedAt.After(offeredAt)
 }
 
 // Examined is what approvals need to know of the work at one head.

@@ -106,19 +106,42 @@ func TestAPermitIsForTheHeadOnOfferAndTheLeaderAlone(t *testing.T) {
 	}
 }
 
-func TestWorkUnderAClaimThatIsErasedMayNotLand(t *testing.T) {
+func TestAnEarlierOfferDoesNotCoverWorkThatWasGivenUp(t *testing.T) {
 	c, ctx := newCluster(t, 1), t.Context()
-	admin, post, head := c.offered()
-	r := files("b")
-	r.Position = api.Position{Branch: head.Ref, Head: head.Commit, Pushed: head.Commit}
-	must(admin.Acquire(ctx, r))(t)
-	halfDone := api.Position{Branch: head.Ref, Head: commit("b"), Pushed: commit("b")}
-	must(admin.Report(ctx, api.BranchReport{Heads: []api.Position{halfDone}}))(t)
-
-	must(admin.Erase(ctx, "b"))(t)
-	head.Commit = halfDone.Head
-	if must(admin.Permit(ctx, api.PermitRequest{Post: post, Heads: []api.Side{head}}))(t).Granted {
-		t.Error("the offer of an earlier claim covers commits that nobody has finished")
+	at := func(branch, head string) api.Position {
+		return api.Position{Branch: branch, Head: commit(head), Pushed: commit(head)}
+	}
+	claimAt := func(admin client.Client, p api.Position) api.ClaimResult {
+		r := files("b")
+		r.Position = p
+		return must(admin.Acquire(ctx, r))(t)
+	}
+	release := func(admin client.Client, held api.ClaimResult) {
+		must(admin.Release(ctx, held.Claim.ID, api.ReleaseRequest{Proof: api.Proof{Secret: held.Secret}}))(t)
+	}
+	for name, giveUp := range map[string]func(client.Client, api.ClaimResult){
+		"released": release,
+		"erased":   func(admin client.Client, _ api.ClaimResult) { must(admin.Erase(ctx, "b"))(t) },
+		"released, and then an idle claim too": func(admin client.Client, held api.ClaimResult) {
+			release(admin, held)
+			release(admin, claimAt(admin, at("a", "b")))
+		},
+		"renewed on another branch": func(admin client.Client, held api.ClaimResult) {
+			r := api.RenewRequest{Proof: api.Proof{Secret: held.Secret}, Position: at("other", "c")}
+			must(admin.Renew(ctx, held.Claim.ID, r))(t)
+		},
+		"asked for again on another branch": func(admin client.Client, _ api.ClaimResult) {
+			claimAt(admin, at("other", "c"))
+		},
+	} {
+		admin, post, head := c.offered()
+		held := claimAt(admin, at("a", "a"))
+		must(admin.Report(ctx, api.BranchReport{Heads: []api.Position{at("a", "b")}}))(t)
+		giveUp(admin, held)
+		head.Commit = commit("b")
+		if must(admin.Permit(ctx, api.PermitRequest{Post: post, Heads: []api.Side{head}}))(t).Granted {
+			t.Errorf("%s: commits that nobody has finished may land", name)
+		}
 	}
 }
 

@@ -25,11 +25,7 @@ func (s Claims) change(
 		return api.ClaimResult{}, invalid
 	}
 	return onClaim(ctx, s.core, a, p, id, func(t *transaction, c *claim.Claim) (api.ClaimResult, error) {
-		was := c.State
 		outcome, err := rule(t, c)
-		if err == nil {
-			err = t.noteGivenUp(c, was)
-		}
 		if err != nil {
 			return api.ClaimResult{}, err
 		}
@@ -37,19 +33,20 @@ func (s Claims) change(
 	})
 }
 
-// noteGivenUp tells the queue of an active claim that has just been released or broken, since the board forgets it.
-func (t *transaction) noteGivenUp(c *claim.Claim, was api.State) error {
-	name := c.Position.Branch
-	if was != api.StateActive || c.State != api.StateReleased && c.State != api.StateBroken || name == "" {
-		return nil
+// noteGivenUp tells the queue of the branches that a request has left without their claims.
+func (t *transaction) noteGivenUp() error {
+	for _, left := range t.board.TakeGivenUp() {
+		records, err := t.tx.QueueRecords(t.ctx, []string{left.Branch})
+		if err != nil {
+			return err
+		}
+		record := records[left.Branch]
+		record.GivenUp.Add(left.Start, t.now)
+		if err := t.tx.SaveQueueRecords(t.ctx, map[string]queue.Record{left.Branch: record}); err != nil {
+			return err
+		}
 	}
-	records, err := t.tx.QueueRecords(t.ctx, []string{name})
-	if err != nil {
-		return err
-	}
-	record := records[name]
-	record.GivenUp = queue.GivenUp{At: t.now, Start: c.Start}
-	return t.tx.SaveQueueRecords(t.ctx, map[string]queue.Record{name: record})
+	return nil
 }
 
 // Renew restarts a claim's lease.

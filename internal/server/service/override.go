@@ -35,15 +35,6 @@ func (s Claims) Erase(ctx context.Context, a Access, r api.EraseRequest) (api.Cl
 		return api.ClaimList{}, err
 	}
 	return locked(ctx, s.core, a, administering, func(t *transaction) (api.ClaimList, error) {
-		erased := t.board.Erase(path, a.Actor(), t.now)
-		for _, c := range erased {
-			if c.GrantedAt.IsZero() {
-				continue
-			}
-			if err := t.noteGivenUp(c, api.StateActive); err != nil {
-				return api.ClaimList{}, err
-			}
-		}
-		return api.ClaimList{Claims: t.board.Views(erased)}, nil
+		return api.ClaimList{Claims: t.board.Views(t.board.Erase(path, a.Actor(), t.now))}, nil
 	})
 }

@@ -122,9 +122,6 @@ func (s Accounts) RevokeTokens(ctx context.Context, a Access, r api.RevokeReques
 				if err := t.board.Break(c, a.Actor(), "its token is revoked", t.now); err != nil {
 					return api.TokenList{}, err
 				}
-				if err := t.noteGivenUp(c, api.StateActive); err != nil {
-					return api.TokenList{}, err
-				}
 			}
 		}
 		return api.TokenList{Tokens: revoked, Claims: t.board.Views(held)}, nil

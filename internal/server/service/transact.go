@@ -116,7 +116,11 @@ func (l *lane) apply(t *transaction, j *job) error {
 	if err := l.service.Auth.Admit(j.caller, t.tx.ValidTokens); err != nil {
 		return err
 	}
-	return j.run(t)
+	result := j.run(t)
+	if err := t.noteGivenUp(); err != nil {
+		return err
+	}
+	return result
 }
 
 // catchUp makes the board match the database, and reports whether it had to.
