@@ -70,6 +70,12 @@ func finishOrphan(ctx context.Context, w *checkout.Workspace, c api.Claim, secre
 		if r.Position, err = positionOf(ctx, w, c.Branch); err != nil {
 			return c, err
 		}
+		// The next holder is to build on its commits, but nobody has said that they are fit to land.
+		if r.Hold, err = facts.Record(ctx, w, r.Position); err != nil {
+			return c, err
+		} else if r.Hold {
+			r.Reason = "its worktree was deleted while it was at work"
+		}
 	}
 	result, err := w.Client.Release(ctx, c.ID, r)
 	return result.Claim, err

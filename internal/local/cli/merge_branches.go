@@ -49,7 +49,8 @@ func (a mergeCommands) pruneCommand() *cobra.Command {
 		Use:   "prune",
 		Short: "Clean up after deleted worktrees and branches",
 		Long: `Release the claims of this repository's worktrees that no longer exist, keeping their commits
-as done, and close the branches that are gone both here and from the remote.`,
+as done but held until overlane queue resume, and close the branches that are gone both here
+and from the remote.`,
 		Example: `  overlane claim prune --dry-run
   overlane claim prune --fetch`,
 		Args: cobra.NoArgs,
