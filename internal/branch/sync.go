@@ -1,7 +1,6 @@
 package branch
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/overlane/overlane/api"
@@ -258,16 +257,14 @@ func (s *State) SyncsUnasked(b *Branch) bool {
 		s.Holds(b.Record)
 }
 
-// NotCopied returns those of some commits that a rebased head has no copy of.
-func NotCopied(repo Repository, commits []api.Commit, head api.Commit) []api.Commit {
+// NotCopied returns those of some commits that a head has lost, with no copy, in a rebase from another.
+func NotCopied(repo Repository, commits []api.Commit, from, head api.Commit) []api.Commit {
 	left := slices.DeleteFunc(slices.Clone(commits), func(id api.Commit) bool { return repo.Commit(id) == nil })
-	for steps := 0; len(left) > 0 && steps < 2*MostCommits && repo.Commit(head) != nil; steps++ {
-		c := repo.Commit(head)
-		slot := slices.IndexFunc(left, func(id api.Commit) bool { return repo.Commit(id).Stamp == c.Stamp })
-		if slot >= 0 {
+	for _, made := range slices.Backward(repo.Since([]api.Commit{head}, from)) {
+		isOriginal := func(id api.Commit) bool { return repo.Commit(id).Stamp == repo.Commit(made).Stamp }
+		if slot := slices.IndexFunc(left, isOriginal); slot >= 0 {
 			left = slices.Delete(left, slot, slot+1)
 		}
-		head = cmp.Or(c.Parents...)
 	}
-	return left
+	return slices.DeleteFunc(left, func(id api.Commit) bool { return repo.Contains(head, id) })
 }

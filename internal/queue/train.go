@@ -168,10 +168,11 @@ func (t *Train) Knows(commit api.Commit) bool { return t.known[commit] }
 func (t *Train) Doubt(commit api.Commit) { t.doubted = commit }
 
 // LandedAs says that a candidate has reached the base as another commit with the same tree, as through a forge.
-// What was built on the candidate, and is being verified, then counts as built on that commit.
+// What was built on the candidate, and is being verified, then counts as built on that commit. A conflict is found
+// again, since the lander files its details under the commit.
 func (t *Train) LandedAs(candidate, commit api.Commit) {
 	for l, built := range maps.Clone(t.built) {
-		if l.onto == candidate {
+		if l.onto == candidate && built != "" {
 			t.built[link{commit, l.unit}] = built
 		}
 	}

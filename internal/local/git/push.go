@@ -39,7 +39,11 @@ func (r *Repo) Publish(ctx context.Context, remote, branch string, from, to api.
 	}
 	switch tip, err := r.RemoteTip(ctx, remote, branch, from, to); {
 	case err == nil && tip == to:
-		_, err = r.git.text(ctx, "update-ref", "-d", remoteRefs+remote+"/"+branch)
+		update := []string{"update-ref", remoteRefs + remote + "/" + branch, string(to)}
+		if to == "" {
+			update = []string{"update-ref", "-d", update[1]}
+		}
+		_, err = r.git.text(ctx, update...)
 		return err
 	case err == nil && tip != from:
 		return ErrMoved

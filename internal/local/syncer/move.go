@@ -131,7 +131,7 @@ func (s *syncing) keepLost(ctx context.Context, l *facts.Look, me *branch.Branch
 
 // keepEmptied does the same for own commits of which the new head has no copy.
 func (s *syncing) keepEmptied(ctx context.Context, history *git.History, note facts.Syncing) error {
-	emptied := branch.NotCopied(history, note.Own, s.result.After)
+	emptied := branch.NotCopied(history, note.Own, note.From, s.result.After)
 	if len(emptied) == 0 {
 		return nil
 	}
