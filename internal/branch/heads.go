@@ -9,6 +9,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/mergecheck"
+	"github.com/overlane/overlane/internal/text"
 )
 
 // Shared reports whether the repository's own branches are the truth, as opposed to what has been pushed.
@@ -357,7 +358,18 @@ func (s *State) warnOfUnpushed(b *Branch) {
 
 func (s *State) setElsewhere(b *Branch) {
 	if b.Fate = Elsewhere; b.Record.Head != "" && b.Record.Head != b.Record.LandedHead {
-		s.Warn("%s is open but has not been pushed, or %s no longer has it, so it is in no pair",
-			b.Ref, cmp.Or(s.Remote, "the remote"))
+		s.Unseen = append(s.Unseen, b.Ref)
 	}
+}
+
+// warnOfUnseen takes one line, since in a busy team most branches at work have yet to be pushed.
+func (s *State) warnOfUnseen() []string {
+	format := "%s are open but have not been pushed, or %s no longer has them, so they are in no pair"
+	switch len(s.Unseen) {
+	case 0:
+		return nil
+	case 1:
+		format = "%s is open but has not been pushed, or %s no longer has it, so it is in no pair"
+	}
+	return []string{fmt.Sprintf(format, text.List(s.Unseen, 5), cmp.Or(s.Remote, "the remote"))}
 }

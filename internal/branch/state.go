@@ -116,6 +116,8 @@ type State struct {
 	// OnRemote is Tracking as git has it, before a bare clone's own tips are counted in.
 	OnRemote map[string]api.Commit
 	Warnings []string
+	// Unseen names the open branches whose commits this clone cannot get. Every view warns of them.
+	Unseen []string
 	// Report is what the server has yet to hear.
 	Report api.BranchReport
 	// Reasons says why each commit that was seen for the first time was taken for whose.
@@ -256,7 +258,7 @@ func (s *State) BaseTip(name string) api.Commit { return s.bases[name].Commit }
 
 // View returns a base with its open branches. Only those are paired.
 func (s *State) View(baseName string) mergecheck.View {
-	view := mergecheck.View{Peers: s.Known.Peers, Warnings: slices.Clone(s.Warnings)}
+	view := mergecheck.View{Peers: s.Known.Peers, Warnings: slices.Concat(s.Warnings, s.warnOfUnseen())}
 	view.Base, view.Behind = s.bases[baseName].Branch, s.bases[baseName].behind
 	for _, b := range s.Branches {
 		if b.Base == baseName && b.Fate == Open {

@@ -3,7 +3,9 @@ package mergecheck
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
@@ -27,6 +29,8 @@ type judgement struct {
 	api.Readiness
 	*prospects
 	subject Branch
+	// remarks has, for each remark on a clean merge, the branches that it was made of.
+	remarks map[string][]string
 }
 
 func (j *judgement) refuse(reason api.Reason, format string, args ...any) {
@@ -41,6 +45,7 @@ func (j *judgement) warn(format string, args ...any) {
 // Readiness judges a branch by the evidence at the current heads. It gives no advice.
 func Readiness(q Question, view View, evidence Evidence) api.Readiness {
 	j := judgement{prospects: newProspects(view, evidence), subject: view.Describe(q.Subject)}
+	j.remarks = map[string][]string{}
 	j.Readiness = api.Readiness{
 		Branch: q.Subject, LandedIn: q.LandedIn, Covers: []api.Side{}, Reasons: []api.Reason{},
 		StackedOn: append([]string{}, j.subject.Parents...), Warnings: append([]string{}, view.Warnings...),
@@ -59,6 +64,9 @@ func Readiness(q Question, view View, evidence Evidence) api.Readiness {
 	default:
 		for _, pair := range view.PairsOf(q.Subject) {
 			j.judgePair(pair)
+		}
+		for _, remark := range slices.Sorted(maps.Keys(j.remarks)) {
+			j.warn("the merge with %s %s", strings.Join(j.remarks[remark], ", "), remark)
 		}
 		j.judgeStack()
 		j.judgeVerification()
@@ -111,7 +119,7 @@ func (j *judgement) judgePair(pair Pair) {
 			finding.Reason)
 	case finding.Result == api.ResultClean:
 		if finding.Reason != "" {
-			j.warn("the merge with %s %s", other.Ref, finding.Reason)
+			j.remarks[finding.Reason] = append(j.remarks[finding.Reason], other.Ref)
 		}
 		return
 	case other != j.view.Base.Side && j.evidence.inherited(finding.Check, j.subject, other, j.view.Base.Side):

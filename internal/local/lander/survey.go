@@ -59,6 +59,10 @@ func (l *lander) openLook(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if l.watching() {
+		// Branches at work come and go all night, and the queue says so if one is offered without a push.
+		look.Unseen = nil
+	}
 	view, err := baseView(look, api.DoLand)
 	if err == nil {
 		err = l.checkLanding(look, view.Base)
