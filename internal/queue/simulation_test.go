@@ -382,7 +382,24 @@ func TestAGoodBranchWaitsAboutOneRun(t *testing.T) {
 	if median, _ := waits(t, 4, 0); median > 1.1 {
 		t.Error("that is too long with no bad branch")
 	}
+}
 
+func TestALongBacklogWithManyFailuresIsNotBuiltWholeForEach(t *testing.T) {
+	const branches, seeds = 200, 5
+	var rounds, builds int
+	for seed := range uint64(seeds) {
+		w := newWorld(t, seed, queue.Policy{Jobs: 4})
+		began := w.now
+		for _, rank := range w.random.Perm(branches) {
+			w.add(work{bad: rank < branches/10})
+		}
+		w.runUntil(time.Time{})
+		rounds, builds = rounds+int(w.now.Sub(began)/runLength), builds+len(w.contents)
+	}
+	t.Logf("%d rounds and %d builds", rounds/seeds, builds/seeds)
+	if rounds/seeds > 50 || builds/seeds > 6*branches {
+		t.Error("that is too many")
+	}
 }
 
 func TestOneCulpritAmongFifty(t *testing.T) {

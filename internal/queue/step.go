@@ -65,7 +65,12 @@ type Steps struct {
 // Step decides. With drain it starts no run, so that the lander can give way to another.
 func (t *Train) Step(now time.Time, drain bool) Steps {
 	var steps Steps
-	l := t.layOut(t.units, &steps)
+	most := t.window.size(t.Jobs)
+	if t.BaseFails() {
+		// It may take all of them together to mend it.
+		most = len(t.units)
+	}
+	l := t.layOut(t.units, most, &steps)
 	var wanted []Candidate
 	switch {
 	case steps.Build != nil:
@@ -107,11 +112,12 @@ func family(u *unit, placed map[*unit]bool, found []*unit) []*unit {
 	return append(found, u)
 }
 
-// layOut puts the units on the base in order, past those that conflict. It stops at the first build that it lacks.
-func (t *Train) layOut(units []*unit, steps *Steps) line {
+// layOut puts the units on the base in order, past those that conflict, until it has the most stretches that are
+// wanted. It stops at the first build that it lacks.
+func (t *Train) layOut(units []*unit, most int, steps *Steps) line {
 	l, placed := line{Candidate: Candidate{Base: t.base}}, map[*unit]bool{}
 	for _, u := range units {
-		if u.Failed {
+		if u.Failed || len(l.stops) == most {
 			continue
 		}
 		stretch := family(u, placed, nil)
@@ -229,7 +235,7 @@ func (t *Train) without(suspect Candidate, steps *Steps) []Candidate {
 	culprit := suspect.Cars[len(suspect.Cars)-1].Key()
 	rest := slices.DeleteFunc(slices.Clone(t.units), func(u *unit) bool { return u.key == culprit || u.Failed })
 	var own Steps
-	l := t.layOut(rest[:min(len(rest), len(suspect.Cars)+lookAhead)], &own)
+	l := t.layOut(rest, len(suspect.Cars)+lookAhead, &own)
 	if steps.Build = own.Build; own.Build != nil || len(l.Cars) < len(suspect.Cars) {
 		return nil
 	}
@@ -275,6 +281,7 @@ func (t *Train) blame(c Candidate) {
 		u.Failed = u.Failed || u.key == culprit
 	}
 	delete(t.results, c.Commit())
+	t.window.blamed()
 }
 
 // seekMender tries each unit once on a base that fails, the newest first, and blames none. It also tries them all
@@ -298,7 +305,7 @@ func (t *Train) seekMender(whole line, now time.Time, steps *Steps) (wanted []Ca
 			continue
 		}
 		var own Steps
-		if alone := t.layOut(family(u, nil, nil), &own); own.Build == nil {
+		if alone := t.layOut(family(u, nil, nil), len(t.units), &own); own.Build == nil {
 			try(alone.Candidate)
 		} else if len(wanted) < t.Jobs && steps.Build == nil {
 			steps.Build = own.Build

@@ -58,6 +58,7 @@ type Train struct {
 	running map[api.Commit]*run
 	// retryBaseAt is when a failing base is tried again.
 	retryBaseAt time.Time
+	window      window
 }
 
 type unit struct {
@@ -91,6 +92,7 @@ func NewTrain(p Policy) *Train {
 // there before stay ahead of the new ones, so that their runs go on. One whose parent is missing is left out.
 func (t *Train) Offer(base api.Commit, offered []Unit) {
 	if base != t.base {
+		t.window.landed(t.countGone(offered))
 		t.base = base
 		t.forgetOtherBases()
 	}
@@ -132,6 +134,18 @@ func (t *Train) Offer(base api.Commit, offered []Unit) {
 	for _, u := range units {
 		add(u)
 	}
+}
+
+// countGone counts the units that are no longer on offer.
+func (t *Train) countGone(offered []Unit) int {
+	gone := map[string]bool{}
+	for _, u := range t.units {
+		gone[u.key] = true
+	}
+	for _, u := range offered {
+		delete(gone, u.Key())
+	}
+	return len(gone)
 }
 
 // forgetOtherBases drops what does not descend from the base, so that memory follows the open work.
