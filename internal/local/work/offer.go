@@ -21,27 +21,16 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// footing is the commit on which the task's own work begins.
+// footing is the commit on which the task's own work begins. The record knows that also when a parent has since been
+// rewritten or has landed.
 func (t *supervision) footing(ctx context.Context) (api.Commit, error) {
-	e, _, err := t.entry(ctx)
-	if err != nil {
-		return "", err
-	}
-	base, err := t.baseCommit(ctx)
-	if err != nil {
-		return "", err
-	}
-	tips := []api.Commit{base}
-	if len(e.Parents) > 0 {
-		refs, err := t.own.Repo.Refs(ctx)
-		if err != nil {
-			return "", err
+	return facts.With(ctx, t.own, facts.Question{Ref: facts.CheckedOut}, func(l *facts.Look) (api.Commit, error) {
+		below := []api.Commit{l.BaseTip(l.BaseName())}
+		if b := l.Subject; b != nil {
+			below = slices.Concat(below, b.Borrowed, b.Old)
 		}
-		for _, parent := range e.Parents {
-			tips = append(tips, refs.Local[parent], refs.Remote[parent])
-		}
-	}
-	return t.own.Repo.Fork(ctx, t.own.Repo.Head, tips...)
+		return t.own.Repo.Fork(ctx, t.own.Repo.Head, below...)
+	})
 }
 
 // changed gives the lines that the task has changed since it was last offered, committed or not. Half way through a
