@@ -102,16 +102,16 @@ func (b *board) wait(ctx context.Context, seen api.Entry, asOf time.Time, show f
 	return stalled, err
 }
 
-// backlog is how many tasks may be under way beyond the jobs. Every command costs more with each open branch, so
-// agents that outran the lander would slow it further, and build on ever more work that has not been verified.
+// backlog is how many tasks may be under way without a job before new ones wait. Every command costs more with each
+// open branch, so agents that outran the lander would slow it further, and build on ever more unverified work.
 const backlog = 25
 
 // waitForRoom returns when another task may begin, given how many have yet to. It holds one back only while a lander
 // is clearing the way, or has just been, since tasks that wait for a person must not keep the rest from being done.
-func (b *board) waitForRoom(ctx context.Context, jobs, notBegun int, show func(string)) {
+func (b *board) waitForRoom(ctx context.Context, g *gate, notBegun int, show func(string)) {
 	for ctx.Err() == nil {
 		b.mu.Lock()
-		full, changed := b.left-notBegun >= jobs+backlog && time.Now().Before(b.landingUntil), b.changed
+		full, changed := b.left-notBegun-g.busy() >= backlog && time.Now().Before(b.landingUntil), b.changed
 		b.mu.Unlock()
 		if !full {
 			return

@@ -164,7 +164,9 @@ func TestWhatStalls(t *testing.T) {
 }
 
 func TestNewTasksWaitOnlyForABacklogThatALanderIsClearing(t *testing.T) {
-	const jobs, notBegun = 4, 100
+	const notBegun = 100
+	oneAtWork := newGate(4, 0)
+	oneAtWork.jobs <- struct{}{}
 	alive := api.BaseQueue{Lander: &api.Lander{}}
 	for name, c := range map[string]struct {
 		on       api.BaseQueue
@@ -172,17 +174,17 @@ func TestNewTasksWaitOnlyForABacklogThatALanderIsClearing(t *testing.T) {
 		underWay int
 		waits    bool
 	}{
-		"a long queue":    {alive, api.Entry{Branch: "own", State: api.EntryQueued}, jobs + backlog, true},
-		"one fewer":       {alive, api.Entry{Branch: "own", State: api.EntryQueued}, jobs + backlog - 1, false},
-		"somebody else's": {alive, api.Entry{Branch: "other", State: api.EntryQueued}, jobs + backlog, false},
-		"in review":       {alive, api.Entry{Branch: "own", State: api.EntryReview}, jobs + backlog, false},
-		"no lander":       {api.BaseQueue{}, api.Entry{Branch: "own", State: api.EntryQueued}, jobs + backlog, false},
+		"a long queue":    {alive, api.Entry{Branch: "own", State: api.EntryQueued}, 1 + backlog, true},
+		"one fewer":       {alive, api.Entry{Branch: "own", State: api.EntryQueued}, backlog, false},
+		"somebody else's": {alive, api.Entry{Branch: "other", State: api.EntryQueued}, 1 + backlog, false},
+		"in review":       {alive, api.Entry{Branch: "own", State: api.EntryReview}, 1 + backlog, false},
+		"no lander":       {api.BaseQueue{}, api.Entry{Branch: "own", State: api.EntryQueued}, 1 + backlog, false},
 	} {
 		b := newBoard(notBegun + c.underWay)
 		b.landingUntil, b.waiting["own"] = time.Time{}, time.Now()
 		b.post(api.Queue{BaseQueue: c.on, Entries: []api.Entry{c.entry}})
 		ctx, giveUp := context.WithCancel(t.Context())
-		b.waitForRoom(ctx, jobs, notBegun, func(string) { giveUp() })
+		b.waitForRoom(ctx, oneAtWork, notBegun, func(string) { giveUp() })
 		if waited := ctx.Err() != nil; waited != c.waits {
 			t.Errorf("%s: waited is %v", name, waited)
 		}

@@ -61,6 +61,8 @@ func (g *gate) enter(ctx context.Context, show func(string)) error {
 
 func (g *gate) leave() { <-g.jobs }
 
+func (g *gate) busy() int { return len(g.jobs) }
+
 func (g *gate) spend(usd *float64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

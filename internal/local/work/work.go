@@ -104,7 +104,7 @@ func Run(ctx context.Context, w *checkout.Workspace, o Options) (api.Worked, err
 		}
 	}
 	for i, t := range fresh {
-		s.board.waitForRoom(ctx, o.Jobs, len(fresh)-i, t.show)
+		s.board.waitForRoom(ctx, s.gate, len(fresh)-i, t.show)
 		t.hasJob = s.gate.enter(ctx, func(string) {}) == nil
 		working.Go(func() { t.run(ctx) })
 	}
