@@ -48,10 +48,15 @@ func copyIndex(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(to, content, 0o600); err != nil {
+	// As git does, so that a full disk leaves no half of an index.
+	draft := to + ".lock"
+	if err := os.WriteFile(draft, content, 0o600); err != nil {
 		return err
 	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	if err := os.Chtimes(draft, info.ModTime(), info.ModTime()); err != nil {
+		return err
+	}
+	return os.Rename(draft, to)
 }
 
 // onScratchIndex keeps a command that writes the copy from writing a shared index beside the real
