@@ -158,3 +158,20 @@ func TestAWatcherGivesWayToATurnAndThenLeadsAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAStandbyTakesOverFromALanderThatStaysBlockedButTheyDoNotTakeTurns(t *testing.T) {
+	var base queue.Base
+	began, leaders := time.Now(), ""
+	for second := range 700 {
+		for _, id := range []api.LanderID{"a", "b"} {
+			r := api.LeadRequest{Post: api.Post{Lander: id}, Watching: true, Blocked: "the disk is full"}
+			lead := base.Lead(r, api.Act{At: began.Add(time.Duration(second) * time.Second)})
+			if lead.Leading && base.Lease.Since.Equal(base.Lease.SeenAt) {
+				leaders += fmt.Sprintf("%s at %d, ", id, second)
+			}
+		}
+	}
+	if want := "a at 0, b at 20, a at 620, "; leaders != want {
+		t.Errorf("got %s want %s", leaders, want)
+	}
+}

@@ -85,6 +85,8 @@ type Base struct {
 	Health Health    `json:"health,omitzero"`
 	// TurnWantedUntil keeps watchers from the lease while a lander waits to take a turn.
 	TurnWantedUntil time.Time `json:"turn_wanted_until,omitzero"`
+	// RelievedAt is when a watcher last took over from one that was blocked.
+	RelievedAt time.Time `json:"relieved_at,omitzero"`
 	// Permit outlives its lander's lease, since the base may have moved before that lander fell silent.
 	Permit *Permit `json:"permit,omitempty"`
 }
@@ -104,6 +106,8 @@ type Lease struct {
 	// Named is the branch that it was told to land, and NamedBy who did that, and when.
 	Named   api.Side `json:"named,omitzero"`
 	NamedBy api.Act  `json:"named_by,omitzero"`
+	// WorkedAt is when it was last not blocked.
+	WorkedAt time.Time `json:"worked_at,omitzero"`
 }
 
 // Permit allows a lander to land some heads. Once it is given, a hold comes too late for them.
@@ -142,24 +146,41 @@ func (b Base) Landing(branch string, now time.Time) bool {
 // turnPatience is how long a lander's wish for a turn counts. It asks again well within that.
 const turnPatience = 5 * time.Second
 
+// relieveEvery keeps two landers that meet the same fault from taking turns at it.
+const relieveEvery = 10 * time.Minute
+
+// needsRelief reports whether the leader has been blocked for as long as it may be silent. The fault may be its own,
+// such as a full disk.
+func (b *Base) needsRelief(now time.Time) bool {
+	leader := b.Leader(now)
+	return leader != nil && leader.Blocked != "" && now.Sub(leader.WorkedAt) >= api.LanderLease &&
+		now.Sub(b.RelievedAt) >= relieveEvery
+}
+
 // Lead answers a lander that takes, renews or gives up the lease.
 func (b *Base) Lead(r api.LeadRequest, by api.Act) (lead api.Lead) {
 	now, leader := by.At, b.Leader(by.At)
 	own := b.Lease != nil && b.Lease.ID == r.Lander
 	free := leader == nil || r.Seat != "" && leader.Seat == r.Seat && leader.Principal == by.By.Principal
 	wanted := now.Before(b.TurnWantedUntil)
+	if !own && !free && !wanted && r.Watching && !r.Leave && b.needsRelief(now) {
+		free, b.RelievedAt = true, now
+	}
 	switch {
 	case r.Leave:
 		if own {
 			b.Lease = nil
 		}
 	case own || free && (!r.Watching || !wanted):
-		lease := &Lease{ID: r.Lander, Seat: r.Seat, Named: r.Named, NamedBy: by, Lander: api.Lander{
+		lease := &Lease{ID: r.Lander, Seat: r.Seat, Named: r.Named, NamedBy: by, WorkedAt: now, Lander: api.Lander{
 			Principal: by.By.Principal, Host: r.Host, SeenAt: now, Blocked: r.Blocked, Since: now,
 			Watching: r.Watching, Jobs: r.Jobs, Method: r.Method, Command: r.Command,
 		}}
 		if !r.NamedAt.IsZero() && r.NamedAt.Before(now) {
 			lease.NamedBy.At = r.NamedAt
+		}
+		if own && r.Blocked != "" {
+			lease.WorkedAt = b.Lease.WorkedAt
 		}
 		if own {
 			lease.Since, lease.NamedBy = b.Lease.Since, b.Lease.NamedBy
