@@ -86,7 +86,7 @@ func (s *State) fillOwed(o *Owed, me *Branch) bool {
 		o.Head, o.Unknown = b.Commit, "this clone lacks its commits"
 		return !me.Has(b.Commit)
 	}
-	commits := s.finished(b)
+	commits := s.Finished(b)
 	if o.Unfinished = len(commits) < len(b.Own) &&
 		(o.State == api.StateExpired || b.Unfinished() && len(commits) == 0); o.Unfinished {
 		commits = b.Own

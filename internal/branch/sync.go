@@ -28,8 +28,8 @@ type SyncPlan struct {
 	ByHand api.Commit
 }
 
-// finished returns the own commits of a branch that others may build on.
-func (s *State) finished(b *Branch) []api.Commit {
+// Finished returns the own commits of a branch that others may build on.
+func (s *State) Finished(b *Branch) []api.Commit {
 	end := 0
 	for i, id := range b.Own {
 		if s.changeOf(id).Finished && !b.Record.Withdrawn {
@@ -40,7 +40,7 @@ func (s *State) finished(b *Branch) []api.Commit {
 }
 
 // HasNewWork reports whether a branch has committed anything since it was last called done.
-func (s *State) HasNewWork(b *Branch) bool { return len(s.finished(b)) < len(b.Own) }
+func (s *State) HasNewWork(b *Branch) bool { return len(s.Finished(b)) < len(b.Own) }
 
 // wanted says how many of each other branch's own commits a branch is to have.
 func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
@@ -83,7 +83,7 @@ func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 		if w.All {
 			want(w.Branch, len(w.Branch.Own))
 		} else {
-			want(w.Branch, len(s.finished(w.Branch)))
+			want(w.Branch, len(s.Finished(w.Branch)))
 		}
 	}
 	for followed := map[*Branch]int{}; len(todo) > 0; todo = todo[1:] {
@@ -97,7 +97,7 @@ func (s *State) wanted(me *Branch, further []Want) map[*Branch]int {
 
 // laterWork counts the own commits of a parent that a branch follows unasked, given a change of it that it holds.
 func (s *State) laterWork(parent *Branch, held *api.Change, me *Branch) int {
-	offered := s.finished(parent)
+	offered := s.Finished(parent)
 	if !held.Finished && !parent.Unfinished() {
 		offered = parent.Own
 	}

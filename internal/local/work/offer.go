@@ -21,13 +21,13 @@ import (
 	"github.com/overlane/overlane/internal/text"
 )
 
-// footing is the commit on which the task's own work begins. The record knows that also when a parent has since been
-// rewritten or has landed.
+// footing is the commit on which the task's unfinished work begins. The record knows that also when the task or a
+// parent has since been rebased.
 func (t *supervision) footing(ctx context.Context) (api.Commit, error) {
 	return facts.With(ctx, t.own, facts.Question{Ref: facts.CheckedOut}, func(l *facts.Look) (api.Commit, error) {
 		below := []api.Commit{l.BaseTip(l.BaseName())}
 		if b := l.Subject; b != nil {
-			below = slices.Concat(below, b.Borrowed, b.Old)
+			below = slices.Concat(below, b.Borrowed, b.Old, l.Finished(b))
 		}
 		return t.own.Repo.Fork(ctx, t.own.Repo.Head, below...)
 	})
@@ -39,25 +39,20 @@ func (t *supervision) footing(ctx context.Context) (api.Commit, error) {
 // To claim the offered lines again would bring in the work that others have built on them since, and tie it to this
 // task's: all would then land or fail together. So a claim on the task's name takes the offer back instead.
 func (t *supervision) changed(ctx context.Context) (scopes []api.Scope, err error) {
-	repo := t.own.Repo
-	if repo.Branch != t.Name || repo.Stopped(ctx).Command != "" {
+	if t.own.Repo.Branch != t.Name || t.own.Repo.Stopped(ctx).Command != "" {
 		return nil, nil
 	}
 	if t.foot, err = t.footing(ctx); err != nil {
 		return nil, err
 	}
-	since := t.foot
-	if t.Settled != "" {
+	if t.Offered != "" {
 		scopes = checkout.FileScopes([]string{".overlane/tasks/" + t.Name})
-		if since, err = repo.Fork(ctx, repo.Head, t.foot, t.Settled); err != nil {
-			return nil, err
-		}
 	}
-	paths, err := repo.ChangedSince(ctx, since)
+	paths, err := t.own.Repo.ChangedSince(ctx, t.foot)
 	if paths = slices.DeleteFunc(paths, t.isPlaced); err != nil || len(paths) == 0 {
 		return scopes, err
 	}
-	lines, err := claims.SinceScopes(ctx, t.own, since, paths)
+	lines, err := claims.SinceScopes(ctx, t.own, t.foot, paths)
 	return append(scopes, lines...), err
 }
 
@@ -169,15 +164,9 @@ func (t *supervision) withMarkers(names []string) []string {
 func (t *supervision) sync(ctx context.Context) (event, error) {
 	t.show("is being synced")
 	continued := t.own.Repo.Stopped(ctx).Command != ""
-	settled := t.own.Repo.Head == t.Settled
 	result, err := claims.Sync(ctx, t.own, syncer.Options{Fetch: t.remote != ""})
-	if err != nil {
-		return nil, err
-	} else if result.Outcome != api.SyncConflict {
-		if settled && !continued {
-			t.Settled = result.After
-		}
-		return synced{continued: continued}, nil
+	if err != nil || result.Outcome != api.SyncConflict {
+		return synced{continued: continued}, err
 	}
 	conflicts, err := t.own.Repo.Unmerged(ctx)
 	t.Marked = t.withMarkers(conflicts)
@@ -203,7 +192,6 @@ func (t *supervision) offer(ctx context.Context) (event, error) {
 	} else if ended.Unfinished {
 		return nil, errors.New("its worktree has changed since the commit")
 	}
-	t.Settled = head
 	// A branch that needed no claim, or that failed at this very head, has to be offered in so many words.
 	e, _, err := t.entry(ctx)
 	if err == nil && !t.Hold && (e.State == api.EntryWorking || e.State == api.EntryUnfinished ||

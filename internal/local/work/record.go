@@ -32,8 +32,6 @@ type record struct {
 	// Marked are the files into which the last sync wrote conflict markers.
 	Marked []string
 	Pushed api.Commit
-	// Settled is the head that was last offered, or what a sync has made of it. Its lines need no further claim.
-	Settled api.Commit
 	// OutputFrom is where the output of a conversation under way begins in the log.
 	OutputFrom *int64
 }
