@@ -4,25 +4,42 @@ package faults
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/overlane/overlane/api"
 )
 
 // judgeTheBase knows only git and the agents' receipts.
 func (n *night) judgeTheBase() {
+	// A task arrives with its receipt, so one that was revived would arrive again.
+	arrivals := map[string][]string{}
+	var commit string
+	for line := range strings.FieldsSeq(n.origin.Git("log", "--first-parent", "--diff-filter=AM", "--no-renames",
+		"--name-only", "--format=%H", "main", "--", "receipts")) {
+		if task, isReceipt := strings.CutPrefix(line, "receipts/"); isReceipt {
+			arrivals[task] = append(arrivals[task], strings.TrimSpace(n.origin.Git("show", commit+":"+line)))
+		} else {
+			commit = line
+		}
+	}
 	commits := map[string]int{}
-	for subject := range strings.Lines(n.origin.Git("log", "--no-merges", "--format=%s", "main", "--", "receipts")) {
+	for subject := range strings.Lines(n.origin.Git("log", "--no-merges", "--format=%s", "--diff-filter=A", "--no-renames",
+		"--full-history", "main", "--", "receipts")) {
 		commits[strings.TrimSpace(subject)]++
 	}
 	added, taken := map[string]bool{}, map[string]bool{}
 	for task, quirk := range n.quirks {
-		receipt, _ := n.origin.Try("", "cat-file", "blob", "main:receipts/"+task)
-		if receipt = strings.TrimSpace(receipt); quirk == "crashes" && (receipt != "" || commits[task] > 0) {
-			n.Errorf("%s never finished, and is in the base", task)
-		} else if quirk != "crashes" && (receipt == "" || commits[task] != 1) {
-			n.Errorf("%s has %d commits in the base, and the receipt %q", task, commits[task], receipt)
+		want := 1
+		if quirk == "crashes" {
+			want = 0
+		}
+		if receipt := strings.Join(arrivals[task], ""); len(arrivals[task]) != want || commits[task] != want {
+			n.Errorf("%s, whose quirk is %s, has %d commits in the base, and the receipts %q", task, quirk,
+				commits[task], arrivals[task])
 		} else if word, adds := strings.CutPrefix(receipt, "+"); adds {
 			added[word] = true
 		} else if receipt != "" {
@@ -59,6 +76,21 @@ func (n *night) judgeWhatIsLeft() {
 			}
 		}
 	}
+	for _, name := range []string{"lander-a", "lander-b"} {
+		if refs := n.origin.At(filepath.Join(n.disk, name)).Git("for-each-ref"); strings.Count(refs, "\n") > 200 {
+			n.Errorf("%s keeps refs for landed work:\n%s", name, refs)
+		}
+	}
+	var old []string
+	for _, dir := range must(os.ReadDir(n.temp))(n.T) {
+		if info, err := dir.Info(); err == nil && time.Since(info.ModTime()) > longestLull {
+			old = append(old, dir.Name())
+		}
+	}
+	// Each lander has one in use, and a kill just as one is made leaves it empty and unmarked.
+	if len(old) > 10 {
+		n.Errorf("the temporary folder still has %v", old)
+	}
 	for _, c := range must(n.server.client("night").Claims(n.Context(), api.ClaimFilter{}))(n.T).Claims {
 		n.Errorf("the claim %s of %s is left", c.ID, c.Task)
 	}
@@ -80,15 +112,8 @@ func (n *night) judgeThePace(samples []sample) {
 	}
 	first, final := after(1).at.Sub(samples[0].at), last.at.Sub(after(9).at)
 	middle, end := peak(4, 7), peak(7, 10)
-	n.Logf(
-		"the first tenth took %.0f s and the last %.0f s; work had %d and then %d MB, the disk %d and %d MB",
-		first.Seconds(),
-		final.Seconds(),
-		middle.residentMB,
-		end.residentMB,
-		middle.diskMB,
-		end.diskMB,
-	)
+	n.Logf("the first tenth took %.0f s and the last %.0f s; work had %d and then %d MB, the disk %d and %d MB",
+		first.Seconds(), final.Seconds(), middle.residentMB, end.residentMB, middle.diskMB, end.diskMB)
 	const margin = 1.3
 	grew := func(from, to int64) bool { return float64(to) > margin*float64(from) }
 	if *nightTasks >= 1000 &&

@@ -29,6 +29,7 @@ var (
 
 const (
 	sharedFiles, sharedLines, reusedFiles = 4, 100, 10
+	mostReceipts                          = 50
 	// longestLull is how long nothing may land before the night is given up.
 	longestLull = 5 * time.Minute
 )
@@ -47,9 +48,9 @@ type night struct {
 	*testing.T
 	random *rand.Rand
 	// disk has the clones and Overlane's home, and can be filled if it is mounted.
-	disk, desk, binary string
-	mounted            bool
-	env                []string
+	disk, desk, temp, binary string
+	mounted                  bool
+	env                      []string
 
 	db               *postgres
 	server           *server
@@ -59,12 +60,14 @@ type night struct {
 	landers          []*program
 	// quirks has each task's: none, fails or crashes.
 	quirks map[string]string
+	// landed has the tasks whose receipts have been seen in the base.
+	landed map[string]bool
 }
 
 func newNight(t *testing.T) *night {
 	n := &night{
 		T: t, random: rand.New(rand.NewPCG(*seed, 0)), disk: t.TempDir(), desk: t.TempDir(),
-		db: newPostgres(t, nil), network: newRelay(t), quirks: map[string]string{},
+		db: newPostgres(t, nil), network: newRelay(t), quirks: map[string]string{}, landed: map[string]bool{},
 	}
 	// Under scripts/loopback-only.sh the mounts are this test's own.
 	if n.mounted = os.Getppid() == 1 && syscall.Mount("tmpfs", n.disk, "tmpfs", 0, "size=2g") == nil; n.mounted {
@@ -74,11 +77,14 @@ func newNight(t *testing.T) *night {
 	}
 	n.binary = filepath.Join(t.TempDir(), "overlane")
 	must(exec.Command("go", "build", "-o", n.binary, "../../cmd/overlane").Output())(t)
+	n.temp = t.TempDir()
 	n.db.start(t)
 	n.startServer()
 	n.server.newProject(t, "night")
 	n.env = append(gittest.Env(), "OVERLANE_SERVER=http://"+n.network.Addr().String(), "OVERLANE_TOKEN="+adminToken,
-		"OVERLANE_PROJECT=night", "DESK="+n.desk, "PATH="+filepath.Dir(n.binary)+":"+os.Getenv("PATH"))
+		"OVERLANE_PROJECT=night", "DESK="+n.desk, "PATH="+filepath.Dir(n.binary)+":"+os.Getenv("PATH"),
+		// git's own threshold is so high that a night would end before it showed where the disk levels off.
+		"GIT_CONFIG_PARAMETERS='gc.auto=1000'", "TMPDIR="+n.temp)
 
 	first, files := gittest.New(t), gittest.Files{}
 	for i := range sharedFiles {
@@ -187,14 +193,24 @@ func (n *night) mishaps() map[string]func() bool {
 			link.leadTo(was)
 			return true
 		},
-		"push from outside": func() bool {
-			n.outsider.Git("fetch", "--quiet", "origin", "main")
-			n.outsider.Git("reset", "--quiet", "--hard", "FETCH_HEAD")
-			n.outsider.Commit(gittest.Files{"outside": fmt.Sprintln(n.random.Int())})
-			_, err := n.outsider.Try("", "push", "origin", "main")
-			return err == nil
-		},
+		"push from outside": n.pushFromOutside,
 	}
+}
+
+// pushFromOutside also clears away the receipts that have been seen, or every checkout would grow with the night.
+func (n *night) pushFromOutside() bool {
+	n.outsider.Git("fetch", "--quiet", "origin", "main")
+	n.outsider.Git("reset", "--quiet", "--hard", "FETCH_HEAD")
+	receipts, _ := os.ReadDir(n.outsider.Path("receipts"))
+	for _, receipt := range receipts {
+		if n.landed[receipt.Name()] {
+			check(n.T, os.Remove(n.outsider.Path("receipts/"+receipt.Name())))
+		}
+	}
+	n.outsider.Git("add", "--all")
+	n.outsider.Commit(gittest.Files{"outside": fmt.Sprintln(n.random.Int())})
+	_, err := n.outsider.Try("", "push", "origin", "main")
+	return err == nil
 }
 
 // killAnAgent takes the ids that agents have written down, and makes sure that the process is still that agent.
@@ -235,10 +251,14 @@ type sample struct {
 }
 
 func (n *night) sample() sample {
-	s := sample{
-		at:     time.Now(),
-		landed: len(strings.Fields(n.origin.Git("ls-tree", "--name-only", "main", "receipts/"))),
+	receipts := strings.Fields(n.origin.Git("ls-tree", "--name-only", "main", "receipts/"))
+	for _, path := range receipts {
+		n.landed[filepath.Base(path)] = true
 	}
+	if len(receipts) > mostReceipts {
+		n.pushFromOutside()
+	}
+	s := sample{at: time.Now(), landed: len(n.landed)}
 	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", n.work.cmd.Process.Pid))
 	_, _ = fmt.Sscan(string(statm), new(int64), &s.residentMB) // It is 0 while work is dead.
 	if s.residentMB = s.residentMB * int64(os.Getpagesize()) >> 20; n.mounted {

@@ -50,9 +50,7 @@ func BenchmarkCheckAll(b *testing.B) {
 		start := time.Now()
 		m := must(repo.NewMerger())
 		verdicts := must(m.Check(b.Context(), pairs, nil))
-		if err := m.Close(); err != nil {
-			b.Fatal(err)
-		}
+		m.Close()
 		checking += time.Since(start)
 
 		start = time.Now()

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -27,11 +26,11 @@ func Diff(ctx context.Context, pairs [][2]string) ([][]Hunk, error) {
 	if len(files) == 0 {
 		return hunks, nil
 	}
-	dir, err := os.MkdirTemp("", "overlane-diff-")
+	dir, discard, err := tempDir("diff")
 	if err != nil {
 		return nil, fmt.Errorf("make a temporary directory for comparing files: %w", err)
 	}
-	defer os.RemoveAll(dir)
+	defer discard()
 	if err := writeFiles(dir, files); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@
 //	repo, open, settings where the repository is, and its configuration
 //	remember, basefile   answers that are kept on disk, so that a hook starts no git for them
 //	state                Overlane's own files and locks in the git directory
+//	tidy                 temporary directories, and housekeeping for a process that runs all night
 //	names                the names of branches and projects
 //
 // Reading it:

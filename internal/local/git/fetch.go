@@ -131,17 +131,14 @@ func (r *Repo) dropRefsInTheWay(ctx context.Context, git fetcher, branches []str
 	if err != nil {
 		return err
 	}
-	var deletions []string
+	var inTheWay []string
 	for old := range refs[git.remote].Remote {
 		if slices.ContainsFunc(branches,
 			func(b string) bool { return strings.HasPrefix(b, old+"/") || strings.HasPrefix(old, b+"/") }) {
-			deletions = append(deletions, "delete "+git.tracking(old))
+			inTheWay = append(inTheWay, old)
 		}
 	}
-	if len(deletions) > 0 {
-		_, err = r.git.feed(ctx, lines(deletions), "update-ref", "--stdin")
-	}
-	return err
+	return r.ForgetTracking(ctx, git.remote, inTheWay)
 }
 
 func (r *Repo) fetchCommits(ctx context.Context, git fetcher, commits []api.Commit) error {

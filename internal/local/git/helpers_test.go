@@ -48,11 +48,7 @@ func open(t testing.TB, r *gittest.Repo) *Repo {
 
 func merger(t testing.TB, r *gittest.Repo) *Merger {
 	m := must(open(t, r).NewMerger())
-	t.Cleanup(func() {
-		if err := m.Close(); err != nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(m.Close)
 	return m
 }
 

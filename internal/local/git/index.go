@@ -22,14 +22,12 @@ func (r *Repo) commitIndex() string {
 	return r.index()
 }
 
-// scratchIndex returns a runner on a copy of the worktree's index, made under parent, so that
-// nobody's index is changed or even locked.
-func (r *Repo) scratchIndex(parent string) (git runner, discard func(), err error) {
-	dir, err := os.MkdirTemp(parent, "overlane-index-")
+// scratchIndex returns a runner on a copy of the worktree's index, so that nobody's index is changed or even locked.
+func (r *Repo) scratchIndex() (git runner, discard func(), err error) {
+	dir, discard, err := tempDir("index")
 	if err != nil {
 		return runner{}, nil, err
 	}
-	discard = func() { os.RemoveAll(dir) }
 	index := filepath.Join(dir, "index")
 	if err := copyIndex(r.index(), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		discard()

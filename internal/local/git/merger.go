@@ -31,9 +31,10 @@ const pinnedConfig = `[core]
 // Merger merges commits in a temporary repository that borrows the real one's objects and nothing
 // else: no configuration, refs, grafts, attributes or hooks. It is safe for concurrent use.
 type Merger struct {
-	repo *Repo
-	dir  string
-	git  runner
+	repo    *Repo
+	dir     string
+	discard func()
+	git     runner
 
 	mu        sync.Mutex
 	version   version // asked for by the first merge
@@ -45,15 +46,11 @@ type Merger struct {
 
 // NewMerger makes the temporary repository. An old git is no error here: every verdict says so.
 func (r *Repo) NewMerger() (*Merger, error) {
-	parent, err := filepath.Abs(os.TempDir())
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(parent, "overlane-merge-")
+	dir, discard, err := tempDir("merge")
 	if err != nil {
 		return nil, fmt.Errorf("make a temporary directory for merging: %w", err)
 	}
-	m := &Merger{repo: r, dir: dir, settings: map[string][]setting{}, workTrees: map[string]runner{}}
+	m := &Merger{repo: r, dir: dir, discard: discard, settings: map[string][]setting{}, workTrees: map[string]runner{}}
 	m.git = runner{dir: filepath.Join(dir, "empty"), env: sandboxEnv(dir, r)}.offline()
 	err = writeFiles(dir, map[string]string{
 		"git/HEAD":                    "ref: refs/heads/none\n",
@@ -62,17 +59,18 @@ func (r *Repo) NewMerger() (*Merger, error) {
 	})
 	err = errors.Join(err, os.Mkdir(filepath.Join(dir, "git", "refs"), 0o700), os.Mkdir(m.git.dir, 0o700))
 	if err != nil {
-		return nil, errors.Join(err, m.Close())
+		m.Close()
+		return nil, err
 	}
 	return m, nil
 }
 
 // Close removes the temporary repository and with it every object that merging wrote.
-func (m *Merger) Close() error {
+func (m *Merger) Close() {
 	if m.objects != nil {
 		m.objects.close()
 	}
-	return os.RemoveAll(m.dir)
+	m.discard()
 }
 
 func (m *Merger) objectsDir() string { return filepath.Join(m.dir, "git", "objects") }

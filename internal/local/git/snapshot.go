@@ -16,7 +16,7 @@ func (m *Merger) Snapshot(ctx context.Context, w Worktree) (api.Commit, error) {
 	if err != nil {
 		return "", err
 	}
-	git, discard, err := r.scratchIndex(m.dir)
+	git, discard, err := r.scratchIndex()
 	if err != nil {
 		return "", err
 	}

@@ -77,7 +77,7 @@ func (r *Repo) ChangedSince(ctx context.Context, base api.Commit) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	git, discard, err := r.scratchIndex("")
+	git, discard, err := r.scratchIndex()
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,9 @@ func Watch(ctx context.Context, w *checkout.Workspace, o Options, each func(api.
 	}
 	o.All = true
 	l := newLander(w, o, each)
+	if w.Repo != nil {
+		defer w.Repo.KeepTidy(ctx)()
+	}
 	for {
 		err := l.serve(ctx)
 		switch l.flush(); {

@@ -92,6 +92,8 @@ func Run(ctx context.Context, w *checkout.Workspace, o Options) (api.Worked, err
 	helpers.Go(func() { s.board.follow(helping, w.Client, s.base) })
 	if lands {
 		helpers.Go(func() { s.land(helping) })
+	} else {
+		defer w.Repo.KeepTidy(ctx)()
 	}
 	// Tasks that are under way come first, and new ones line up for a job one at a time. So a task that is to be
 	// resumed never waits behind all that have yet to start.

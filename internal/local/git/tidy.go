@@ -1,0 +1,83 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/overlane/overlane/internal/local/pause"
+)
+
+const (
+	tidyEvery = time.Minute
+	// inUse is the file in a temporary directory that its maker keeps locked. The kernel unlocks it after a kill.
+	inUse = "overlane-in-use"
+)
+
+// tempDir makes a directory that KeepTidy removes if discard is never called.
+func tempDir(kind string) (dir string, discard func(), err error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return "", nil, err
+	}
+	if dir, err = os.MkdirTemp(parent, "overlane-"+kind+"-"); err != nil {
+		return "", nil, err
+	}
+	lock := flock.New(filepath.Join(dir, inUse))
+	discard = func() {
+		_ = lock.Close() // Windows removes no open file.
+		os.RemoveAll(dir)
+	}
+	if err := lock.Lock(); err != nil {
+		discard()
+		return "", nil, err
+	}
+	return dir, discard, nil
+}
+
+// sweepTempDirs removes the directories of killed processes, if they were made before a time.
+func sweepTempDirs(before time.Time) {
+	marks, _ := filepath.Glob(filepath.Join(os.TempDir(), "overlane-*", inUse))
+	for _, mark := range marks {
+		// A new one may be just about to be locked.
+		if info, err := os.Lstat(mark); err != nil || !info.ModTime().Before(before) {
+			continue
+		}
+		lock := flock.New(mark, flock.SetFlag(os.O_RDONLY))
+		free, _ := lock.TryLock()
+		if _ = lock.Close(); free {
+			os.RemoveAll(filepath.Dir(mark))
+		}
+	}
+}
+
+// KeepTidy does, until it is stopped, the housekeeping that a repository needs if Overlane alone works in it all
+// night. git starts its own only after commands such as commit. What fails is left for the next time.
+func (r *Repo) KeepTidy(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var tidying sync.WaitGroup
+	tidying.Go(func() {
+		for pause.For(ctx, tidyEvery) == nil {
+			sweepTempDirs(time.Now().Add(-tidyEvery))
+			// Without --cruft, a git before 2.41 leaves each object of every discarded build in a file of its own.
+			_, _ = r.git.run(ctx, "", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", "--cruft")
+		}
+	})
+	return func() { cancel(); tidying.Wait() }
+}
+
+// ForgetTracking deletes the tracking refs of some branches that a remote no longer has.
+func (r *Repo) ForgetTracking(ctx context.Context, remote string, branches []string) (err error) {
+	var deletions []string
+	for _, name := range branches {
+		deletions = append(deletions, "delete "+remoteRefs+remote+"/"+name)
+	}
+	if len(deletions) > 0 {
+		_, err = r.git.feed(ctx, lines(deletions), "update-ref", "--stdin")
+	}
+	return err
+}
