@@ -24,8 +24,13 @@ import (
 // footing is the commit on which the task's unfinished work begins. The record knows that also when the task or a
 // parent has since been rebased.
 func (t *supervision) footing(ctx context.Context) (api.Commit, error) {
+	// The look's base can be a commit that this clone has yet to fetch.
+	base, err := t.baseCommit(ctx)
+	if err != nil {
+		return "", err
+	}
 	return facts.With(ctx, t.own, facts.Question{Ref: facts.CheckedOut}, func(l *facts.Look) (api.Commit, error) {
-		below := []api.Commit{l.BaseTip(l.BaseName())}
+		below := []api.Commit{base}
 		if b := l.Subject; b != nil {
 			below = slices.Concat(below, b.Borrowed, b.Old, l.Finished(b))
 		}
