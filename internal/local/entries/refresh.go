@@ -5,7 +5,6 @@ package entries
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/overlane/overlane/api"
@@ -41,14 +40,7 @@ func Read(ctx context.Context, look *facts.Look, f api.QueueFilter) (api.Queue, 
 	if err != nil || !look.Known.CanReport {
 		return q, err
 	}
-	tips := look.Local
-	if !look.Shared() {
-		// A team knows only what is pushed, but whoever has the branch checked out should hear of it at once.
-		if tips = maps.Clone(look.Tracking); look.Branch != "" && tips != nil {
-			tips[look.Branch] = look.Head
-		}
-	}
-	moved, err := FollowLanded(ctx, look.Workspace, q, tips, false)
+	moved, err := FollowLanded(ctx, look.Workspace, q, currentTips(look, q), false)
 	if err != nil {
 		return q, err
 	}
@@ -60,6 +52,23 @@ func Read(ctx context.Context, look *facts.Look, f api.QueueFilter) (api.Queue, 
 		return q, err
 	}
 	return client.Queue(ctx, f)
+}
+
+// currentTips has the tips of the landed branches, as far as this clone can vouch for them.
+func currentTips(look *facts.Look, q api.Queue) map[string]api.Commit {
+	if look.Shared() {
+		return look.Local
+	}
+	tips := map[string]api.Commit{}
+	for _, e := range q.Entries {
+		// A tracking ref without the head on record may be from before a rebase.
+		if tip := look.Tracking[e.Branch]; !e.LandedAt.IsZero() && look.History.Contains(tip, e.Head) {
+			tips[e.Branch] = tip
+		}
+	}
+	// A team knows only what is pushed, but whoever has the branch checked out should hear of it at once.
+	tips[look.Branch] = look.Head
+	return tips
 }
 
 // describeWork covers the unexamined entries whose heads the look has.
