@@ -24,13 +24,10 @@ import (
 // footing is the commit on which the task's unfinished work begins. The record knows that also when the task or a
 // parent has since been rebased.
 func (t *supervision) footing(ctx context.Context) (api.Commit, error) {
-	// The look's base can be a commit that this clone has yet to fetch.
-	base, err := t.baseCommit(ctx)
-	if err != nil {
-		return "", err
-	}
-	return facts.With(ctx, t.own, facts.Question{Ref: facts.CheckedOut}, func(l *facts.Look) (api.Commit, error) {
-		below := []api.Commit{base}
+	// Without the base's newest commit, nothing can be said of whose the others are.
+	question := facts.Question{Ref: facts.CheckedOut, CatchUp: true}
+	return facts.With(ctx, t.own, question, func(l *facts.Look) (api.Commit, error) {
+		below := []api.Commit{l.BaseTip(l.BaseName())}
 		if b := l.Subject; b != nil {
 			below = slices.Concat(below, b.Borrowed, b.Old, l.Finished(b))
 		}
