@@ -31,8 +31,13 @@ func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, e
 	if err != nil {
 		return nil, err
 	}
-	if err := r.fetchBranches(ctx, git, found); err != nil {
-		return nil, err
+	for err := r.fetchBranches(ctx, git, found); err != nil; err = r.fetchBranches(ctx, git, found) {
+		// A branch may have been deleted since it was listed, as one is that has just landed.
+		listed, unknown := found, error(nil)
+		found, missing, unknown = git.advertised(ctx, req)
+		if unknown != nil || !slices.ContainsFunc(listed, func(name string) bool { return !slices.Contains(found, name) }) {
+			return nil, err
+		}
 	}
 	if err := r.fetchCommits(ctx, git, req.Commits); err != nil {
 		return nil, err

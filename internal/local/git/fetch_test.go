@@ -1,6 +1,7 @@
 package git
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -28,6 +29,17 @@ func TestDepthOneCloneFailsUntilFetched(t *testing.T) {
 		equal(t, "shallow after "+name, open(t, r).IsShallow(), false)
 		agree(t, checkPair(t, r, p), want)
 	}
+}
+
+func TestABranchThatIsDeletedDuringAFetchIsOnlyMissing(t *testing.T) {
+	t.Parallel()
+	origin, _ := clash(t)
+	r := origin.Clone()
+	// The first connection lists the branches, and the second fetches them.
+	r.Git("config", "remote.origin.uploadpack", fmt.Sprintf(
+		`mkdir %q 2>/dev/null || git -C %q update-ref -d refs/heads/a; git upload-pack`, r.Path("listed"), origin.Dir))
+	missing := must(open(t, r).Fetch(t.Context(), FetchRequest{Branches: []string{"a", "b"}}))
+	equal(t, "missing", strings.Join(missing, " "), "a")
 }
 
 func TestShallowCloneIsTrustedOnlyWithAProvenBase(t *testing.T) {
