@@ -14,6 +14,9 @@ import (
 
 // outcome is what a lander tells its own caller: once at the end of a turn, or as it goes while it watches.
 type outcome struct {
+	// lastWarnings are those of the last look.
+	lastWarnings []string
+
 	result api.LandResult
 	// each is nil for a turn.
 	each          func(api.LandResult, error)
@@ -86,7 +89,13 @@ func (l *lander) noteBase(warnings []string) {
 		l.result.Base = api.Move{Ref: l.base.Ref, Before: l.base.Commit, After: l.base.Commit}
 		l.result.Warnings = []string{}
 	}
-	l.warn(warnings...)
+	for _, warning := range warnings {
+		// A watcher looks all the time, and says only what is new.
+		if !l.watching() || !slices.Contains(l.lastWarnings, warning) {
+			l.warn(warning)
+		}
+	}
+	l.lastWarnings = warnings
 }
 
 // chooseWanted fixes a turn's branches, and says why one that might be expected is not among them.
