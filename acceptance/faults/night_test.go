@@ -83,8 +83,8 @@ func newNight(t *testing.T) *night {
 	n.server.newProject(t, "night")
 	n.env = append(gittest.Env(), "OVERLANE_SERVER=http://"+n.network.Addr().String(), "OVERLANE_TOKEN="+adminToken,
 		"OVERLANE_PROJECT=night", "DESK="+n.desk, "PATH="+filepath.Dir(n.binary)+":"+os.Getenv("PATH"),
-		// git's own threshold is so high that a night would end before it showed where the disk levels off.
-		"GIT_CONFIG_PARAMETERS='gc.auto=1000'", "TMPDIR="+n.temp)
+		// That is git's default, which other tests turn off.
+		"GIT_CONFIG_PARAMETERS='gc.auto=6700'", "TMPDIR="+n.temp)
 
 	first, files := gittest.New(t), gittest.Files{}
 	for i := range sharedFiles {

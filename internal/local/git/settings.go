@@ -11,7 +11,7 @@ import (
 )
 
 // settingKeys matches the keys that Open reads, so that no later question about them starts git.
-const settingKeys = `^(core\.bare|overlane\..*|remote\..*\.url|` +
+const settingKeys = `^(core\.bare|gc\.auto|overlane\..*|remote\..*\.url|` +
 	`branch\..*\.(remote|merge|gh-merge-base)|url\..*\.insteadof)$`
 
 // configEntry is one entry of git's configuration.

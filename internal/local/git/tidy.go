@@ -63,11 +63,23 @@ func (r *Repo) KeepTidy(ctx context.Context) (stop func()) {
 	tidying.Go(func() {
 		for pause.For(ctx, tidyEvery) == nil {
 			sweepTempDirs(time.Now().Add(-tidyEvery))
-			// Without --cruft, a git before 2.41 leaves each object of every discarded build in a file of its own.
-			_, _ = r.git.run(ctx, "", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", "--cruft")
+			r.packObjects(ctx)
 		}
 	})
 	return func() { cancel(); tidying.Wait() }
+}
+
+// packObjects is git gc --auto, which by itself leaves loose what no ref reaches, as all of a discarded build is.
+func (r *Repo) packObjects(ctx context.Context) {
+	if r.Setting("gc.auto") == "0" {
+		return
+	}
+	// If this were killed, its lock would stay and turn off git's own housekeeping too.
+	_, _ = r.git.run(context.WithoutCancel(ctx), "", "-c", "maintenance.loose-objects.auto=1000",
+		"maintenance", "run", "--auto", "--quiet", "--task=loose-objects")
+	_, _ = r.git.run(ctx, "", "prune-packed", "--quiet")
+	// Without --cruft, a git before 2.41 would unpack them again.
+	_, _ = r.git.run(ctx, "", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", "--cruft")
 }
 
 // ForgetTracking deletes the tracking refs of some branches that a remote no longer has.

@@ -1,10 +1,14 @@
 package git
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/overlane/overlane/internal/local/gittest"
 )
 
 func TestOnlyTheTemporaryDirectoriesOfDeadProcessesAreSwept(t *testing.T) {
@@ -24,4 +28,21 @@ func TestOnlyTheTemporaryDirectoriesOfDeadProcessesAreSwept(t *testing.T) {
 	if sweepTempDirs(time.Now().Add(time.Hour)); exists(dead) || !exists(live) || !exists(foreign) {
 		t.Errorf("dead: %v, live: %v, foreign: %v", exists(dead), exists(live), exists(foreign))
 	}
+}
+
+func TestObjectsThatNoRefReachesArePackedAndKept(t *testing.T) {
+	r := gittest.New(t)
+	var blobs strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&blobs, "blob\ndata 4\n%04d\n", i)
+	}
+	must(r.Try(blobs.String(), "-c", "fastimport.unpackLimit=2000", "fast-import"))
+	t.Setenv("GIT_CONFIG_PARAMETERS", "'gc.auto=0'")
+	open(t, r).packObjects(t.Context())
+	equal(t, "packed against the user's wish", strings.Contains(r.Git("count-objects", "-v"), "in-pack: 0"), true)
+
+	t.Setenv("GIT_CONFIG_PARAMETERS", "'gc.auto=6700'")
+	open(t, r).packObjects(t.Context())
+	counted := r.Git("count-objects", "-v")
+	equal(t, counted, strings.HasPrefix(counted, "count: 0") && strings.Contains(counted, "in-pack: 1000"), true)
 }
