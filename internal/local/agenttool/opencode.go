@@ -221,8 +221,8 @@ func opencodeConfigFor(job Job) (string, error) {
 	plugin := url.URL{Scheme: "file", Path: filepath.Join(job.GitDir, opencodePluginFile)}
 	merged := map[string]json.RawMessage{}
 	maps.Copy(merged, config)
-	plugins := append(ours.Plugin, []byte(asJSON(plugin.String())))
-	merged["plugin"] = []byte(asJSON(plugins))
+	ours.Plugin = append(ours.Plugin, []byte(asJSON(plugin.String())))
+	merged["plugin"] = []byte(asJSON(ours.Plugin))
 	merged["mcp"] = []byte(asJSON(servers))
 	return asJSON(merged), err
 }

@@ -35,7 +35,8 @@ func (r *Repo) Fetch(ctx context.Context, req FetchRequest) (missing []string, e
 		// A branch may have been deleted since it was listed, as one is that has just landed.
 		listed, unknown := found, error(nil)
 		found, missing, unknown = git.advertised(ctx, req)
-		if unknown != nil || !slices.ContainsFunc(listed, func(name string) bool { return !slices.Contains(found, name) }) {
+		isGone := func(name string) bool { return !slices.Contains(found, name) }
+		if unknown != nil || !slices.ContainsFunc(listed, isGone) {
 			return nil, err
 		}
 	}

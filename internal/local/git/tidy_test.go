@@ -19,7 +19,8 @@ func TestOnlyTheTemporaryDirectoriesOfDeadProcessesAreSwept(t *testing.T) {
 	}
 	t.Cleanup(discard)
 	dead, foreign := filepath.Join(os.TempDir(), "overlane-merge-1"), filepath.Join(os.TempDir(), "overlane-notes")
-	if err := writeFiles(os.TempDir(), map[string]string{"overlane-merge-1/" + inUse: "", "overlane-notes/a": ""}); err != nil {
+	left := map[string]string{"overlane-merge-1/" + inUse: "", "overlane-notes/a": ""}
+	if err := writeFiles(os.TempDir(), left); err != nil {
 		t.Fatal(err)
 	}
 	if sweepTempDirs(time.Now().Add(-time.Hour)); !exists(dead) {

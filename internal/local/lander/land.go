@@ -58,7 +58,7 @@ func Watch(ctx context.Context, w *checkout.Workspace, o Options, each func(api.
 		err := l.serve(ctx)
 		switch l.flush(); {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // Being told to stop is how a watcher ends.
+			return nil // Being told to stop is how a watcher ends.
 		case errors.Is(err, errTermOver):
 			continue
 		case hopeless(err):
