@@ -33,6 +33,9 @@ var storedViews = []string{"claim list --all", "activity --limit 1000", "project
 // failedVerifyView shows an open branch and the evidence against it, which the first release did not have.
 const failedVerifyView = "claim readiness --branch failing --json"
 
+// queueViews show a hold, an approval, a failed run and its output, which the first two releases did not have.
+var queueViews = []string{"queue --json", "queue log --branch failing --json"}
+
 // Each archive holds what one release stored: a dump of its database, a checkout's identity
 // and secrets, a saved login and an export. Its comment is the time of the dump.
 func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
@@ -88,6 +91,11 @@ func openRelease(t *testing.T, path string) {
 		now.says(t, "verify_failed")
 		expectWithin(t, failedVerifyView, earlier, []byte(now.stdout))
 	}
+	for _, view := range queueViews {
+		if earlier, recorded := files[view]; recorded {
+			expectWithin(t, view, earlier, []byte(u.in(t.TempDir()).run(0, strings.Fields(view)...).stdout))
+		}
+	}
 	// The queue, the secrets, the evidence and the counters go on from where they were.
 	last := decode[api.ClaimList](t, output{stdout: string(files["claim list --all"])}).Claims
 	u.run(0, "claim", "release", "--task", "holding")
@@ -134,6 +142,8 @@ func recordRelease(t *testing.T) {
 	check(t, login.Run())
 	storeLinesAndLandings(u, repo)
 	storeEveryState(u, repo)
+	u.run(0, "queue", "hold", "--branch", "finished", "--reason", "for review")
+	u.atTerminal(0, "y\n", "queue", "approve", "--branch", "finished")
 
 	archive := &txtar.Archive{Comment: []byte(time.Now().UTC().Add(time.Second).Format(time.RFC3339) + "\n")}
 	add := func(name string, data []byte, err error) {
@@ -144,6 +154,10 @@ func recordRelease(t *testing.T) {
 		add(view, []byte(u.run(0, strings.Fields(view+" --json")...).stdout), nil)
 	}
 	add(failedVerifyView, []byte(u.in(t.TempDir()).run(5, strings.Fields(failedVerifyView)...).stdout), nil)
+	for _, view := range queueViews {
+		shown := u.in(t.TempDir()).run(0, strings.Fields(view)...).stdout
+		add(view, regexp.MustCompile(`(?m)^ *"as_of".*\n`).ReplaceAll([]byte(shown), nil), nil)
+	}
 	logins, err := os.ReadFile(u.local.Path("..", "logins.json"))
 	add("logins.json", bytes.ReplaceAll(logins, []byte(url), []byte("SERVER")), err)
 	check(t, fs.WalkDir(os.DirFS(repo.Dir), ".git/overlane", func(name string, entry fs.DirEntry, err error) error {
@@ -173,7 +187,7 @@ func storeLinesAndLandings(u user, repo *gittest.Repo) {
 	u.run(0, "rule", "set", "--path", "CHANGES.md", "--overlap", "allow")
 	u.run(0, "claim", "open", "--branch", "failing")
 	u.run(0, "claim", "land", "--branch", "landing", "--verify", "true")
-	u.run(5, "claim", "land", "--branch", "failing", "--verify", "test ! -e failing.txt")
+	u.run(5, "claim", "land", "--branch", "failing", "--verify", "echo checking; test ! -e failing.txt")
 	u.acquire(0, "--lines", "lines.txt:2-3", "--agent", "liner")
 	u.run(5, "claim", "acquire", "lines.txt", "--agent", "refused", "--no-queue")
 }
