@@ -1,4 +1,4 @@
-// Package refname holds the one check of a branch's name, which the checkout and the server share.
+// Package refname holds the checks of a branch's name and of an object's id, which the checkout and the server share.
 package refname
 
 import (
@@ -23,4 +23,9 @@ func CheckBranch(name string) error {
 		return fmt.Errorf("%q is not a valid branch name", name)
 	}
 	return nil
+}
+
+// IsID reports whether a text is the full id of a commit or another object, in SHA-1 or SHA-256.
+func IsID[S ~string](id S) bool {
+	return (len(id) == 40 || len(id) == 64) && strings.Trim(string(id), "0123456789abcdef") == ""
 }

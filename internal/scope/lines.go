@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // lineTable is some lines of one file. It has a row for each range and a column for each version.
@@ -103,7 +103,7 @@ func newLineTable(lines api.Lines) (*lineTable, error) {
 	for i, v := range lines.Versions {
 		misplaced := func(r api.LineRange) bool { return r.From < 1 || r.To < r.From-1 || r.To > math.MaxInt32 }
 		switch {
-		case len(v.Blob) != 40 && len(v.Blob) != 64 || strings.Trim(string(v.Blob), "0123456789abcdef") != "":
+		case !refname.IsID(v.Blob):
 			return nil, fmt.Errorf("the version %.70q is not a full blob id in lower-case hex", v.Blob)
 		case t.column(v.Blob) != i:
 			return nil, fmt.Errorf("the version %s appears twice", v.Blob.Short())

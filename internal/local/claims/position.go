@@ -11,12 +11,13 @@ import (
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/facts"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // positionOf returns where a branch stands; "" is the one checked out.
 func positionOf(ctx context.Context, w *checkout.Workspace, branch string) (api.Position, error) {
 	if branch = strings.TrimPrefix(branch, "refs/heads/"); branch != "" {
-		if err := git.ValidBranch(branch); err != nil {
+		if err := refname.CheckBranch(branch); err != nil {
 			return api.Position{}, api.Invalid("branch", "%v", err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // fetch brings the bases, the open branches and some further refs, and reads the refs again.
@@ -29,7 +30,7 @@ func fetch(ctx context.Context, w *checkout.Workspace, f *branch.Facts, refs []s
 	}
 	request := git.FetchRequest{Branches: append(f.Names(), "main", "master")}
 	for _, ref := range refs {
-		if isCommitID(ref) {
+		if refname.IsID(ref) {
 			request.Commits = append(request.Commits, api.Commit(ref))
 		} else if ref != "" {
 			request.Branches = append(request.Branches, NameOf(f.Clone, ref),

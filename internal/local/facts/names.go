@@ -11,6 +11,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // NameOf reads origin/x and refs/heads/x as x, and HEAD as the branch that is checked out.
@@ -40,7 +41,7 @@ func baseNamed(repo *git.Repo, input string) (string, error) {
 			name = strings.TrimPrefix(strings.TrimPrefix(name, "refs/remotes/"+remote+"/"), remote+"/")
 		}
 	}
-	if err := git.ValidBranch(name); err != nil {
+	if err := refname.CheckBranch(name); err != nil {
 		return "", api.Invalid("--base", "%v", err)
 	}
 	return name, nil
@@ -88,7 +89,7 @@ func Resolve(ctx context.Context, repo *git.Repo, clone branch.Clone, ref string
 		return api.Side{Ref: ref, Commit: commit}, err
 	case clone.Tracking[ref] != "":
 		return api.Side{Ref: ref, Commit: clone.Tracking[ref]}, nil
-	case isCommitID(ref):
+	case refname.IsID(ref):
 		return api.Side{Ref: ref, Commit: api.Commit(ref)}, nil
 	case ref == clone.Branch:
 		return api.Side{}, api.Fail(api.CodeInvalid, "the branch %s has no commit yet, so there is nothing to merge",
@@ -96,15 +97,11 @@ func Resolve(ctx context.Context, repo *git.Repo, clone branch.Clone, ref string
 	case len(clone.Fetched) > 0:
 		return api.Side{}, api.Fail(api.CodeInvalid, "%s", MissingRef(clone, ref)).
 			Run("git ls-remote", "--heads", clone.Remote)
-	case clone.Remote == "" || git.ValidBranch(NameOf(clone, ref)) != nil:
+	case clone.Remote == "" || refname.CheckBranch(NameOf(clone, ref)) != nil:
 		return api.Side{}, api.Fail(api.CodeInvalid, "%q is no branch or commit of this repository", ref).
 			Run("git branch", "--all")
 	}
 	return api.Side{Ref: ref}, nil
-}
-
-func isCommitID(ref string) bool {
-	return (len(ref) == 40 || len(ref) == 64) && strings.Trim(ref, "0123456789abcdef") == ""
 }
 
 // MissingRef explains a ref that gives no commit here.
@@ -116,7 +113,7 @@ func MissingRef(clone branch.Clone, ref string) string {
 		return fmt.Sprintf("neither this repository nor %s has %s", clone.Remote, ref)
 	}
 	byHand := api.Run("git fetch", clone.Remote, ref)
-	if name := NameOf(clone, ref); !isCommitID(ref) {
+	if name := NameOf(clone, ref); !refname.IsID(ref) {
 		byHand.Words[1] = "+refs/heads/" + name + ":refs/remotes/" + clone.Remote + "/" + name
 	}
 	if clone.Shallow {
@@ -134,7 +131,7 @@ func mayName(repo *git.Repo, ref string) []string {
 	for _, remote := range repo.Remotes() {
 		names = append(names, NameOf(branch.Clone{Remote: remote}, ref))
 	}
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return git.ValidBranch(name) != nil })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return refname.CheckBranch(name) != nil })
 }
 
 // BranchNamed gives the name under which the server knows a branch that was typed, perhaps with a remote's name.

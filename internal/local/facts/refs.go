@@ -10,6 +10,7 @@ import (
 	"github.com/overlane/overlane/internal/branch"
 	"github.com/overlane/overlane/internal/local/checkout"
 	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // readFacts reads the server before the refs, so that what it reports is dated no later than it was seen.
@@ -39,7 +40,7 @@ func readFacts(ctx context.Context, w *checkout.Workspace, q Question) (f branch
 	}
 	f.Bases = map[string]string{}
 	for name := range f.Local {
-		if base := w.Repo.Setting("branch." + name + ".gh-merge-base"); git.ValidBranch(base) == nil {
+		if base := w.Repo.Setting("branch." + name + ".gh-merge-base"); refname.CheckBranch(base) == nil {
 			f.Bases[name] = base
 		}
 	}

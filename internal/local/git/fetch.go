@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // FetchRequest names what a merge check needs from a remote.
@@ -92,7 +93,7 @@ func (g fetcher) advertised(ctx context.Context, req FetchRequest) (found, missi
 		}
 	}
 	for _, branch := range sortedSet(branches) {
-		if tips[sourceRef(branch)] != "" && ValidBranch(branch) == nil {
+		if tips[sourceRef(branch)] != "" && refname.CheckBranch(branch) == nil {
 			found = append(found, branch)
 		} else {
 			missing = append(missing, branch)

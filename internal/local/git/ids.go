@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // isObjectID guards every id that reaches git: ids come from the server, and so from other people.
 // git's all-zero id stands for no object.
 func isObjectID[S ~string](id S) bool {
-	return (len(id) == 40 || len(id) == 64) &&
-		strings.Trim(string(id), "0123456789abcdef") == "" && strings.Trim(string(id), "0") != ""
+	return refname.IsID(id) && strings.Trim(string(id), "0") != ""
 }
 
 // wellFormed returns the distinct object ids among the commits.

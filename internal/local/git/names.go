@@ -7,12 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
-
-	"github.com/overlane/overlane/internal/refname"
 )
-
-// ValidBranch reports whether git would accept name for a branch.
-func ValidBranch(name string) error { return refname.CheckBranch(name) }
 
 // ProjectName gives all spellings of an origin URL one name, such as "github.com/acme/shop", with no
 // credentials in it. A local path gives "local/<path>". What is no URL gives "".

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/overlane/overlane/api"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 const (
@@ -76,7 +77,7 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (api.Commit, error) {
 		return "", unknown
 	}
 	spellings := []string{ref + "^{commit}"}
-	if ValidBranch(ref) == nil && !isObjectID(ref) {
+	if refname.CheckBranch(ref) == nil && !isObjectID(ref) {
 		spellings = []string{localRefs + spellings[0], remoteRefs + r.PushRemote() + "/" + spellings[0], spellings[0]}
 	}
 	// On standard input no name can be taken for an option. Some bad revisions, such as the upstream

@@ -9,6 +9,7 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/gittest"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 type place struct {
@@ -173,7 +174,7 @@ func TestValidBranchAgreesWithGit(t *testing.T) {
 		"@", "topic/@", "a/HEAD", "a\u0085b", "a\u00a0b", "a{b}", "a]", "a.lockx", "a/.lock", "a\tb",
 	} {
 		_, err := r.Try("", "check-ref-format", "--branch", name)
-		equal(t, "valid: "+name, ValidBranch(name) == nil, err == nil)
+		equal(t, "valid: "+name, refname.CheckBranch(name) == nil, err == nil)
 	}
 }
 

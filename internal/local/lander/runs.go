@@ -13,6 +13,7 @@ import (
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/local/runner"
 	"github.com/overlane/overlane/internal/queue"
+	"github.com/overlane/overlane/internal/refname"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -142,14 +143,14 @@ func verifications(base api.Side, c queue.Candidate, of []api.Side, v verdict) (
 		}
 		at := max(0, slices.Index(heads, side))
 		for _, before := range heads[max(0, at-mostNamed):at] {
-			if git.ValidBranch(before.Ref) == nil {
+			if refname.CheckBranch(before.Ref) == nil {
 				evidence.With = append(evidence.With, before.Ref)
 			}
 		}
 		if !evidence.Passed {
 			evidence.Parents = slices.DeleteFunc(slices.Clone(heads), func(head api.Side) bool { return head == side })
 		}
-		if !evidence.Passed || git.ValidBranch(side.Ref) == nil {
+		if !evidence.Passed || refname.CheckBranch(side.Ref) == nil {
 			list = append(list, evidence)
 		}
 	}

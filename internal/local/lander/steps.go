@@ -8,6 +8,7 @@ import (
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/queue"
+	"github.com/overlane/overlane/internal/refname"
 )
 
 // advance carries out steps until there is only waiting to do.
@@ -110,7 +111,7 @@ func (l *lander) blame(ctx context.Context, c queue.Candidate) error {
 	l.blamed[l.offerKey(culprit)] = true
 	l.noteFailures(failures)
 	for _, v := range failures {
-		if git.ValidBranch(v.Branch.Ref) == nil {
+		if refname.CheckBranch(v.Branch.Ref) == nil {
 			l.look.Report.Verifications = append(l.look.Report.Verifications, v)
 		}
 	}

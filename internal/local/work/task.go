@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/overlane/overlane/api"
-	"github.com/overlane/overlane/internal/local/git"
+	"github.com/overlane/overlane/internal/refname"
 	"github.com/overlane/overlane/internal/text"
 )
 
@@ -28,7 +28,7 @@ func NewTask(name, prompt string) (Task, error) {
 	if err := text.FirstInvalid(text.Line("task", name, longestName), text.Name("task", name)); err != nil {
 		return Task{}, err
 	}
-	if err := git.ValidBranch(name); err != nil {
+	if err := refname.CheckBranch(name); err != nil {
 		return Task{}, api.Invalid("task", "it names the task's branch, and %v", err)
 	}
 	switch {

@@ -38,7 +38,7 @@ func checkBranch(field, name string) error {
 
 // checkCommit allows an empty id.
 func checkCommit(field string, id api.Commit) error {
-	if id != "" && (len(id) != 40 && len(id) != 64 || strings.Trim(string(id), "0123456789abcdef") != "") {
+	if id != "" && !refname.IsID(id) {
 		return api.Invalid(field, "is not a full commit id in lower-case hex")
 	}
 	return nil
