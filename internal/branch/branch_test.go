@@ -34,6 +34,12 @@ func TestWhichHeadCountsAndWhatHasLanded(t *testing.T) {
 			situation: situation{history: "a1:root x:root", local: tips{"a": "x"}, tracking: tips{"main": "root", "a": "a1"}, branches: []api.Branch{pushed("a1")}},
 			head:      "a1",
 		},
+		"fetched before it was rewritten, and at work since": {
+			situation: situation{history: "a1:root s=a1:root", tracking: tips{"main": "s", "a": "a1"}, branches: []api.Branch{
+				with(done("a", "a2"), func(b *api.Branch) { b.Pushed, b.Unpushed, b.LandedHead, b.LandedIn = "s", true, "a1", "s" }),
+			}},
+			head: "s", fate: branch.Landed,
+		},
 		"never pushed": {
 			situation: situation{tracking: tips{"main": "root"}, branches: []api.Branch{done("a", "a1")}}, fate: branch.Elsewhere,
 		},

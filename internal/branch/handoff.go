@@ -42,7 +42,7 @@ func (s *State) Owed(candidates []api.Handoff) (owed []Owed) {
 				owed = append(owed, o)
 			}
 			continue
-		case b == nil || b.Empty || b.Fate == Landed:
+		case b == nil || (b.Empty || b.Fate == Landed) && (h.Head == h.Start || !b.lacksUnpushed(h.Head)):
 			if h.Head == h.Start && (b == nil || b.LandedIn == "") {
 				continue
 			}
@@ -70,6 +70,11 @@ func (s *State) Owed(candidates []api.Handoff) (owed []Owed) {
 	return owed
 }
 
+// lacksUnpushed reports whether a commit is the holder's head, which the branch as it was pushed does not have.
+func (b *Branch) lacksUnpushed(id api.Commit) bool {
+	return b.Partial && id == b.Record.Head && !b.Has(id)
+}
+
 // fillOwed completes the entry for an open branch's work, and reports whether the subject lacks any of it.
 func (s *State) fillOwed(o *Owed, me *Branch) bool {
 	b := o.From
@@ -78,7 +83,7 @@ func (s *State) fillOwed(o *Owed, me *Branch) bool {
 		o.Unknown = "its branch is not in this clone"
 		return true
 	}
-	if b.Fate == Elsewhere || b.Partial && !b.Has(o.Head) && o.Head == b.Record.Head {
+	if b.Fate == Elsewhere || b.lacksUnpushed(o.Head) {
 		o.Unpushed, o.Unknown = true, "its holder has not pushed it"
 		return !me.Has(o.Head)
 	}

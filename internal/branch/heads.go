@@ -279,10 +279,10 @@ func (s *State) lastPushed(r api.Branch) (head api.Commit, rev string) {
 	switch {
 	case s.Shared() || r.Pushed == "" || tracking == r.Pushed:
 	case tracking != "" && s.fetched() && (!s.fork() || r.Remote == s.URL):
-	// A clone that lacks the recorded tip, or has only part of it, is the one out of date,
-	// unless it has watched the remote go back from there.
+	// A clone whose tip lacks the recorded one is out of date, unless it has watched the remote move on from there.
+	// That it has the commit shows nothing, since the base or another branch may have brought it.
 	case tracking == "" || !s.has(r.Pushed),
-		s.Repo.Contains(r.Pushed, tracking) && !s.wasPushed(r.Name, r.Pushed):
+		!s.Repo.Contains(tracking, r.Pushed) && !s.wasPushed(r.Name, r.Pushed):
 		return r.Pushed, ""
 	}
 	return tracking, rev
