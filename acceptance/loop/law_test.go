@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/overlane/overlane/internal/server/pgtest"
 )
 
 var (
@@ -22,6 +24,13 @@ func TestTheLawHoldsInWorktrees(t *testing.T) {
 func TestTheLawHoldsInClones(t *testing.T) {
 	t.Parallel()
 	eachSeed(t, func(w *world) { newGame(w, true).play() })
+}
+
+// In this game a branch squashes an old commit with one that it made on another's work, which holds the old one.
+func TestASquashedCommitGoesAfterTheWorkThatItWasMadeOn(t *testing.T) {
+	t.Parallel()
+	url, _ := serve(t, pgtest.Database(t), "127.0.0.1:0")
+	newGame(newWorld(t, url, 6106), true).play()
 }
 
 // move is one thing that can happen. It returns false, having changed no work, when the law would not settle it now.

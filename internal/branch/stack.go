@@ -235,16 +235,18 @@ func (s *State) inOrder(pending map[*Branch][]api.Commit, last *Branch) (runs []
 	if len(pending[last]) > 0 {
 		branches = append(branches, last)
 	}
+	nextDepth := func(b *Branch) int {
+		revisions := s.marks[pending[b][0]].Revisions
+		return revisions[len(revisions)-1].Depth
+	}
 	ready := func(b *Branch) bool {
-		next := pending[b][0]
-		revisions := s.marks[next].Revisions
 		for _, c := range b.Commits {
-			if c.ID == next {
+			if c.ID == pending[b][0] {
 				break
 			}
 			// A change that is no less deep was not there when this one was made: a sync only moved it past.
 			if below := s.changeOf(c.ID); below != nil && below.Branch != b.Ref &&
-				waiting[below.ID] > 0 && below.Depth < revisions[len(revisions)-1].Depth {
+				waiting[below.ID] > 0 && below.Depth < nextDepth(b) {
 				return false
 			}
 		}
@@ -256,10 +258,9 @@ func (s *State) inOrder(pending map[*Branch][]api.Commit, last *Branch) (runs []
 		if previous != nil && previous != last && len(pending[previous]) > 0 && ready(previous) {
 			slot = slices.Index(branches, previous)
 		} else if slot = slices.IndexFunc(branches, ready); slot < 0 {
-			// Only rewriting by hand makes a circle. The oldest change goes first.
-			slot = slices.Index(branches, slices.MinFunc(branches, func(a, b *Branch) int {
-				return cmp.Compare(s.changeOf(pending[a][0]).Depth, s.changeOf(pending[b][0]).Depth)
-			}))
+			// Only rewriting by hand makes a circle. The rewritten commit was made on the others, and so goes after them.
+			slot = slices.Index(branches,
+				slices.MinFunc(branches, func(a, b *Branch) int { return cmp.Compare(nextDepth(a), nextDepth(b)) }))
 		}
 		b := branches[slot]
 		if b != previous {
