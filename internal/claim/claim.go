@@ -121,7 +121,7 @@ func (b *Board) move(c *Claim, position api.Position, now time.Time) {
 		}
 		position.Base = cmp.Or(position.Base, c.Position.Base)
 	} else {
-		b.giveUp(c)
+		b.giveUp(c, now)
 	}
 	if position != c.Position {
 		c.Position, c.MovedAt = position, now

@@ -83,7 +83,7 @@ func (b *Board) Release(c *Claim, proof Proof, done bool, position api.Position,
 		b.end(c, api.StateReleased, proof.Actor, "its holder withdrew it from the queue", now)
 	case c.State == api.StateExpired || c.State == api.StateBroken:
 		return outcome, b.releaseLost(c, proof.Actor, done, position, now)
-	case c.awaitsLanding() && !done:
+	case c.AwaitsLanding() && !done:
 		b.close(c, proof.Actor, "its holder gave up the finished work", now)
 		c.State, c.EndReason = api.StateReleased, "its holder gave up the finished work"
 	}
@@ -98,7 +98,7 @@ func (b *Board) Release(c *Claim, proof Proof, done bool, position api.Position,
 func (b *Board) releaseLost(c *Claim, actor api.Actor, done bool, position api.Position, now time.Time) error {
 	failure := b.Ended(c, now)
 	switch {
-	case !c.awaitsLanding():
+	case !c.AwaitsLanding():
 	case done:
 		b.move(c, position, now)
 		b.record(c, api.EventMoved, actor, "finished after its lease, at "+c.Position.Head.Short(), now)

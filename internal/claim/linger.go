@@ -60,7 +60,7 @@ func (b *Board) SetBase(c *Claim, base string, by api.Actor, now time.Time) {
 // CloseBranch gives up on the work that ended claims left on a branch.
 func (b *Board) CloseBranch(branch string, by api.Actor, why string, now time.Time) []*Claim {
 	closed := slices.DeleteFunc(b.OnBranches(), func(c *Claim) bool {
-		return !c.awaitsLanding() || c.Position.Branch != branch
+		return !c.AwaitsLanding() || c.Position.Branch != branch
 	})
 	for _, c := range closed {
 		b.close(c, by, why, now)
@@ -72,6 +72,10 @@ func (b *Board) CloseBranch(branch string, by api.Actor, why string, now time.Ti
 }
 
 func (b *Board) close(c *Claim, by api.Actor, why string, at time.Time) {
+	// Finished work that has only waited too long was not given up.
+	if !c.isFinished() || at.Before(c.dueAt()) {
+		b.giveUp(c, at)
+	}
 	b.unfile(c)
 	b.forget(c)
 	c.Lingers = false

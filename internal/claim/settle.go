@@ -70,7 +70,7 @@ func (b *Board) end(c *Claim, state api.State, actor api.Actor, reason string, a
 	b.unfile(c)
 	leavesWork := c.State == api.StateActive && (state == api.StateDone || state == api.StateExpired)
 	if !leavesWork {
-		b.giveUp(c)
+		b.giveUp(c, at)
 	}
 	c.Lingers = leavesWork && (c.Position.Branch != "" || c.Position.Head != "")
 	c.State, c.EndedAt, c.EndReason = state, at, reason

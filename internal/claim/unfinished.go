@@ -26,7 +26,7 @@ func (b *Board) LeaveUnfinished(
 		return b.Release(c, proof, false, position, now)
 	case c.State == api.StateBroken:
 		return Outcome{Claim: c}, b.Ended(c, now)
-	case c.awaitsLanding():
+	case c.AwaitsLanding():
 		b.amendEnd(c, api.StateExpired, proof.Actor, reason, position, now)
 	}
 	return Outcome{Claim: c}, nil
@@ -37,7 +37,7 @@ func (b *Board) FinishResumed(c *Claim, proof Proof, position api.Position, now 
 	if err := proof.check(c); err != nil {
 		return Outcome{}, err
 	}
-	if c.State == api.StateExpired && c.awaitsLanding() {
+	if c.State == api.StateExpired && c.AwaitsLanding() {
 		b.amendEnd(c, api.StateDone, proof.Actor, "its holder took the work up again and finished it", position, now)
 	}
 	return b.Release(c, proof, true, position, now)
@@ -45,13 +45,16 @@ func (b *Board) FinishResumed(c *Claim, proof Proof, position api.Position, now 
 
 // Offer makes the work that an ended claim left count as finished, as it is.
 func (b *Board) Offer(c *Claim, by api.Actor, now time.Time) {
-	if c.awaitsLanding() && (c.State != api.StateDone || c.Position.Uncommitted != "") {
+	if c.AwaitsLanding() && !c.isFinished() {
 		c.State, c.EndReason, c.Position.Uncommitted = api.StateDone, by.String()+" offered the work as it is", ""
 		b.record(c, api.EventDone, by, c.EndReason, now)
 	}
 }
 
-func (c *Claim) awaitsLanding() bool { return c.Lingers && c.LandedIn == "" }
+// AwaitsLanding reports whether the claim has ended and left work that has not landed.
+func (c *Claim) AwaitsLanding() bool { return c.Lingers && c.LandedIn == "" }
+
+func (c *Claim) isFinished() bool { return c.State == api.StateDone && c.Position.Uncommitted == "" }
 
 // amendEnd changes what a lingering claim says of its work. Its scope stays free, and the time of its end stands.
 func (b *Board) amendEnd(
@@ -67,17 +70,23 @@ func (b *Board) amendEnd(
 	}
 }
 
-// GivenUp is a branch that an active claim has left with no word on its work: by a release, by force, or for another
-// branch. The board keeps no trace of that. Start is where the branch was when the claim was made.
+// GivenUp is a branch that a claim has left without offering its work: by a release, by force, with time, or for
+// another branch. The board keeps no trace of that. Start is where the branch was when the claim was made, and only an
+// offer after At covers what came since.
 type GivenUp struct {
 	Branch string
 	Start  api.Commit
+	At     time.Time
 }
 
 // giveUp is called before a claim leaves its branch in such a way.
-func (b *Board) giveUp(c *Claim) {
-	if c.State == api.StateActive && c.Position.Branch != "" {
-		b.givenUp = append(b.givenUp, GivenUp{c.Position.Branch, c.Start})
+func (b *Board) giveUp(c *Claim, at time.Time) {
+	if c.AwaitsLanding() && !c.isFinished() {
+		// Whoever has offered the branch since took it with this work.
+		at = c.EndedAt
+	}
+	if (c.State == api.StateActive || c.AwaitsLanding()) && c.Position.Branch != "" {
+		b.givenUp = append(b.givenUp, GivenUp{c.Position.Branch, c.Start, at})
 	}
 }
 

@@ -99,8 +99,7 @@ func (e *entry) liveClaim() *claim.Claim {
 
 // finishedClaims are those whose work has yet to land.
 func (e *entry) finishedClaims() []*claim.Claim {
-	return slices.DeleteFunc(slices.Clone(e.claims),
-		func(c *claim.Claim) bool { return !c.Lingers || c.LandedIn != "" })
+	return slices.DeleteFunc(slices.Clone(e.claims), func(c *claim.Claim) bool { return !c.AwaitsLanding() })
 }
 
 func (e *entry) judgeEnd(Facts) {

@@ -22,7 +22,7 @@ type Record struct {
 	GivenUp  GivenUp      `json:"given_up,omitzero"`
 }
 
-// GivenUp is the last claim that left a branch with no word on its work. No earlier offer covers what came after Start.
+// GivenUp is the last claim that left a branch without offering its work. No earlier offer covers what came after Start.
 type GivenUp struct {
 	At    time.Time  `json:"at"`
 	Start api.Commit `json:"start"`
@@ -30,12 +30,16 @@ type GivenUp struct {
 	MovedAt time.Time `json:"moved_at,omitzero"`
 }
 
-// Add takes in another such claim.
-func (g *GivenUp) Add(start api.Commit, now time.Time) {
-	if start != g.Start {
-		g.MovedAt = g.At
+// Add takes in another such claim, which may have ended before the last.
+func (g *GivenUp) Add(start api.Commit, at time.Time) {
+	earlier, later := *g, GivenUp{At: at, Start: start}
+	if at.Before(g.At) {
+		earlier, later = later, earlier
 	}
-	g.At, g.Start = now, start
+	if earlier.Start != later.Start && earlier.At.After(g.MovedAt) {
+		g.MovedAt = earlier.At
+	}
+	g.At, g.Start = later.At, later.Start
 }
 
 // voids reports whether a head may have commits that were given up after an offer.

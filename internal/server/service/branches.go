@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -155,19 +156,28 @@ func (s Merges) CloseBranch(ctx context.Context, a Access, r api.CloseRequest) (
 					r.Branch, c.Holder, c.ID).Run("overlane claim break", "--claim", string(c.ID))
 			}
 		}
+		entry, _, err := t.entryOf(r.Branch)
+		if _, absent := errors.AsType[*api.Failure](err); err != nil && !absent {
+			return list, err
+		}
+		records, err := t.tx.BranchRecords(t.ctx, []string{r.Branch})
+		if err != nil {
+			return list, err
+		}
+		// A refusal commits too, so it has to come before any change: a hold outlasts the claims.
+		open := entry.State != "" && entry.State != api.EntryLanded || !records[r.Branch].OpenedAt.IsZero() ||
+			slices.ContainsFunc(t.claimsOn(r.Branch), (*claim.Claim).AwaitsLanding)
+		if !open {
+			return list, api.Fail(api.CodeNotFound, "no claim keeps the branch %q open", r.Branch).
+				Do(api.Action{Verb: api.DoConflicts, All: true})
+		}
 		if err := t.leaveQueue(r.Branch); err != nil {
 			return list, err
 		}
-		why, wasOpened := fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch), false
+		why := fmt.Sprintf("%s closed the branch %s", a.Principal, r.Branch)
 		list.Claims = t.board.Views(t.board.CloseBranch(r.Branch, a.Actor(), why, t.now))
-		err := t.editBranches(a.Actor(), []string{r.Branch}, func(e *branchEdits) {
-			wasOpened = !e.records[r.Branch].OpenedAt.IsZero()
+		return list, t.editBranches(a.Actor(), []string{r.Branch}, func(e *branchEdits) {
 			e.logged(r.Branch, api.EventClosed, why, func(record *branch.Record) { record.OpenedAt = time.Time{} })
 		})
-		if err == nil && len(list.Claims) == 0 && !wasOpened {
-			err = api.Fail(api.CodeNotFound, "no claim keeps the branch %q open", r.Branch).
-				Do(api.Action{Verb: api.DoConflicts, All: true})
-		}
-		return list, err
 	})
 }

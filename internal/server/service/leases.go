@@ -33,7 +33,7 @@ func (s Claims) change(
 	})
 }
 
-// noteGivenUp tells the queue of the branches that a request has left without their claims.
+// noteGivenUp tells the queue of the branches that their claims have left.
 func (t *transaction) noteGivenUp() error {
 	for _, left := range t.board.TakeGivenUp() {
 		records, err := t.tx.QueueRecords(t.ctx, []string{left.Branch})
@@ -41,7 +41,7 @@ func (t *transaction) noteGivenUp() error {
 			return err
 		}
 		record := records[left.Branch]
-		record.GivenUp.Add(left.Start, t.now)
+		record.GivenUp.Add(left.Start, left.At)
 		if err := t.tx.SaveQueueRecords(t.ctx, map[string]queue.Record{left.Branch: record}); err != nil {
 			return err
 		}

@@ -66,6 +66,9 @@ func (l *lane) transact(group []*job) (lookAgain time.Duration, err error) {
 	}
 	t.board = l.board
 	t.board.Settle(t.now)
+	if err := t.noteGivenUp(); err != nil {
+		return 0, err
+	}
 	for _, j := range group {
 		if j.err = l.apply(t, j); j.err != nil {
 			if _, refused := errors.AsType[*api.Failure](j.err); !refused {
