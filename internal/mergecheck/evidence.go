@@ -93,11 +93,11 @@ func (e Evidence) inherited(conflict api.Check, subject Branch, other, base api.
 }
 
 // Touches reports whether changes reach one of a conflict's files, under either name of any that were renamed.
-func Touches(changed, files []string, renamed [][2]string) bool {
+func Touches(changed, files []string, renamed map[string]string) bool {
 	files = slices.Clone(files)
-	for _, names := range renamed {
-		if slices.Contains(files, names[0]) || slices.Contains(files, names[1]) {
-			files = append(files, names[:]...)
+	for old, now := range renamed {
+		if slices.Contains(files, old) || slices.Contains(files, now) {
+			files = append(files, old, now)
 		}
 	}
 	// A conflict may name a directory.

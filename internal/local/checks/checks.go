@@ -147,7 +147,7 @@ func (g *Checker) markUntouched(ctx context.Context, checks []api.Check) {
 	if err != nil {
 		return
 	}
-	renamed := map[git.Span][][2]string{}
+	renamed := map[git.Span]map[string]string{}
 	untouched := func(c api.Check, side, other api.Side) bool {
 		changed, listed := changes[sinceBase(side)]
 		if !listed || mergecheck.Touches(text.FileNames(changed), c.Files, nil) {

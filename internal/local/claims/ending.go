@@ -99,11 +99,11 @@ func openClaims(ctx context.Context, w *checkout.Workspace) ([]api.Claim, error)
 	slices.Reverse(open)
 	for _, entry := range marked {
 		id := api.ClaimID(entry.Name())
-		if hasClaim(open, id) {
+		if !id.WellFormed() || hasClaim(open, id) {
 			continue
 		}
 		shown, err := w.Client.Show(ctx, id, 0)
-		if err != nil && id.WellFormed() && !client.FailedAs(err, api.CodeUnknownClaim) {
+		if err != nil && !client.FailedAs(err, api.CodeUnknownClaim) {
 			return nil, err
 		}
 		if c := shown.Claim; c.LandedIn == "" && c.Fence != 0 &&

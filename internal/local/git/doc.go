@@ -15,10 +15,10 @@
 //	refs, reflog         where branches are, and where they were
 //	ids, ancestry        which commits are here, and where they fork
 //	objects              many objects through one process
-//	spans                the paths that differ between commits
+//	spans, log           the paths that differ between commits, and what each commit changed
 //	files, status, index what the working tree has, and what is uncommitted
 //	worktree             the repository's other checkouts
-//	lines, diff          files' contents and their hunks; lines_history follows renames
+//	lines, diff          files' contents and their hunks
 //
 // Merging in the temporary repository, so that a verdict depends on the commits alone:
 //

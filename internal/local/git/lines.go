@@ -2,10 +2,7 @@ package git
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/overlane/overlane/api"
@@ -41,37 +38,19 @@ func (r *Repo) ReadFiles(ctx context.Context, names []string) ([]File, error) {
 	read := map[string]File{}
 	for i, name := range names {
 		if _, done := read[name]; !done && name != "" && !strings.ContainsAny(name, "\x00\r\n") {
-			if read[name], err = objects.readFile(name); err != nil {
-				return nil, fmt.Errorf("git cat-file stopped at %q: %w", name, err)
+			found, err := objects.ask(name, MaxTextBytes)
+			if err != nil {
+				return nil, err
 			}
+			file := File{Blob: api.Blob(found.id)}
+			if found.kind == "blob" && found.whole {
+				file.Content, file.Text = found.content, IsText(found.content)
+			}
+			read[name] = file
 		}
 		files[i] = read[name]
 	}
 	return files, nil
-}
-
-func (o *objectReader) readFile(name string) (File, error) {
-	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
-		return File{}, err
-	}
-	header, err := o.out.ReadString('\n')
-	fields := strings.Fields(header)
-	if err != nil || len(fields) != 3 {
-		return File{}, err
-	}
-	size, notFound := strconv.Atoi(fields[2])
-	if notFound != nil {
-		return File{}, nil //nolint:nilerr // The answer was "<name> missing".
-	}
-	if fields[1] != "blob" || size > MaxTextBytes {
-		_, err = o.out.Discard(size + 1)
-		return File{Blob: api.Blob(fields[0])}, err
-	}
-	content := make([]byte, size+1)
-	_, err = io.ReadFull(o.out, content)
-	file := File{Blob: api.Blob(fields[0]), Content: string(content[:size])}
-	file.Text = IsText(file.Content)
-	return file, err
 }
 
 // MergedWhole returns those of the paths whose merge attribute takes them away from git's own merge by lines.

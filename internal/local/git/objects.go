@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
@@ -58,33 +58,44 @@ func (o *objectReader) close() {
 	_ = o.cmd.Wait()
 }
 
-// read returns an object's content. git answers "<id> missing" LF, or
-// "<id> <kind> <size>" LF <content> LF.
+// object is what git has under a name. The zero object is none.
+type object struct {
+	id, kind string
+	// content is left out, and whole false, for one that is too large.
+	content string
+	whole   bool
+}
+
+// ask reads git's answer, which is "<name> missing" LF, or "<id> <kind> <size>" LF <content> LF.
+func (o *objectReader) ask(name string, mostBytes int) (found object, err error) {
+	_, writeErr := io.WriteString(o.in, name+"\n")
+	header, err := o.out.ReadString('\n')
+	var size int
+	if _, absent := fmt.Sscanf(header, "%s %s %d\n", &found.id, &found.kind, &size); absent != nil {
+		found = object{}
+	} else if found.whole = size <= mostBytes; found.whole {
+		content := make([]byte, size+1)
+		_, err = io.ReadFull(o.out, content)
+		found.content = string(content[:size])
+	} else {
+		_, err = o.out.Discard(size + 1)
+	}
+	if err := errors.Join(writeErr, err); err != nil {
+		return object{}, fmt.Errorf("git cat-file stopped at %q: %w", name, err)
+	}
+	return found, nil
+}
+
+// read returns the content of an object that has to be of a kind.
 func (o *objectReader) read(kind, id string) (string, error) {
 	if !isObjectID(id) {
 		return "", &missingError{kind, id}
 	}
-	_, writeErr := io.WriteString(o.in, id+"\n")
-	header, readErr := o.out.ReadString('\n')
-	if err := errors.Join(writeErr, readErr); err != nil {
-		return "", fmt.Errorf("git cat-file stopped at %s %s: %w", kind, id, err)
-	}
-	fields := strings.Fields(header)
-	if len(fields) != 3 {
+	found, err := o.ask(id, math.MaxInt)
+	if err == nil && (found.id != id || found.kind != kind) {
 		return "", &missingError{kind, id}
 	}
-	size, err := strconv.Atoi(fields[2])
-	if err != nil {
-		return "", fmt.Errorf("git cat-file: unexpected output %q", header)
-	}
-	content := make([]byte, size+1)
-	if _, err := io.ReadFull(o.out, content); err != nil {
-		return "", fmt.Errorf("git cat-file stopped in %s %s: %w", kind, id, err)
-	}
-	if fields[0] != id || fields[1] != kind {
-		return "", &missingError{kind, id}
-	}
-	return string(content[:size]), nil
+	return found.content, err
 }
 
 // treeOf returns the id of a commit's tree, which is on its first line.

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -49,15 +48,14 @@ func (r *Repo) fetchContents(ctx context.Context, git fetcher, req FetchRequest)
 			}
 		}
 	}
-	history, err := git.log(ctx, "separate", revisions)
+	changes, err := git.log(ctx, revisions, "--diff-merges=separate")
 	if err != nil {
 		return err
 	}
-	for _, entry := range history {
-		for _, id := range entry.blobs {
-			wanted[id] = true
-		}
+	for _, change := range changes {
+		wanted[string(change.Old)], wanted[string(change.New)] = true, true
 	}
+	delete(wanted, "")
 	return r.fetchBlobs(ctx, git, wanted)
 }
 
@@ -95,46 +93,4 @@ func (r *Repo) requestedTips(ctx context.Context, remote string, req FetchReques
 	}
 	present, err := r.Present(ctx, tips)
 	return slices.DeleteFunc(sortedSet(tips), func(c api.Commit) bool { return !present[c] }), err
-}
-
-// logEntry is a commit and what it changed.
-type logEntry struct {
-	commit  api.Commit
-	parents []api.Commit
-	paths   []string
-	blobs   []string // the contents before and after
-}
-
-// log lists the commits that revisions select, oldest first. diffMerges says to which parents a
-// merge is compared. git prints, with NUL after each part:
-//
-//	<commit> <parent>...
-//	:<old mode> <new mode> <old id> <new id> <status>, then <path>     for each change
-func (g runner) log(ctx context.Context, diffMerges string, revisions []api.Commit) ([]logEntry, error) {
-	out, err := g.feed(ctx, lines(revisions), "log", "--stdin", "-z", "--raw", "--root", "--no-abbrev", "--no-renames",
-		"--no-show-signature", "--no-color", "--format=%H %P", "--topo-order", "--reverse", "--diff-merges="+diffMerges)
-	if err != nil {
-		return nil, err
-	}
-	var entries []logEntry
-	for parts := records(out, '\x00'); len(parts) > 0; parts = parts[1:] {
-		fields := strings.Fields(parts[0])
-		switch {
-		case len(fields) > 0 && isObjectID(fields[0]):
-			commits := commitList(parts[0])
-			entries = append(entries, logEntry{commit: commits[0], parents: commits[1:]})
-		case len(fields) == 5 && len(parts) > 1 && len(entries) > 0:
-			parts = parts[1:]
-			entry := &entries[len(entries)-1]
-			entry.paths = append(entry.paths, parts[0])
-			for side, mode := range []string{fields[0][1:], fields[1]} {
-				if id := fields[2+side]; mode != submoduleMode && isObjectID(id) {
-					entry.blobs = append(entry.blobs, id)
-				}
-			}
-		default:
-			return nil, fmt.Errorf("git log: unexpected output %q", parts[0])
-		}
-	}
-	return entries, nil
 }

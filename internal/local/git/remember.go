@@ -4,13 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+
+	"github.com/overlane/overlane/internal/local/atomicfile"
 )
 
 // remembered is an answer of git's, with the files that it rests on and their stamp from before git read them.
@@ -63,16 +64,7 @@ func writeRemembered[T any](path string, kept remembered[T]) error {
 	if err := json.Unmarshal(data, &reread); err != nil || !reflect.DeepEqual(reread, kept) {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicfile.Replace(path, data, 0o600)
 }
 
 // stamp digests the content of each file, or its absence.

@@ -43,14 +43,15 @@ func (r *Repo) Changes(ctx context.Context, spans []Span) (map[Span][]string, er
 	return changes, err
 }
 
-// Renamed lists the old and the new name of each file that was renamed across a span.
-func (r *Repo) Renamed(ctx context.Context, span Span) (names [][2]string, err error) {
+// Renamed maps the old names of the files that were renamed across a span to their new ones.
+func (r *Repo) Renamed(ctx context.Context, span Span) (map[string]string, error) {
 	out, err := r.git.feed(ctx, "", "diff-tree", "-r", "-z", "--name-status", "-M", "-l7000", "--diff-filter=R",
 		string(span.From), string(span.To), "--")
+	renamed := map[string]string{}
 	for parts := records(out, '\x00'); len(parts) >= 3; parts = parts[3:] {
-		names = append(names, [2]string{parts[1], parts[2]})
+		renamed[parts[1]] = parts[2]
 	}
-	return names, err
+	return renamed, err
 }
 
 // nameList makes a diff print every changed path. Without rename detection both sides of a rename

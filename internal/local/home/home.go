@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/overlane/overlane/internal/local/atomicfile"
 )
 
 // Dir is the state directory.
@@ -56,15 +58,11 @@ func MakePrivate(dir string) error {
 
 // writeJSON replaces a file whole, with mode 0600.
 func writeJSON[T any](path string, value T) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(value), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Replace(path, append(data, '\n'), 0o600)
 }
 
 func readJSON[T any](path string) (value T, err error) {

@@ -3,23 +3,18 @@ package home
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/overlane/overlane/internal/local/atomicfile"
 )
 
-// WritePrivate writes a file that only its user can read, making its directory if need be.
+// WritePrivate replaces a file that only its user can read, making its directory if need be.
 func WritePrivate(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	err := os.WriteFile(path, []byte(content), 0o600)
-	if errors.Is(err, syscall.ENOSPC) {
-		// Every reader knows what a missing file means, and none what half of one does.
-		os.Remove(path)
-	}
-	return err
+	return atomicfile.Replace(path, []byte(content), 0o600)
 }
 
 // Digest stands for any text in a file's name.

@@ -54,7 +54,7 @@ func (l *lease) seatName() string {
 	}
 	name, _ := os.ReadFile(l.seat.Path() + ".name")
 	if len(name) == 0 {
-		if name = []byte(rand.Text()); os.WriteFile(l.seat.Path()+".name", name, 0o600) != nil {
+		if name = []byte(rand.Text()); home.WritePrivate(l.seat.Path()+".name", string(name)) != nil {
 			return ""
 		}
 	}

@@ -38,11 +38,11 @@ func followRenames(ctx context.Context, repo *git.Repo, tip api.Commit, gone []s
 	}
 	for _, r := range slices.Backward(recent) {
 		first := firstName[r.Path]
-		if !r.Deleted || first == "" {
+		if r.New != "" || first == "" {
 			continue
 		}
 		if byCommit[r.Commit] == nil {
-			if byCommit[r.Commit], err = repo.RenamedBy(ctx, r.Commit); err != nil {
+			if byCommit[r.Commit], err = repo.Renamed(ctx, git.Span{From: r.Commit + "^", To: r.Commit}); err != nil {
 				return err
 			}
 		}

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/overlane/overlane/internal/local/atomicfile"
+
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
 	"github.com/overlane/overlane/internal/local/git"
@@ -179,16 +181,7 @@ func (c Change) replace() error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".overlane-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(c.content)
-	if err := errors.Join(err, draft.Close(), os.Chmod(draft.Name(), mode)); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicfile.Replace(path, c.content, mode)
 }
 
 // Installed lists the targets whose hooks a checkout has.

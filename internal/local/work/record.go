@@ -43,11 +43,7 @@ func (t *supervision) save() error {
 	if err != nil {
 		return err
 	}
-	// A kill or a full disk leaves the old record whole.
-	if err := home.WritePrivate(t.path("record.new"), string(encoded)); err != nil {
-		return err
-	}
-	return os.Rename(t.path("record.new"), t.path("record.json"))
+	return home.WritePrivate(t.path("record.json"), string(encoded))
 }
 
 // take locks a task and reads how far it has come. It refuses one whose branch is somebody else's.
