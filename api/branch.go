@@ -98,6 +98,7 @@ type BranchReport struct {
 
 	Record  Record   `json:"record,omitzero" doc:"Additions to the record of changes."`
 	Dropped []Commit `json:"dropped,omitempty" doc:"Commits that a base has lost. What landed in them is open again."`
+	Renamed []Side   `json:"renamed,omitempty" doc:"Branches that have moved under another name, each at the head that it had before."`
 	NoList  bool     `json:"no_list,omitempty" doc:"Leave the reply empty."`
 }
 

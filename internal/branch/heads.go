@@ -189,6 +189,10 @@ func (s *State) count(r api.Branch) *Branch {
 	if held && s.Local[localName] == "" && s.Local[s.Renamed[r.Name]] != "" {
 		localName = s.Renamed[r.Name]
 		s.Warn("%s has been renamed to %s, and counts at that branch's tip", r.Name, localName)
+		if r.Head != "" && s.Local[localName] != r.Head {
+			// The claims and holds on its new name do not show on this one, so no earlier offer may cover the move.
+			s.Report.Renamed = append(s.Report.Renamed, api.Side{Ref: r.Name, Commit: r.Head})
+		}
 	}
 	local := s.Local[localName]
 	pushed, rev := s.lastPushed(r)

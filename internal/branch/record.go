@@ -68,6 +68,22 @@ func (r *Record) Land(head, in api.Commit, now time.Time) {
 	r.LandedHead, r.LandedIn, r.WithdrawnAt = head, in, time.Time{}
 }
 
+// EndedSince returns the head at which the branch was deleted or closed without landing, if that is news since an
+// earlier record. Whatever has its name later need not be the same work.
+func (r Record) EndedSince(was Record) api.Commit {
+	switch {
+	case r.Stack.GoneAt != "" && r.Stack.GoneAt != was.Stack.GoneAt:
+		return r.Stack.GoneAt
+	case r.Gone != "" && r.Gone != was.Gone:
+		return r.Gone
+	case r.Closed && !was.Closed && r.LandedIn == "":
+		return r.LandedHead
+	case r.OpenedAt.IsZero() && !was.OpenedAt.IsZero():
+		return cmp.Or(r.Pushed, r.Head)
+	}
+	return ""
+}
+
 // BuildOn notes a head on which another branch stands.
 func (r *Record) BuildOn(head api.Commit) {
 	if !slices.Contains(r.BuiltOn, head) {

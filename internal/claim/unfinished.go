@@ -1,10 +1,16 @@
 package claim
 
 import (
+	"strings"
 	"time"
 
 	"github.com/overlane/overlane/api"
 )
+
+const leftUnfinished = "its holder left the work unfinished"
+
+// WhyUnfinished is the reason for a claim's end, for a reader who already knows that its work is unfinished.
+func (c *Claim) WhyUnfinished() string { return strings.TrimPrefix(c.EndReason, leftUnfinished+": ") }
 
 // LeaveUnfinished frees a claim's scope and keeps its work as a lease that ran out would: nothing lands it or
 // builds on it unless it is named. Repeating it succeeds.
@@ -14,7 +20,7 @@ func (b *Board) LeaveUnfinished(
 	if err := proof.check(c); err != nil {
 		return Outcome{}, err
 	}
-	reason := "its holder left the work unfinished"
+	reason := leftUnfinished
 	if why != "" {
 		reason += ": " + why
 	}

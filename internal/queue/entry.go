@@ -132,7 +132,7 @@ func (e *entry) judgeOffer(Facts) {
 		e.set(api.EntryUnfinished, api.DoQueueResume, "had landed, but %s was reset to before that", e.Base)
 	case len(finished) > 0 && progress == mergecheck.Unfinished:
 		last := finished[len(finished)-1]
-		why := last.EndReason
+		why := last.WhyUnfinished()
 		if last.State == api.StateDone {
 			why = "its agent left uncommitted edits in " + last.Position.Uncommitted
 		} else if last.Position.Uncommitted != "" {
@@ -158,7 +158,11 @@ func (e *entry) judgeOffer(Facts) {
 	}
 	if e.Offered != nil && !e.empty && e.record.GivenUp.voids(e.Offered.At, e.Head) {
 		e.Offered = nil
-		e.set(api.EntryUnfinished, api.DoQueueResume, "has moved under a claim that was then given up")
+		e.set(
+			api.EntryUnfinished,
+			api.DoQueueResume,
+			"has commits that nobody offered: a claim on it was given up, or it was renamed, deleted or closed",
+		)
 	}
 }
 

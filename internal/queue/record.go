@@ -22,15 +22,16 @@ type Record struct {
 	GivenUp  GivenUp      `json:"given_up,omitzero"`
 }
 
-// GivenUp is the last claim that left a branch without offering its work. No earlier offer covers what came after Start.
+// GivenUp is the last time that a claim left a branch without offering its work, or that the branch itself ended. No
+// earlier offer covers what came after Start.
 type GivenUp struct {
 	At    time.Time  `json:"at"`
 	Start api.Commit `json:"start"`
-	// MovedAt is when the last such claim with another start left.
+	// MovedAt is the last such time with another start.
 	MovedAt time.Time `json:"moved_at,omitzero"`
 }
 
-// Add takes in another such claim, which may have ended before the last.
+// Add takes in another such time, which may be before the last.
 func (g *GivenUp) Add(start api.Commit, at time.Time) {
 	earlier, later := *g, GivenUp{At: at, Start: start}
 	if at.Before(g.At) {

@@ -72,7 +72,7 @@ func Trouble(b api.BaseQueue, now time.Time) string {
 	case b.Base.State == api.BaseFailing:
 		return describeFailingBase(b.Base)
 	case b.Lander == nil:
-		return "no lander is alive; a person starts one with overlane claim land --watch"
+		return "no lander is alive; a person starts one with overlane claim land --watch, and for a team --push"
 	}
 	return ""
 }

@@ -166,7 +166,8 @@ func (l *Look) Tell(ctx context.Context) error {
 	}
 	l.nameFiles(ctx, r.Record.Readings)
 	r.Bases, r.Heads, r.Landings, r.Gone = onePage(r.Bases), onePage(r.Heads), onePage(r.Landings), onePage(r.Gone)
-	r.Notes, r.Verifications, r.NoList = onePage(r.Notes), onePage(r.Verifications), l.Known.KeepsRecord
+	r.Notes, r.Verifications, r.Renamed = onePage(r.Notes), onePage(r.Verifications), onePage(r.Renamed)
+	r.NoList = l.Known.KeepsRecord
 	if _, err := l.Workspace.Client.Report(ctx, r); err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ func (l *lander) findObstacles() {
 		}
 		switch {
 		case e.Head == "" || e.Offered == nil || !l.picks(e.Branch):
+		case b != nil && b.Fate == branch.Unopened && b.Empty && !b.Partial:
+			// It is finished, with no commits of its own, and is through when its parents are.
 		case b == nil || b != l.look.Subject && b.Fate != branch.Open && b.Fate != branch.Landed:
 			note(api.EntryWaiting, "", "is not in the lander's repository: it was deleted, or has to be pushed")
 		case b == l.look.Subject && b.Commit != e.Head && hasWork(b):

@@ -120,7 +120,7 @@ func (l *lander) chooseWanted() {
 		named := b == l.look.Subject
 		switch {
 		case b.Base != l.base.Ref || !l.picks(b.Ref) || b.Fate == branch.Landed || slices.Contains(l.wanted, b.Ref):
-		case b.Empty && (named || b.IsDone() && b.Fate == branch.Open):
+		case b.Empty && (named || e.Offered != nil):
 			l.warn(b.Ref + " has no commits of its own, so it is skipped")
 		case stopped && (b.Unpulled != "" || !named && stop.State == api.EntryWaiting):
 			l.warn(b.Ref + " " + stop.Reason + ", so it is left out")

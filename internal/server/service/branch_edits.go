@@ -1,10 +1,12 @@
 package service
 
 import (
+	"maps"
 	"reflect"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
+	"github.com/overlane/overlane/internal/claim"
 	"github.com/overlane/overlane/internal/queue"
 )
 
@@ -14,6 +16,7 @@ type branchEdits struct {
 	by      api.Actor
 	records map[string]branch.Record
 	changed []string
+	givenUp []claim.GivenUp
 }
 
 // editBranches runs edits on the records of the branches named.
@@ -22,13 +25,24 @@ func (t *transaction) editBranches(by api.Actor, names []string, edits func(*bra
 	if err != nil {
 		return err
 	}
-	e := &branchEdits{transaction: t, by: by, records: records}
+	e := &branchEdits{transaction: t, by: by, records: maps.Clone(records)}
 	edits(e)
 	var changed []branch.Record
 	for _, name := range distinct(e.changed) {
-		changed = append(changed, records[name])
+		changed = append(changed, e.records[name])
+		if head := e.records[name].EndedSince(records[name]); head != "" {
+			e.endOffers(name, head)
+		}
+	}
+	if err := t.noteGivenUp(e.givenUp); err != nil {
+		return err
 	}
 	return t.tx.SaveBranches(t.ctx, changed)
+}
+
+// endOffers keeps a branch's offers so far from covering any head but one.
+func (e *branchEdits) endOffers(name string, head api.Commit) {
+	e.givenUp = append(e.givenUp, claim.GivenUp{Branch: name, Start: head, At: e.now})
 }
 
 // edit changes one record, and reports whether that made a difference.

@@ -33,9 +33,9 @@ func (s Claims) change(
 	})
 }
 
-// noteGivenUp tells the queue of the branches that their claims have left.
-func (t *transaction) noteGivenUp() error {
-	for _, left := range t.board.TakeGivenUp() {
+// noteGivenUp keeps some branches' earlier offers from covering later commits.
+func (t *transaction) noteGivenUp(givenUp []claim.GivenUp) error {
+	for _, left := range givenUp {
 		records, err := t.tx.QueueRecords(t.ctx, []string{left.Branch})
 		if err != nil {
 			return err

@@ -103,6 +103,9 @@ func (e *branchEdits) moveHeads(report api.BranchReport) {
 		detail := p.Branch + " to " + cmp.Or(p.Head, p.Pushed).Short()
 		e.logged(p.Branch, api.EventMoved, detail, func(r *branch.Record) { r.Move(p, report.AsOf) })
 	}
+	for _, was := range report.Renamed {
+		e.endOffers(was.Ref, was.Commit)
+	}
 	for _, name := range report.Gone {
 		last := e.records[name].With(e.claimsOn(name)).Pushed
 		e.logged(name, api.EventMoved, name+" is no longer on the remote", func(r *branch.Record) {

@@ -43,9 +43,9 @@ func checkReport(r api.BranchReport) (names []string, err error) {
 		return p.Branch, text.FirstInvalid(required("branch", p.Branch), checkPosition(p))
 	})
 	checkEach(c, "gone", r.Gone, func(name string) (string, error) { return name, requiredBranch("", name) })
-	checkEach(c, "built_on", r.BuiltOn, func(s api.Side) (string, error) {
-		return s.Ref, checkSide("ref", s.Ref, "commit", s.Commit)
-	})
+	checkHeadOf := func(s api.Side) (string, error) { return s.Ref, checkSide("ref", s.Ref, "commit", s.Commit) }
+	checkEach(c, "built_on", r.BuiltOn, checkHeadOf)
+	checkEach(c, "renamed", r.Renamed, checkHeadOf)
 	checkEach(c, "notes", r.Notes, func(n api.BranchNote) (string, error) {
 		return n.Branch, text.FirstInvalid(requiredBranch("branch", n.Branch), checkBranch("base", n.Base),
 			checkNames("stack.parents", n.Stack.Parents), checkNames("stack.with", n.Stack.With),

@@ -66,7 +66,7 @@ func (l *lane) transact(group []*job) (lookAgain time.Duration, err error) {
 	}
 	t.board = l.board
 	t.board.Settle(t.now)
-	if err := t.noteGivenUp(); err != nil {
+	if err := t.noteGivenUp(t.board.TakeGivenUp()); err != nil {
 		return 0, err
 	}
 	for _, j := range group {
@@ -120,7 +120,7 @@ func (l *lane) apply(t *transaction, j *job) error {
 		return err
 	}
 	result := j.run(t)
-	if err := t.noteGivenUp(); err != nil {
+	if err := t.noteGivenUp(t.board.TakeGivenUp()); err != nil {
 		return err
 	}
 	return result
