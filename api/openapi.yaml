@@ -370,6 +370,11 @@ components:
         remote:
           description: The repository from which the bases were read.
           type: string
+        renamed:
+          description: Branches that have moved under another name, each at the head that it had before.
+          items:
+            $ref: "#/components/schemas/Side"
+          type: array
         undone:
           description: Recorded landings whose commit is not in the base.
           items:

@@ -342,15 +342,30 @@ func (s *State) adoptStrays() {
 			}
 			owner := s.Find(change.Branch)
 			_, seenFirst := s.newKeys[c.ID]
-			if owner == nil ||
-				owner.Fate == Unopened && (owner != s.Subject || b.Fate == Open && len(owner.Claims) == 0) ||
-				b.moved && !had[c.ID] && !seenFirst && s.hasDropped(owner, change) {
+			if owner == nil || owner.Fate == Unopened &&
+				(owner != s.Subject || b.Fate == Open && len(owner.Claims) == 0 && !s.subjectIsRemembered) ||
+				b.moved && !had[c.ID] && !seenFirst && s.hasDropped(owner, change) && !s.cameAlong(b, c.ID, owner) {
 				s.note("%s passes from %s, which does not stand by it, to %s", c.ID.Short(), change.Branch, b.Ref)
 				change.TakenFrom, change.Branch, change.Finished = change.Branch, b.Ref, false
 				s.saveChange(b, change)
 			}
 		}
 	}
+}
+
+// cameAlong reports whether a branch has a commit only because it was cut from another, not its owner, that had it.
+func (s *State) cameAlong(b *Branch, id api.Commit, owner *Branch) bool {
+	return slices.ContainsFunc(s.Branches, func(from *Branch) bool {
+		had := from.last.Commits
+		if !from.moved {
+			had = idsOf(from.Commits)
+		}
+		return from != b && from != owner && slices.Contains(had, id) &&
+			slices.ContainsFunc(
+				b.Commits,
+				func(c *Commit) bool { return c.ID == from.Commit || c.ID == from.last.Head },
+			)
+	})
 }
 
 // hasDropped reports whether a branch was seen without a change, and with nothing in its place.

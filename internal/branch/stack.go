@@ -174,7 +174,8 @@ func (s *State) stack() {
 func (s *State) reportStacks() {
 	for _, b := range s.Branches {
 		r, deleted := b.Record, b.Fate == Gone && s.Shared() && s.Local[b.Ref] == ""
-		if b.Unread != "" || r.OpenedAt.IsZero() || b.Fate != Open && b.Fate != Unopened && !deleted ||
+		movedOn := b.Fate == Landed && b.LandedIn == r.LandedIn && b.Commit != r.LandedHead
+		if b.Unread != "" || r.OpenedAt.IsZero() || b.Fate != Open && b.Fate != Unopened && !deleted && !movedOn ||
 			!s.recorded(b) || b == s.Subject && s.Asked.Base != "" {
 			continue
 		}

@@ -128,6 +128,8 @@ type State struct {
 	claimed map[string]bool
 	// rewritten has the former tip of each base that has lost commits.
 	rewritten []api.Side
+	// subjectIsRemembered says that the subject's work was claimed once, and so stays its own though it is not open.
+	subjectIsRemembered bool
 
 	marks     map[api.Commit]api.Mark
 	changes   map[api.ChangeID]*api.Change
@@ -166,8 +168,10 @@ func (s *State) Complete(record api.RecordExcerpt) {
 		}
 	}
 	for _, r := range record.Branches {
-		if s.Find(r.Name) == nil && s.bases[r.Name] == nil {
+		if b := s.Find(r.Name); b == nil && s.bases[r.Name] == nil {
 			s.addFormer(r)
+		} else if b != nil && b == s.Subject {
+			s.subjectIsRemembered = s.fateOfFormer(r) != Unopened
 		}
 	}
 	s.markNewCommits()
@@ -193,22 +197,26 @@ func (s *State) Complete(record api.RecordExcerpt) {
 
 func (s *State) addFormer(r api.Branch) {
 	b := s.add(fromRecord(r, r.Head))
-	b.Fate, b.former, b.Unread = Unopened, true, "is not open"
+	b.Fate, b.former, b.Unread = s.fateOfFormer(r), true, "is not open"
 	if b.Base = s.OwnBase(r); s.bases[b.Base] == nil {
 		b.Base = s.ProjectBase
 	}
+}
+
+func (s *State) fateOfFormer(r api.Branch) Fate {
 	switch {
 	case r.Open:
 		// It was opened after the list of branches was read.
-		b.Fate = Elsewhere
+		return Elsewhere
 	case r.GivenUp:
-		b.Fate = GivenUp
+		return GivenUp
 	case r.LandedIn != "":
-		b.Fate = Landed
+		return Landed
 	case len(r.Claims) > 0 && cmp.Or(s.Local[r.Name], s.Tracking[r.Name]) != "":
 		// Its seven days are over, but it may have been held or unfinished, so nobody else lands its work.
-		b.Fate = Elsewhere
+		return Elsewhere
 	}
+	return Unopened
 }
 
 func (s *State) has(id api.Commit) bool { return id != "" && s.Repo.Commit(id) != nil }

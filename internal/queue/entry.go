@@ -104,12 +104,14 @@ func (e *entry) finishedClaims() []*claim.Claim {
 
 func (e *entry) judgeEnd(Facts) {
 	b := e.known
+	landed := b.LandedIn != "" && (e.empty || e.Head == "")
 	switch {
 	case e.named == nil && b.Closed && b.LandedIn == "" && e.Head == b.LandedHead,
-		e.named == nil && b.LandedIn == "" && (b.Deleted() || b.Gone != "" && b.Pushed == "" && !b.Unpushed):
+		e.named == nil && b.LandedIn == "" && b.Gone != "" && b.Pushed == "" && !b.Unpushed,
+		e.named == nil && !landed && b.Deleted():
 		e.gone = true
 	case e.liveClaim() != nil:
-	case b.LandedIn != "" && (e.empty || e.Head == ""):
+	case landed:
 		e.LandedIn, e.LandedAt = b.LandedIn, b.LandedAt
 		if v := b.Verification; v != nil && v.Passed {
 			e.Run = v.Run
