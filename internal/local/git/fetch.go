@@ -145,7 +145,7 @@ func (r *Repo) dropRefsInTheWay(ctx context.Context, git fetcher, branches []str
 			inTheWay = append(inTheWay, old)
 		}
 	}
-	return r.ForgetTracking(ctx, git.remote, inTheWay)
+	return r.forgetTracking(ctx, git.remote, inTheWay)
 }
 
 func (r *Repo) fetchCommits(ctx context.Context, git fetcher, commits []api.Commit) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,12 +57,16 @@ func sweepTempDirs(before time.Time) {
 }
 
 // KeepTidy does, until it is stopped, the housekeeping that a repository needs if Overlane alone works in it all
-// night. git starts its own only after commands such as commit. What fails is left for the next time.
-func (r *Repo) KeepTidy(ctx context.Context) (stop func()) {
+// night, and some further chores. git starts its own only after commands such as commit. What fails is left for the
+// next time.
+func (r *Repo) KeepTidy(ctx context.Context, chores ...func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var tidying sync.WaitGroup
 	tidying.Go(func() {
-		for pause.For(ctx, tidyEvery) == nil {
+		for ; ctx.Err() == nil; _ = pause.For(ctx, tidyEvery) {
+			for _, chore := range chores {
+				_ = chore(ctx)
+			}
 			sweepTempDirs(time.Now().Add(-tidyEvery))
 			r.packObjects(ctx)
 		}
@@ -82,8 +87,23 @@ func (r *Repo) packObjects(ctx context.Context) {
 	_, _ = r.git.run(ctx, "", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", "--cruft")
 }
 
-// ForgetTracking deletes the tracking refs of some branches that a remote no longer has.
-func (r *Repo) ForgetTracking(ctx context.Context, remote string, branches []string) (err error) {
+// PruneTracking deletes the tracking refs of those of some branches that the PushRemote no longer has.
+func (r *Repo) PruneTracking(ctx context.Context, branches []string) error {
+	refs, err := r.Refs(ctx)
+	tracked := slices.DeleteFunc(slices.Clone(branches), func(name string) bool { return refs.Remote[name] == "" })
+	if len(tracked) == 0 {
+		return err
+	}
+	tips, err := r.RemoteBranches(ctx, r.PushRemote())
+	if err != nil {
+		return err
+	}
+	deleted := slices.DeleteFunc(tracked, func(name string) bool { return tips[name] != "" })
+	// A git that is killed would leave the lock on all packed refs.
+	return r.forgetTracking(context.WithoutCancel(ctx), r.PushRemote(), deleted)
+}
+
+func (r *Repo) forgetTracking(ctx context.Context, remote string, branches []string) (err error) {
 	var deletions []string
 	for _, name := range branches {
 		deletions = append(deletions, "delete "+remoteRefs+remote+"/"+name)

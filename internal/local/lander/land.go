@@ -51,9 +51,11 @@ func Watch(ctx context.Context, w *checkout.Workspace, o Options, each func(api.
 	}
 	o.All = true
 	l := newLander(w, o, each)
-	if w.Repo != nil {
-		defer w.Repo.KeepTidy(ctx)()
+	var chores []func(context.Context) error
+	if l.question().Fetch {
+		chores = append(chores, func(ctx context.Context) error { return forgetDeleted(ctx, w) })
 	}
+	defer w.Repo.KeepTidy(ctx, chores...)()
 	for {
 		err := l.serve(ctx)
 		switch l.flush(); {
@@ -67,6 +69,22 @@ func Watch(ctx context.Context, w *checkout.Workspace, o Options, each func(api.
 		l.tell(err)
 		_ = pause.For(ctx, time.Second) // The next round sees that the context has ended.
 	}
+}
+
+// forgetDeleted drops the tracking refs of landed branches that the remote no longer has. Overlane's fetches prune
+// nothing, also a standby's, and every look reads every ref.
+func forgetDeleted(ctx context.Context, w *checkout.Workspace) error {
+	q, err := w.Client.Queue(ctx, api.QueueFilter{})
+	var landed []string
+	for _, e := range q.Entries {
+		if e.State == api.EntryLanded {
+			landed = append(landed, e.Branch)
+		}
+	}
+	if len(landed) == 0 {
+		return err
+	}
+	return w.Repo.PruneTracking(ctx, landed)
 }
 
 // hopeless reports whether an error is the caller's own, such as a wrong flag or a revoked token.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/entries"
-	"github.com/overlane/overlane/internal/local/git"
 )
 
 // fingerprint sums up all in a queue that the train's offer depends on.
@@ -69,9 +68,6 @@ func (l *lander) checkGit(ctx context.Context) error {
 		if err == nil {
 			_, err = entries.FollowLanded(ctx, l.w, q, tips, fetch)
 		}
-		if err == nil && fetch && l.remoteTips != nil {
-			err = l.forgetDeleted(ctx, q, refs)
-		}
 		if err != nil {
 			l.fromGit = ""
 			return err
@@ -80,16 +76,4 @@ func (l *lander) checkGit(ctx context.Context) error {
 	onTheForge, err := l.surveyForge(ctx)
 	l.surveyed = !changed && !l.retryFailedMerges() && !onTheForge
 	return err
-}
-
-// forgetDeleted drops the tracking refs of landed branches that the remote no longer has. Overlane's fetches prune
-// nothing, and every look reads every ref.
-func (l *lander) forgetDeleted(ctx context.Context, q api.Queue, refs git.Refs) error {
-	var deleted []string
-	for _, e := range q.Entries {
-		if e.State == api.EntryLanded && refs.Remote[e.Branch] != "" && l.remoteTips[e.Branch] == "" {
-			deleted = append(deleted, e.Branch)
-		}
-	}
-	return l.w.Repo.ForgetTracking(ctx, l.look.Remote, deleted)
 }
