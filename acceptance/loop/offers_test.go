@@ -14,6 +14,10 @@ import (
 // inClones says that each author has a clone and pushes, in place of a worktree.
 func (w *world) inClones() bool { return w.seed%2 == 0 }
 
+// renames says that branches are renamed. In clones a new name is a new branch beside the old one, and after seven days
+// a renamed branch is forgotten, so such a game has neither.
+func (w *world) renames() bool { return w.seed%4 == 1 }
+
 // author is an agent who adds a new file with each commit. What it has said of them is the judge.
 type author struct {
 	place
@@ -117,8 +121,7 @@ func (a *author) move() {
 	case n == 15 && a.main.succeeds("overlane claim close --branch "+a.branch):
 		a.say(false)
 		delete(a.heldBack, a.branch)
-	case n == 16 && !a.inClones():
-		// Once it is pushed, a new name is a new branch beside the old one.
+	case n == 16 && a.renames():
 		a.branch += "-renamed"
 		a.must("git branch -m " + a.branch)
 	case n == 17:
@@ -163,6 +166,9 @@ func playOffers(w *world, database string) {
 			landOnlyOffered(w, authors, landed)
 		case n == 3:
 			lapse := pick(w, time.Hour, 4*24*time.Hour)
+			if w.renames() {
+				lapse = time.Hour
+			}
 			w.transcript = append(w.transcript, fmt.Sprint(lapse, " pass"))
 			pgtest.Advance(w, database, lapse)
 		default:

@@ -212,9 +212,12 @@ func (s *State) fateOfFormer(r api.Branch) Fate {
 		return GivenUp
 	case r.LandedIn != "":
 		return Landed
-	case len(r.Claims) > 0 && cmp.Or(s.Local[r.Name], s.Tracking[r.Name]) != "":
+	case len(r.Claims) == 0:
+	case cmp.Or(s.Local[r.Name], s.Tracking[r.Name]) != "" || !s.Shared() && r.Pushed != "" && !r.Closed:
 		// Its seven days are over, but it may have been held or unfinished, so nobody else lands its work.
 		return Elsewhere
+	case r.Deleted() || r.Gone != "" || r.Closed:
+		return Gone
 	}
 	return Unopened
 }
