@@ -81,6 +81,11 @@ func (n *night) judgeWhatIsLeft() {
 			n.Errorf("%s keeps refs for landed work:\n%s", name, refs)
 		}
 	}
+	for _, clone := range []string{"work", "lander-a", "lander-b"} {
+		objects := n.origin.At(filepath.Join(n.disk, clone)).Git("count-objects", "-v")
+		locks, _ := filepath.Glob(filepath.Join(n.disk, clone, ".git", "objects", "*.lock"))
+		n.Logf("%s has %s, and the locks %v", clone, strings.Join(strings.Fields(objects), " "), locks)
+	}
 	var old []string
 	for _, dir := range must(os.ReadDir(n.temp))(n.T) {
 		if info, err := dir.Info(); err == nil && time.Since(info.ModTime()) > longestLull {

@@ -2,9 +2,11 @@ package git
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -79,12 +81,30 @@ func (r *Repo) packObjects(ctx context.Context) {
 	if r.Setting("gc.auto") == "0" {
 		return
 	}
-	// If this were killed, its lock would stay and turn off git's own housekeeping too.
-	_, _ = r.git.run(context.WithoutCancel(ctx), "", "-c", "maintenance.loose-objects.auto=1000",
-		"maintenance", "run", "--auto", "--quiet", "--task=loose-objects")
-	_, _ = r.git.run(ctx, "", "prune-packed", "--quiet")
+	// git maintenance would do this, but not after a kill of any git commit that has left its lock behind.
+	const worthAPack = 1000
+	if loose := r.looseObjects(); len(loose) >= worthAPack {
+		_, _ = r.git.run(
+			ctx,
+			lines(loose),
+			"pack-objects",
+			"--quiet",
+			filepath.Join(r.CommonDir, "objects", "pack", "loose"),
+		)
+		_, _ = r.git.run(ctx, "", "prune-packed", "--quiet")
+	}
 	// Without --cruft, a git before 2.41 would unpack them again.
 	_, _ = r.git.run(ctx, "", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", "--cruft")
+}
+
+func (r *Repo) looseObjects() (ids []string) {
+	paths, _ := fs.Glob(os.DirFS(r.CommonDir), "objects/??/*")
+	for _, path := range paths {
+		if id := strings.ReplaceAll(strings.TrimPrefix(path, "objects/"), "/", ""); isObjectID(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // PruneTracking deletes the tracking refs of those of some branches that the PushRemote no longer has.

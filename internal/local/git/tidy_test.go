@@ -43,6 +43,8 @@ func TestObjectsThatNoRefReachesArePackedAndKept(t *testing.T) {
 	equal(t, "packed against the user's wish", strings.Contains(r.Git("count-objects", "-v"), "in-pack: 0"), true)
 
 	t.Setenv("GIT_CONFIG_PARAMETERS", "'gc.auto=6700'")
+	// A git commit that is killed can leave this.
+	r.Write(files{".git/objects/maintenance.lock": ""})
 	open(t, r).packObjects(t.Context())
 	counted := r.Git("count-objects", "-v")
 	equal(t, counted, strings.HasPrefix(counted, "count: 0") && strings.Contains(counted, "in-pack: 1000"), true)
