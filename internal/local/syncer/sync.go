@@ -132,7 +132,8 @@ func (s *syncing) round(ctx context.Context, l *facts.Look, granted []api.ClaimR
 	wantsSync := verdict.Action != nil && verdict.Action.Verb == api.DoSync
 	var earlier []branch.Want
 	for _, side := range mergecheck.MustFollow(l.Subject.Branch, l.View(l.BaseName()), checker.Evidence) {
-		if b := l.Find(side.Ref); b != nil {
+		// Work in progress may be left half done, and nobody is there to get a task off it again.
+		if b := l.Find(side.Ref); b != nil && (s.w.Task == "" || b.IsDone()) {
 			earlier = append(earlier, branch.Want{Branch: b, All: true})
 		}
 	}
