@@ -360,11 +360,8 @@ func (s *State) cameAlong(b *Branch, id api.Commit, owner *Branch) bool {
 		if !from.moved {
 			had = idsOf(from.Commits)
 		}
-		return from != b && from != owner && slices.Contains(had, id) &&
-			slices.ContainsFunc(
-				b.Commits,
-				func(c *Commit) bool { return c.ID == from.Commit || c.ID == from.last.Head },
-			)
+		isItsHead := func(c *Commit) bool { return c.ID == from.Commit || c.ID == from.last.Head }
+		return from != b && from != owner && slices.Contains(had, id) && slices.ContainsFunc(b.Commits, isItsHead)
 	})
 }
 

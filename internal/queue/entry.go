@@ -160,11 +160,8 @@ func (e *entry) judgeOffer(Facts) {
 	}
 	if e.Offered != nil && !e.empty && e.record.GivenUp.voids(e.Offered.At, e.Head) {
 		e.Offered = nil
-		e.set(
-			api.EntryUnfinished,
-			api.DoQueueResume,
-			"has commits that nobody offered: a claim on it was given up, or it was renamed, deleted or closed",
-		)
+		const why = "a claim on it was given up, or it was renamed, deleted or closed"
+		e.set(api.EntryUnfinished, api.DoQueueResume, "has commits that nobody offered: "+why)
 	}
 }
 

@@ -84,13 +84,8 @@ func (r *Repo) packObjects(ctx context.Context) {
 	// git maintenance would do this, but not after a kill of any git commit that has left its lock behind.
 	const worthAPack = 1000
 	if loose := r.looseObjects(); len(loose) >= worthAPack {
-		_, _ = r.git.run(
-			ctx,
-			lines(loose),
-			"pack-objects",
-			"--quiet",
-			filepath.Join(r.CommonDir, "objects", "pack", "loose"),
-		)
+		pack := filepath.Join(r.CommonDir, "objects", "pack", "loose")
+		_, _ = r.git.run(ctx, lines(loose), "pack-objects", "--quiet", pack)
 		_, _ = r.git.run(ctx, "", "prune-packed", "--quiet")
 	}
 	// Without --cruft, a git before 2.41 would unpack them again.

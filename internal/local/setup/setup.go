@@ -13,10 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/overlane/overlane/internal/local/atomicfile"
-
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/local/agenttool"
+	"github.com/overlane/overlane/internal/local/atomicfile"
 	"github.com/overlane/overlane/internal/local/git"
 	"github.com/overlane/overlane/internal/text"
 )
