@@ -174,6 +174,27 @@ func TestWorkCarriesOnAfterAKill(t *testing.T) {
 	w.nothingIsLeft()
 }
 
+func TestWorkTakesNoHalfDoneSyncForTheAgentsEdits(t *testing.T) {
+	w := project(t).workshop()
+	w.Git("config", "overlane.verify", "! grep broken long.txt")
+	// The hook holds a sync between moving the branch and replacing the index.
+	w.save("reference-transaction", `#!/bin/sh
+		[ $1 = committed ] && grep -q refs/heads/task && [ -e "$(git rev-parse --git-dir)/overlane-index" ] || exit 0
+		: >"$DESK/moved"; until [ -e "$DESK/killed" ]; do sleep 0.05; done`)
+	w.Git("config", "core.hooksPath", w.desk)
+	task := w.task("task", `case $try in
+		1) put 2 broken; cd "$(git rev-parse --git-common-dir)/.." && echo news >news && git add news && git commit -qm News ;;
+		*) put 2 mended ;;
+		esac`)
+	s := w.start(task)
+	w.hear("moved")
+	s.signal(syscall.SIGKILL)
+	w.save("killed", "")
+	w.start(task).ends(0, "task landed 2")
+	equal(t, "what the base had gained meanwhile", w.Git("show", "main:news"), "news")
+	w.nothingIsLeft()
+}
+
 func TestWorkStopsAtItsLimits(t *testing.T) {
 	w := project(t).workshop()
 	results := w.start("--attempts", "2", "--timeout", "3s",

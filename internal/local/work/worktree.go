@@ -117,10 +117,16 @@ func (t *supervision) open(ctx context.Context) error {
 	}
 	if !exists(filepath.Join(t.Worktree, ".git")) {
 		return fmt.Errorf("%s is no longer a worktree; save what you want of it, and delete it", t.Worktree)
-	} else if t.own != nil {
-		return t.own.Reopen(ctx)
 	}
-	return t.enter(ctx)
+	look := t.enter
+	if t.own != nil {
+		look = t.own.Reopen
+	}
+	if err := look(ctx); err != nil {
+		return err
+	}
+	// Half of a sync that was cut short would pass for the agent's edits.
+	return t.own.Repo.SettleMove(ctx)
 }
 
 func (t *supervision) enter(ctx context.Context) error {
