@@ -2,6 +2,7 @@ package loop
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +15,7 @@ import (
 // inClones says that each author has a clone and pushes, in place of a worktree.
 func (w *world) inClones() bool { return w.seed%2 == 0 }
 
-// renames says that branches are renamed. In clones a new name is a new branch beside the old one, and after seven days
-// a renamed branch is forgotten, so such a game has neither.
+// renames says that branches are renamed. In clones a new name is a new branch beside the old one.
 func (w *world) renames() bool { return w.seed%4 == 1 }
 
 // author is an agent who adds a new file with each commit. What it has said of them is the judge.
@@ -145,6 +145,8 @@ func landOnlyOffered(w *world, authors []*author, landed map[string]bool) {
 	}
 }
 
+var advisedOpening = regexp.MustCompile(`overlane claim open --branch [\w-]+`)
+
 func playOffers(w *world, database string) {
 	if w.main.commit("start"); w.inClones() {
 		w.publish()
@@ -166,9 +168,6 @@ func playOffers(w *world, database string) {
 			landOnlyOffered(w, authors, landed)
 		case n == 3:
 			lapse := pick(w, time.Hour, 4*24*time.Hour)
-			if w.renames() {
-				lapse = time.Hour
-			}
 			w.transcript = append(w.transcript, fmt.Sprint(lapse, " pass"))
 			pgtest.Advance(w, database, lapse)
 		default:
@@ -187,6 +186,12 @@ func playOffers(w *world, database string) {
 			a.push()
 			a.run("overlane claim open")
 			a.resume(a.branch)
+		}
+		for _, e := range open {
+			// A name that was changed and then left for seven days comes back only by the queue's advice.
+			if advised := advisedOpening.FindString(e.Reason); advised != "" {
+				w.main.must(advised)
+			}
 		}
 		for _, e := range ask[api.Queue](w.main, "overlane queue", 0).Entries {
 			for _, a := range authors {

@@ -66,6 +66,12 @@ func (s *State) Caller(a Asker) (c Caller, warnings []string) {
 			c.Move = held.ID
 		}
 	}
+	for _, b := range s.Branches {
+		// After a rename, what is checked out also stands for its old name.
+		if c.Here && b.Fate == Open && b.local == s.Branch && c.Push.Verb == "" {
+			c.Push = s.push(b)
+		}
+	}
 	b := s.Subject
 	if b == nil || b.Fate != Open {
 		return c, warnings
@@ -87,7 +93,7 @@ func (s *State) Caller(a Asker) (c Caller, warnings []string) {
 			text.List(text.FileNames(unclaimed), 10))
 	}
 	if c.Here {
-		c.LacksBase, c.Push, c.Pull = !b.Has(s.BaseTip(base)), s.push(b), s.Pull()
+		c.LacksBase, c.Pull = !b.Has(s.BaseTip(base)), s.Pull()
 		c.Land, c.LandedByOthers = s.LandAdvice(a.Landers), a.Watching
 	}
 	return c, warnings
@@ -112,14 +118,18 @@ func (b *Branch) hasNoMoreUseFor(held api.Claim, all []api.Claim) bool {
 // push is the command that lets a team see a branch's head. After a rebase it replaces only the head last fetched.
 func (s *State) push(b *Branch) api.Action {
 	pushed, ref := s.Tracking[b.Ref], "refs/heads/"+b.Ref
+	refspec := ref
+	if b.local != b.Ref {
+		refspec = "refs/heads/" + b.local + ":" + ref
+	}
 	switch {
 	case s.Shared() || s.PushRemote == "" || b.Empty,
 		b.Record.Pushed == b.Commit || s.Repo.Contains(pushed, b.Commit):
 		return api.Action{}
 	case pushed == "" || s.Repo.Contains(b.Commit, pushed):
-		return api.Run("git push", s.PushRemote, ref)
+		return api.Run("git push", s.PushRemote, refspec)
 	}
-	return api.Run("git push", "--force-with-lease="+ref+":"+string(pushed), s.PushRemote, ref)
+	return api.Run("git push", "--force-with-lease="+ref+":"+string(pushed), s.PushRemote, refspec)
 }
 
 // Pull brings in what others have pushed to the subject.

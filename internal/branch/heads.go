@@ -58,6 +58,14 @@ func (f Facts) Holds(r api.Branch) bool {
 		slices.ContainsFunc(r.Claims, func(c api.BranchClaim) bool { return c.Holder.Principal == f.Known.Principal })
 }
 
+// localName is the name under which the clone has a branch, if it has it at all.
+func (f Facts) localName(name string) string {
+	if f.Local[name] != "" {
+		return name
+	}
+	return cmp.Or(f.Repo.RenamedTo(name), name)
+}
+
 // pullRef names the head of a branch's pull request, or is "".
 func pullRef(r api.Branch) string {
 	if r.Pull == 0 {
@@ -73,7 +81,7 @@ func (f Facts) Listed() []api.Branch { return listed(f.Known) }
 func (f Facts) Names() []string {
 	names := setOf([]string{f.NameOfBase(), f.Asked.Branch, f.Asked.Base, f.Bases[f.Asked.Branch]})
 	for _, r := range f.Listed() {
-		names[r.Name], names[pullRef(r)], names[f.OwnBase(r)], names[f.Renamed[r.Name]] = true, true, true, true
+		names[r.Name], names[pullRef(r)], names[f.OwnBase(r)] = true, true, true
 	}
 	delete(names, "")
 	return slices.Sorted(maps.Keys(names))
@@ -186,13 +194,8 @@ func (s *State) count(r api.Branch) *Branch {
 		return b
 	}
 	held, localName := s.Holds(r), r.Name
-	if held && s.Local[localName] == "" && s.Local[s.Renamed[r.Name]] != "" {
-		localName = s.Renamed[r.Name]
-		s.Warn("%s has been renamed to %s, and counts at that branch's tip", r.Name, localName)
-		if r.Head != "" && s.Local[localName] != r.Head {
-			// The claims and holds on its new name do not show on this one, so no earlier offer may cover the move.
-			s.Report.Renamed = append(s.Report.Renamed, api.Side{Ref: r.Name, Commit: r.Head})
-		}
+	if held {
+		localName = s.localName(r.Name)
 	}
 	local := s.Local[localName]
 	pushed, rev := s.lastPushed(r)
@@ -201,7 +204,9 @@ func (s *State) count(r api.Branch) *Branch {
 	switch {
 	case local != "" && held && !s.leftBehind(r.Name, pushed, local),
 		local != "" && asked && (pushed == "" || s.Repo.Contains(local, pushed)):
-		b = at(local, localName)
+		if b = at(local, localName); localName != r.Name {
+			s.followRename(b, localName)
+		}
 	case s.gone(r, pushed):
 		b = at(cmp.Or(pushed, r.Gone, r.Pushed, r.Head), "")
 		b.Fate, pushed = Gone, r.Pushed
@@ -214,6 +219,15 @@ func (s *State) count(r api.Branch) *Branch {
 		s.reportMove(r, b.Commit, held && local != "", pushed)
 	}
 	return b
+}
+
+func (s *State) followRename(b *Branch, name string) {
+	b.local = name
+	s.Warn("%s has been renamed to %s, and counts at that branch's tip", b.Ref, name)
+	if was := b.Record.Head; was != "" && b.Commit != was {
+		// The claims and holds on its new name do not show on this one, so no earlier offer may cover the move.
+		s.Report.Renamed = append(s.Report.Renamed, api.Side{Ref: b.Ref, Commit: was})
+	}
 }
 
 // gone reports whether a branch that has no local tip to count is known to have been deleted.

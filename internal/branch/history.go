@@ -41,6 +41,8 @@ type Repository interface {
 	ForkPoint(remote, branch string, head api.Commit) api.Commit
 	// NeverHad reports whether nothing in a local branch's reflog shows that it has contained a commit.
 	NeverHad(branch string, id api.Commit) bool
+	// RenamedTo names the local branch whose reflog shows that it once had another name, or is "".
+	RenamedTo(former string) string
 }
 
 // Edit is a label for each file that a commit changes, and a digest of the lines that it adds and removes.

@@ -96,7 +96,7 @@ func (s *State) recorded(b *Branch) bool {
 }
 
 func (s *State) readingOf(b *Branch) api.Reading {
-	own := b.Commit == cmp.Or(s.Local[b.Ref], s.Local[s.Renamed[b.Ref]]) && (len(b.Claims) == 0 || s.Holds(b.Record))
+	own := b.Commit == s.Local[b.local] && (len(b.Claims) == 0 || s.Holds(b.Record))
 	return api.Reading{
 		Branch: b.Ref, Pushed: !own && !s.Shared(), Head: b.Commit, Forks: b.Forks,
 		Examined: s.BaseTip(b.Base), Unread: b.Unread,

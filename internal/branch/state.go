@@ -35,8 +35,8 @@ type Clone struct {
 	Fetched []string
 	// Bare marks a clone that keeps the remote's branches as its own.
 	Bare, Shallow bool
-	// Renamed maps a branch's former name to its present one, and Bases a branch to its gh-merge-base.
-	Renamed, Bases map[string]string
+	// Bases maps a branch to its gh-merge-base.
+	Bases map[string]string
 	// PushRemote names the remote to which the clone's own branches go.
 	PushRemote string
 }
@@ -95,6 +95,8 @@ type Branch struct {
 	History
 	Work
 
+	// local is the name under which the clone has it, which is another after a rename.
+	local string
 	// last is its last reading, and moved says that its commits had to be found anew.
 	last  api.Reading
 	moved bool
@@ -213,7 +215,7 @@ func (s *State) fateOfFormer(r api.Branch) Fate {
 	case r.LandedIn != "":
 		return Landed
 	case len(r.Claims) == 0:
-	case cmp.Or(s.Local[r.Name], s.Tracking[r.Name]) != "" || !s.Shared() && r.Pushed != "" && !r.Closed:
+	case s.Tracking[r.Name] != "" || !s.Shared() && r.Pushed != "" && !r.Closed || s.Local[s.localName(r.Name)] != "":
 		// Its seven days are over, but it may have been held or unfinished, so nobody else lands its work.
 		return Elsewhere
 	case r.Deleted() || r.Gone != "" || r.Closed:
@@ -289,7 +291,7 @@ func listed(known api.Branches) []api.Branch {
 
 // fromRecord starts a branch at a head, with what its claims and its last verify run say.
 func fromRecord(r api.Branch, head api.Commit) *Branch {
-	b := &Branch{Record: r}
+	b := &Branch{Record: r, local: r.Name}
 	b.Side, b.Claims, b.Queued, b.Withdrawn = api.Side{Ref: r.Name, Commit: head}, r.Claims, r.Queued, r.Withdrawn
 	if v := r.Verification; v != nil && !v.Passed && v.Branch.Commit == head &&
 		// A child that did not mend its failed parent has not failed itself.

@@ -79,6 +79,7 @@ func (history) Apply(_ api.Commit, spans []branch.Span) string {
 func (history) Differ(_, _ string) []string                    { return []string{"f"} }
 func (history) ByHand([]api.Commit) map[api.Commit]bool        { return nil }
 func (history) ForkPoint(_, _ string, _ api.Commit) api.Commit { return "" }
+func (history) RenamedTo(string) string                        { return "" }
 func (history) NeverHad(string, api.Commit) bool               { return false }
 
 type tips = map[string]api.Commit

@@ -22,8 +22,11 @@ func Open(ctx context.Context, w *checkout.Workspace, o OpenOptions) (opened api
 	if r.Target, err = baseNamed(w.Repo, o.Target); err != nil {
 		return opened, err
 	}
-	f, err := readFacts(ctx, w,
-		Question{Ref: cmp.Or(o.Branch, CheckedOut), Base: cmp.Or(o.Base, r.Target), Fetch: o.Fetch})
+	q := Question{Ref: cmp.Or(o.Branch, CheckedOut), Base: cmp.Or(o.Base, r.Target), Fetch: o.Fetch}
+	if q.Otherwise, err = renamedTip(ctx, w, o.Branch); err != nil {
+		return opened, err
+	}
+	f, err := readFacts(ctx, w, q)
 	if err != nil {
 		return opened, err
 	}
@@ -31,7 +34,7 @@ func Open(ctx context.Context, w *checkout.Workspace, o OpenOptions) (opened api
 		return opened, err
 	}
 	r.Branch = f.Asked.Branch
-	if r.Head, r.Pushed = f.Local[r.Branch], f.Tracking[r.Branch]; f.Remote == "" {
+	if r.Head, r.Pushed = cmp.Or(f.Local[r.Branch], f.Asked.Otherwise), f.Tracking[r.Branch]; f.Remote == "" {
 		r.Pushed = r.Head
 	} else if r.Pushed != "" && !f.Shared() {
 		// The clone's own copy may be anybody's, and of any age.
@@ -50,6 +53,17 @@ func Open(ctx context.Context, w *checkout.Workspace, o OpenOptions) (opened api
 		r.Target = ""
 	}
 	return w.Client.OpenBranch(ctx, r)
+}
+
+// renamedTip is the tip of the branch that once had a name, or "". Its work is on record under that name.
+func renamedTip(ctx context.Context, w *checkout.Workspace, former string) (api.Commit, error) {
+	if err := w.NeedRepo(); err != nil || former == "" {
+		return "", err
+	}
+	if name := w.Repo.Renames(ctx)[former]; name != "" {
+		return w.Repo.Tip(ctx, name)
+	}
+	return "", nil
 }
 
 // GoneBranches lists the open branches that are known to be gone, both here and from the remote.

@@ -44,11 +44,7 @@ func readFacts(ctx context.Context, w *checkout.Workspace, q Question) (f branch
 			f.Bases[name] = base
 		}
 	}
-	if slices.ContainsFunc(f.Known.Branches, func(r api.Branch) bool { return f.Local[r.Name] == "" && f.Holds(r) }) {
-		f.Renamed = w.Repo.Renames(ctx)
-	}
-	if name := f.Asked.Branch; q.Otherwise != "" &&
-		cmp.Or(f.Local[name], f.Tracking[name], f.Local[f.Renamed[name]]) == "" {
+	if name := f.Asked.Branch; q.Otherwise != "" && f.Local[name] == "" && f.Tracking[name] == "" {
 		f.Asked.Otherwise = q.Otherwise
 		return f, nil
 	}

@@ -22,6 +22,7 @@ type History struct {
 	commits  map[api.Commit]*parsed
 	contains map[Span]bool
 	edits    map[api.Commit]branch.Edit
+	renames  map[string]string
 	err      error
 	// Lacking says that some answer was no only because this clone lacks files or history.
 	Lacking bool
@@ -195,6 +196,14 @@ func (h *History) NeverHad(name string, id api.Commit) bool {
 	first, _ := h.merger.repo.git.text(h.ctx, "rev-parse", "--quiet", "--verify",
 		fmt.Sprintf("%s%s@{%d}", localRefs, name, len(heads)))
 	return !h.Contains(api.Commit(first), id)
+}
+
+// RenamedTo implements branch.Repository.
+func (h *History) RenamedTo(former string) string {
+	if h.renames == nil {
+		h.renames = h.merger.repo.Renames(h.ctx)
+	}
+	return h.renames[former]
 }
 
 // ByHand implements branch.Repository.

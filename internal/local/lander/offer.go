@@ -49,8 +49,8 @@ func (l *lander) findObstacles() {
 			note(api.EntryConflict, api.ReasonParent, "holds commits that %s has given up; a sync leaves them behind",
 				b.Abandoned)
 		case l.unlistedParent(b) != "":
-			note(api.EntryWaiting, api.ReasonParent, "is stacked on %s, which is not in the queue; "+
-				"overlane claim open and queue resume bring that back", l.unlistedParent(b))
+			note(api.EntryWaiting, api.ReasonParent, "is stacked on %[1]s, which is not in the queue; "+
+				"overlane claim open --branch %[1]s, and then queue resume, bring that back", l.unlistedParent(b))
 		case e.Failure != nil && l.setUp.command == "" && !l.NoVerify:
 			note(api.EntryQueued, api.ReasonVerifyFailed,
 				"has failed verify, so landing it with no verify command takes --no-verify")
