@@ -232,7 +232,7 @@ func checkLease(
 
 // releaseAfterRun works also after an interrupt, and records the commits that the command made.
 func releaseAfterRun(ctx context.Context, w *checkout.Workspace, c api.Claim, done bool) (api.ClaimResult, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	ctx, cancel := pause.Outlasting(ctx, releaseTime)
 	defer cancel()
 	_ = w.Reopen(ctx)
 	return claims.Release(ctx, w, c, api.ReleaseRequest{Done: done})

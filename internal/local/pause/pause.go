@@ -1,4 +1,4 @@
-// Package pause waits without outlasting a context.
+// Package pause ties waiting to a context.
 package pause
 
 import (
@@ -14,4 +14,15 @@ func For(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
+}
+
+// Outlasting returns a context for clearing up. It ends a time after ctx has, or after now if ctx has ended already. So
+// an interrupt is answered soon, and work that nobody interrupts may be slow.
+func Outlasting(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		_ = For(longer, d)
+		cancel()
+	})
+	return longer, func() { stop(); cancel() }
 }

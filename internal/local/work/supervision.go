@@ -129,7 +129,7 @@ func (t *supervision) leaveUnfinished(ctx context.Context) {
 	if t.own == nil || t.Stage == awaiting || t.Stage == removing || t.Stage == finished {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+	ctx, cancel := pause.Outlasting(ctx, lastWords)
 	defer cancel()
 	if t.own.Reopen(ctx) == nil && !claims.HoldsClaims(t.own) {
 		// Only a claim can say that a branch is half done, and only one that is free can be had now.
