@@ -107,23 +107,24 @@ func (n *night) judgeThePace(samples []sample) {
 	after := func(tenths int) sample {
 		return samples[slices.IndexFunc(samples, func(s sample) bool { return 10*s.landed >= tenths*last.landed })]
 	}
-	peak := func(from, to int) (most sample) {
-		for _, s := range samples {
-			if s.landed >= after(from).landed && s.landed <= after(to).landed {
-				most.diskMB, most.residentMB = max(most.diskMB, s.diskMB), max(most.residentMB, s.residentMB)
-			}
+	// The disk swings by half with the worktrees in use, so its peak would be mostly chance.
+	level := func(from, to int) (meanDiskKB, peakResidentMB int64) {
+		stretch := slices.DeleteFunc(slices.Clone(samples),
+			func(s sample) bool { return s.landed < after(from).landed || s.landed > after(to).landed })
+		for _, s := range stretch {
+			meanDiskKB, peakResidentMB = meanDiskKB+s.diskKB, max(peakResidentMB, s.residentMB)
 		}
-		return most
+		return meanDiskKB / int64(len(stretch)), peakResidentMB
 	}
 	first, final := after(1).at.Sub(samples[0].at), last.at.Sub(after(9).at)
-	middle, end := peak(4, 7), peak(7, 10)
-	n.Logf("the first tenth took %.0f s and the last %.0f s; work had %d and then %d MB, the disk %d and %d MB",
-		first.Seconds(), final.Seconds(), middle.residentMB, end.residentMB, middle.diskMB, end.diskMB)
+	middleDisk, middleMemory := level(4, 7)
+	endDisk, endMemory := level(7, 10)
+	n.Logf("the first tenth took %.0f s and the last %.0f s; work had %d and then %d MB, the disk %d and %d KB",
+		first.Seconds(), final.Seconds(), middleMemory, endMemory, middleDisk, endDisk)
 	const margin = 1.3
 	grew := func(from, to int64) bool { return float64(to) > margin*float64(from) }
 	if *nightTasks >= 1000 &&
-		(grew(int64(first), int64(final)) ||
-			grew(middle.residentMB, end.residentMB) || grew(middle.diskMB, end.diskMB)) {
+		(grew(int64(first), int64(final)) || grew(middleMemory, endMemory) || grew(middleDisk, endDisk)) {
 		n.Errorf("time, memory or disk has grown by more than %v times", margin)
 	}
 }

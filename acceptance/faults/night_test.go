@@ -245,9 +245,10 @@ func (n *night) fillTheDisk() bool {
 
 // sample is the night when a number of tasks had landed.
 type sample struct {
-	at                 time.Time
-	landed             int
-	diskMB, residentMB int64
+	at     time.Time
+	landed int
+	// diskKB leaves out the tasks' records and output, which are there to stay.
+	diskKB, residentMB int64
 }
 
 func (n *night) sample() sample {
@@ -261,10 +262,24 @@ func (n *night) sample() sample {
 	s := sample{at: time.Now(), landed: len(n.landed)}
 	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", n.work.cmd.Process.Pid))
 	_, _ = fmt.Sscan(string(statm), new(int64), &s.residentMB) // It is 0 while work is dead.
-	if s.residentMB = s.residentMB * int64(os.Getpagesize()) >> 20; n.mounted {
-		s.diskMB = n.diskUsed() >> 20
-	}
+	s.residentMB = s.residentMB * int64(os.Getpagesize()) >> 20
 	return s
+}
+
+// diskKB is 0 unless the disk is the night's own.
+func (n *night) diskKB() int64 {
+	if !n.mounted {
+		return 0
+	}
+	used := n.diskUsed()
+	kept, _ := filepath.Glob(n.work.in.Path(".git/overlane/work/*/*"))
+	for _, path := range kept {
+		var file syscall.Stat_t
+		if syscall.Lstat(path, &file) == nil {
+			used -= 512 * file.Blocks
+		}
+	}
+	return used >> 10
 }
 
 // over reports whether overlane work has ended with nothing left to do but the tasks that always crash.
@@ -289,9 +304,10 @@ func TestTheNight(t *testing.T) {
 		}
 		now, last := n.sample(), samples[len(samples)-1]
 		if now.landed > last.landed {
+			now.diskKB = n.diskKB()
 			if samples = append(samples, now); 20*now.landed / *nightTasks > 20*last.landed / *nightTasks {
 				t.Logf("%s: %d tasks have landed, %d mishaps have struck; work has %d MB and the disk %d",
-					now.at.Sub(samples[0].at).Round(time.Second), now.landed, total, now.residentMB, now.diskMB)
+					now.at.Sub(samples[0].at).Round(time.Second), now.landed, total, now.residentMB, now.diskKB>>10)
 			}
 		} else if time.Since(last.at) > longestLull {
 			queue := must(n.server.client("night").Queue(t.Context(), api.QueueFilter{Open: true}))(t)
