@@ -15,7 +15,7 @@ demo: build
 	@scripts/demo.sh bin/overlane
 
 test-tools:
-	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages pre-commit gitea
+	@scripts/ensure.sh go git postgres pgbouncer chromium node npm-packages pre-commit curl ssh-keygen gitea
 
 test: test-tools
 	go test -count=1 -timeout 15m $(TESTFLAGS) ./...

@@ -58,3 +58,6 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 	gopkg.in/warnings.v0 v0.1.2 // indirect
 )
+
+// npm may be filling it while go lists the packages.
+ignore node_modules

@@ -36,7 +36,7 @@ present() {
         [ -d '/Applications/Google Chrome.app' ]
       ;;
     node) have node && have npm ;;
-    pre-commit | tmux) have "$1" ;;
+    pre-commit | curl | ssh-keygen | tmux) have "$1" ;;
     gitea) [ -x "$tools/gitea/bin/gitea" ] || have gitea ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
     coding-tools) installed_from_lock acceptance/agents/tools ;;
@@ -78,7 +78,8 @@ install() {
     go) remedy="install Go 1.26 or later from https://go.dev/dl/" ;;
     git) system git git; remedy="install git 2.38 or later" ;;
     postgres) system postgresql postgresql@17; remedy="$remedy (15 or later), or set OVERLANE_POSTGRES_BIN to its bin directory" ;;
-    pgbouncer | pre-commit | tmux | iproute2) system "$1" "$1" ;;
+    pgbouncer | pre-commit | curl | tmux | iproute2) system "$1" "$1" ;;
+    ssh-keygen) system openssh-client openssh ;;
     chromium) system chromium '--cask google-chrome'; remedy="$remedy, or set OVERLANE_CHROMIUM to a browser" ;;
     node) system 'nodejs npm' node ;;
     gitea)
