@@ -20,7 +20,7 @@ const (
 )
 
 // Meanwhile a forge lands branches by merge, squash and rebase, and agents amend and abandon theirs.
-// Every third seed has a clone for each agent, and the rest a worktree.
+// Every second seed has a clone for each agent, and the rest a worktree.
 func TestFollowingNextLandsEveryBranch(t *testing.T) {
 	t.Parallel()
 	eachSeed(t, func(w *world) {
@@ -28,7 +28,7 @@ func TestFollowingNextLandsEveryBranch(t *testing.T) {
 			w.main.write(name, "start\n")
 		}
 		w.main.commit("start")
-		f := forge{world: w, remote: w.seed%3 == 0}
+		f := forge{world: w, remote: w.seed%2 == 0}
 		if f.remote {
 			w.publish()
 		}

@@ -287,7 +287,7 @@ func TestThePageTheCommandAndTheLanderAgree(t *testing.T) {
 			pick(w, "merge", "squash", "rebase"),
 		)
 		h := &history{reader: newReader(w), landed: map[string]bool{}, refused: map[string]string{}, land: land}
-		if w.seed%4 == 3 {
+		if w.seed%2 == 0 {
 			w.main.must("overlane policy set --approval person")
 		}
 		h.start()

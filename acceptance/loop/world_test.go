@@ -30,7 +30,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 3, "how many seeds each seeded test runs")
+	seeds     = flag.Int("seeds", 2, "how many seeds each seeded test runs; odd and even ones differ in their set-up")
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 )
 
