@@ -147,8 +147,12 @@ func (g *game) catchUpByHand(verb string) bool {
 			return false
 		}
 		head := g.git(p.place, "rev-parse", "HEAD")
-		if g.try(p.place, "git", verb, "-q", g.base).code != 0 {
+		if tried := g.try(p.place, "git", verb, "-q", g.base); tried.code != 0 {
 			g.git(p.place, verb, "--abort")
+			return false
+		} else if strings.Contains(tried.stdout, "CONFLICT") {
+			// git has announced one, and committed it all the same.
+			g.git(p.place, "reset", "-q", "--hard", head)
 			return false
 		}
 		kept := g.log(p.place, g.base+"..HEAD")

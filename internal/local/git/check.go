@@ -25,6 +25,8 @@ type Verdict struct {
 	// OrderMatters says that the sides' attributes differ, so the verdict need not hold for (B, A).
 	OrderMatters bool
 	Tree         string // the merged tree, which lives as long as the Merger
+	// GitGoesOn marks a conflict at which git's own merge or rebase does not stop, and commits markers or drops an edit.
+	GitGoesOn bool
 
 	// withAttributes runs git where the attributes that applied are; it is set if they name a way to merge.
 	withAttributes *runner
@@ -205,7 +207,7 @@ func (m *Merger) mergeBatch(ctx context.Context, git runner, jobs []job) (settle
 	for _, j := range jobs {
 		fmt.Fprintf(&input, "%s %s\n", j.A, j.B)
 	}
-	out, err := git.run(ctx, input.String(), "merge-tree", "--stdin", "-z", "--name-only", "--no-messages")
+	out, err := git.run(ctx, input.String(), "merge-tree", "--stdin", "-z", "--name-only", "--messages")
 	if err != nil {
 		return 0, false, err
 	}
@@ -214,17 +216,23 @@ func (m *Merger) mergeBatch(ctx context.Context, git runner, jobs []job) (settle
 		return 0, false, nil
 	}
 	for i, merge := range merges {
-		if merge.clean || len(merge.files) > 0 {
-			jobs[i].settle(merge.verdict(jobs[i].Pair))
-		} else if err := m.mergeOne(ctx, git, jobs[i]); err != nil { // only the messages name its paths
-			return 0, false, err
-		}
+		jobs[i].settle(merge.verdict(jobs[i].Pair))
 	}
 	return len(merges), true, nil
 }
 
 func (m *Merger) mergeOne(ctx context.Context, git runner, j job) error {
-	out, err := git.run(ctx, "", "merge-tree", "--write-tree", "-z", "--name-only", string(j.A), string(j.B))
+	out, err := git.run(
+		ctx,
+		"",
+		"merge-tree",
+		"--write-tree",
+		"-z",
+		"--name-only",
+		"--messages",
+		string(j.A),
+		string(j.B),
+	)
 	if err != nil {
 		return err
 	}

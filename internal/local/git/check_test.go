@@ -66,9 +66,16 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 		"rename and content": {tree{"f": f}, tree{"n": by("a", 1)}, tree{"f": by("b", 1)}, []string{"n"}},
 		"rename/delete":      {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"g": g}, []string{"n"}},
 		"rename/add":         {tree{"f": f}, tree{"n": f}, tree{"f": f, "n": g}, []string{"n"}},
-		"rename one to two":  {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
-		"rename two to one":  {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"f": f, "n": g}, []string{"n"}},
-		"directory rename":   {tree{"d/1": f}, tree{"x/1": f}, tree{"d/1": f, "d/new": g}, []string{"x/new"}},
+		// git exits 0 here, with conflict markers in n or without b's edit of f.
+		"rename/add alike": {
+			tree{"f": f},
+			tree{"n": by("a", 1)},
+			tree{"f": by("b", 1), "n": by("a", 1)},
+			[]string{"f", "n"},
+		},
+		"rename one to two": {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
+		"rename two to one": {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"f": f, "n": g}, []string{"n"}},
+		"directory rename":  {tree{"d/1": f}, tree{"x/1": f}, tree{"d/1": f, "d/new": g}, []string{"x/new"}},
 		"directory split": {
 			tree{"d/1": f, "d/2": g},
 			tree{"x/1": f, "y/2": g},

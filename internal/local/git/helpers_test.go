@@ -75,8 +75,10 @@ func checkPair(t *testing.T, r *gittest.Repo, p Pair) Verdict {
 func realMerge(r *gittest.Repo, p Pair) Verdict {
 	r.Git("checkout", "-q", "--force", "--detach", string(p.A))
 	defer r.Git("reset", "-q", "--hard")
-	_, err := r.Try("", "merge", "--no-commit", "--no-ff", string(p.B))
-	if err == nil {
+	said, err := r.Try("", "merge", "--no-commit", "--no-ff", string(p.B))
+	if err == nil && strings.Contains(said, "CONFLICT") {
+		return Verdict{Result: api.ResultConflict}
+	} else if err == nil {
 		return Verdict{Result: api.ResultClean, Tree: r.Git("write-tree")}
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {

@@ -7,17 +7,18 @@ import (
 	"github.com/overlane/overlane/api"
 )
 
-// The output of `git merge-tree -z --name-only`, with NUL after every token:
+// The output of `git merge-tree -z --name-only --messages`, with NUL after every token:
 //
-//	one pair   <tree> <path>... ["" <message>...]      exit status 0 is clean, 1 a conflict
-//	--stdin    (<status> <tree> <path>... "")...       status 1 is clean, 0 a conflict
+//	one pair   <tree> <path>... "" <message>...                    exit status 0 is clean, 1 a conflict
+//	--stdin    (<status> <tree> <path>... "" <message>... "")...   status 1 is clean, 0 a conflict
 //	message    <count> <path>{count} <type> <text>
 
 // treeMerge is one merge as git reports it.
 type treeMerge struct {
-	clean bool
-	tree  string
-	files []string
+	succeeded bool
+	tree      string
+	// unmerged is the files that git lists, and announced the paths of its messages about conflicts.
+	unmerged, announced []string
 }
 
 // tokens is output that is yet to be read.
@@ -52,8 +53,10 @@ func parseBatch(out string) []treeMerge {
 		if !closed || len(record) < 2 || !isObjectID(record[1]) {
 			return merges
 		}
-		merge := treeMerge{clean: record[0] == "1", tree: record[1], files: record[2:]}
-		if merge.clean && len(merge.files) > 0 || !merge.clean && record[0] != "0" {
+		merge := treeMerge{succeeded: record[0] == "1", tree: record[1], unmerged: record[2:]}
+		merge.announced = t.conflictPaths()
+		if end, whole := t.next(); end != "" || !whole ||
+			merge.succeeded && len(merge.unmerged) > 0 || !merge.succeeded && record[0] != "0" {
 			return merges
 		}
 		merges = append(merges, merge)
@@ -65,35 +68,30 @@ func parseBatch(out string) []treeMerge {
 func parseSingle(out outcome) (treeMerge, bool) {
 	t := tokens(out.stdout)
 	tree, _ := t.next()
-	switch {
-	case !isObjectID(tree) || out.reportedError():
+	if !isObjectID(tree) || out.reportedError() {
 		return treeMerge{}, false
-	case out.status == 0:
-		return treeMerge{clean: true, tree: tree}, t == ""
 	}
-	files, _ := t.section()
-	if len(files) == 0 {
-		files = t.conflictPaths()
-	}
-	return treeMerge{tree: tree, files: files}, out.status == 1
+	unmerged, closed := t.section()
+	merge := treeMerge{succeeded: out.status == 0, tree: tree, unmerged: unmerged, announced: t.conflictPaths()}
+	return merge, out.status == 1 || merge.succeeded && closed && len(unmerged) == 0 && t == ""
 }
 
-// conflictPaths reads the paths of the messages that announce a conflict. They are all that git says
-// of a conflict that belongs to no file, such as a directory renamed to two places.
-func (t *tokens) conflictPaths() []string {
-	var conflicted []string
-	for {
-		token, _ := t.next()
+// conflictPaths reads messages for as long as they are whole, and returns the paths of those that announce a conflict.
+func (t *tokens) conflictPaths() (conflicted []string) {
+	for rest := *t; ; *t = rest {
+		token, _ := rest.next()
 		count, err := strconv.Atoi(token)
-		if err != nil || count < 0 || count > len(*t) {
+		if err != nil || count < 0 || count > len(rest) {
 			return conflicted
 		}
 		paths := make([]string, count)
 		for i := range paths {
-			paths[i], _ = t.next()
+			paths[i], _ = rest.next()
 		}
-		kind, _ := t.next()
-		if _, whole := t.next(); whole && strings.HasPrefix(kind, "CONFLICT") {
+		kind, _ := rest.next()
+		if _, whole := rest.next(); !whole {
+			return conflicted
+		} else if strings.HasPrefix(kind, "CONFLICT") {
 			conflicted = append(conflicted, paths...)
 		}
 	}
@@ -104,15 +102,21 @@ func (o outcome) reportedError() bool {
 	return strings.Contains("\n"+o.stderr, "\nerror:")
 }
 
+// verdict goes by the messages too. They are all that git says of a conflict that belongs to no file, as when a
+// directory is renamed to two places, and of one over which it succeeds by mistake.
 func (m treeMerge) verdict(p Pair) Verdict {
-	if m.clean {
+	if m.succeeded && len(m.announced) == 0 {
 		return Verdict{Result: api.ResultClean, Tree: m.tree}
 	}
-	files := make([]string, len(m.files))
-	for i, name := range m.files {
+	listed := m.unmerged
+	if len(listed) == 0 {
+		listed = m.announced
+	}
+	files := make([]string, len(listed))
+	for i, name := range listed {
 		files[i] = ownName(name, p)
 	}
-	return Verdict{Result: api.ResultConflict, Files: sortedSet(files), Tree: m.tree}
+	return Verdict{Result: api.ResultConflict, Files: sortedSet(files), Tree: m.tree, GitGoesOn: m.succeeded}
 }
 
 // ownName undoes git's moving a file out of the way of a directory or a link, to

@@ -53,7 +53,7 @@ func syncFinished(ctx context.Context, l *facts.Look, o Options) (syncs []*synci
 		case err != nil:
 			return nil, err
 		case b != nil && b.byGit:
-			s.result.Outcome, s.result.Files = api.SyncConflict, text.FileNames(b.conflicts)
+			s.result.Outcome, s.result.Files = api.SyncConflict, text.FileNames(b.stop.Files)
 			s.result.Message = "it was left as it was; run overlane claim sync where it is checked out"
 		case b != nil:
 			built[s], heads[me.Base] = b, append(heads[me.Base], b.head)

@@ -20,9 +20,10 @@ type rebuilt struct {
 	// head is the new head. If git's own command has to do the rest, it is what that rebases onto or merges.
 	head api.Commit
 	// byGit says that it has to, for a conflict or a merge driver. picks is what a rebase has yet to apply.
-	byGit     bool
-	picks     []api.Commit
-	conflicts []string
+	byGit bool
+	picks []api.Commit
+	// stop is the verdict on the step that could not be made in memory.
+	stop      git.Verdict
 	message   string
 	broughtIn []api.Side
 	// stuck is other branches' work that does not apply, which is theirs to resolve.
@@ -92,7 +93,7 @@ func (s *syncing) byRebase(
 	if err != nil || len(result.Rest) > 0 && result.Rest[0].Branch != me {
 		return &rebuilt{stuck: &result}, err
 	}
-	b := &rebuilt{command: git.Rebase, head: result.Head, conflicts: result.Verdict.Files}
+	b := &rebuilt{command: git.Rebase, head: result.Head, stop: result.Verdict}
 	for _, run := range append(result.Rest, left...) {
 		b.byGit, b.picks = true, append(b.picks, run.Commits...)
 	}
@@ -144,7 +145,7 @@ func (s *syncing) merging(
 	if err != nil {
 		return nil, err
 	}
-	b.conflicts = verdicts[0].Files
+	b.stop = verdicts[0]
 	if b.byGit = verdicts[0].Result != api.ResultClean || s.inWorktree && l.History.NeedsDriver(me.Commit); !b.byGit {
 		b.head, err = r.Commit(ctx, git.NewCommit{
 			Tree:     verdicts[0].Tree,
