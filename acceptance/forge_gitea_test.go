@@ -50,6 +50,13 @@ func TestABranchThatMustBeUpToDateOnGiteaAndGitHub(t *testing.T) {
 			m.offer("first", "main", gittest.Files{"first": "1\n"})
 			m.offer("second", "main", gittest.Files{"second": "1\n"})
 			number := m.ProposeFromFork("fork", "main", gittest.Files{"fork": "1\n"}).Number
+			if name == "gitea" {
+				// On a busy machine it still says this for a moment after the lander has pushed its merge commit.
+				m.Before(
+					"/git-receive-pack",
+					func() { m.Refuse("/merge", "The head branch is behind the base branch") },
+				)
+			}
 			m.watch("--verify", teamVerify, "--forks")
 			m.untilMerged("first", "second")
 			m.pulls["pull/3"] = number
@@ -57,6 +64,9 @@ func TestABranchThatMustBeUpToDateOnGiteaAndGitHub(t *testing.T) {
 			m.Label(number, forge.LandLabel)
 			m.untilRefused("pull/3", api.EntryConflict, "has to be synced")
 			m.judge("first second shared")
+			if said := m.log.String(); strings.Contains(said, "was merged by") {
+				t.Errorf("the lander took another method:\n%s", said)
+			}
 		})
 	}
 }

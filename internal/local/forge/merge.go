@@ -18,6 +18,9 @@ type Merge struct {
 	Method api.LandMethod
 	// Title and Message are those of the merge commit or the squash. A rebase has no use for them.
 	Title, Message string
+	// UpToDate says that Head is known to hold the target's tip. A forge that calls it behind, or in conflict, has yet to
+	// take in a push.
+	UpToDate bool
 }
 
 // Outcome is what came of a Merge.
@@ -92,7 +95,7 @@ func (f *Forge) confirm(ctx context.Context, m Merge, answer MergeResult) MergeR
 	switch {
 	case answer.Outcome == Merged:
 		return MergeResult{Outcome: Unknown, Reason: "the forge took the merge, and has not yet named its commit"}
-	case answer.Outcome != Unknown && p.Conflicts:
+	case answer.Outcome != Unknown && p.Conflicts && !m.UpToDate:
 		answer.Outcome = Conflict
 	case answer.Outcome == NotYet:
 		// Gitea says the same while it checks for conflicts and once it has found one.

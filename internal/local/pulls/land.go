@@ -154,7 +154,9 @@ func (d *Desk) refusedBy(p forge.Standing, err error) error {
 func (d *Desk) merge(
 	ctx context.Context, l *facts.Look, s Step, p forge.Standing, method api.LandMethod,
 ) (result forge.MergeResult, err error) {
-	request := forge.Merge{Number: p.Number, Head: p.Head, Target: d.Base, Method: method}
+	request := forge.Merge{
+		Number: p.Number, Head: p.Head, Target: d.Base, Method: method, UpToDate: l.History.Contains(p.Head, s.Base),
+	}
 	if method == api.LandBySquash {
 		request.Title, request.Message = squashMessage(p.Pull, s.Message)
 	}

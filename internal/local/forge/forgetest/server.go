@@ -123,6 +123,14 @@ func (s *Server) LoseRequest(pathSuffix string) (fired func() bool) {
 	return s.lose(pathSuffix, func(*http.Request) {})
 }
 
+// Refuse answers the next such write in the forge's place, as one does that is slow to take in a push.
+func (s *Server) Refuse(pathSuffix, message string) {
+	s.setTrap(pathSuffix, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		_ = json.NewEncoder(w).Encode(map[string]string{"message": message})
+	})
+}
+
 func (s *Server) lose(pathSuffix string, first func(*http.Request)) func() bool {
 	var fired atomic.Bool
 	s.setTrap(pathSuffix, func(_ http.ResponseWriter, r *http.Request) {

@@ -136,9 +136,7 @@ func (h host) Reviews(ctx context.Context, p forge.Pull) ([]forge.Review, error)
 
 func (h host) RequestMerge(ctx context.Context, _ forge.Pull, m forge.Merge) (forge.MergeResult, error) {
 	err := h.Do(ctx, http.MethodPost, h.PullPath(m.Number)+"/merge", map[string]string{
-		"Do": string(
-			m.Method,
-		),
+		"Do":                string(m.Method),
 		"head_commit_id":    string(m.Head),
 		"MergeTitleField":   m.Title,
 		"MergeMessageField": m.Message,
@@ -147,10 +145,11 @@ func (h host) RequestMerge(ctx context.Context, _ forge.Pull, m forge.Merge) (fo
 		return forge.MergeResult{Outcome: forge.Merged}, err
 	}
 	result := forge.MergeResult{Outcome: forge.RuleUnmet, Reason: err.Error()}
-	switch said := result.Reason; {
-	case strings.Contains(said, "try again later"), strings.Contains(said, "out of date"):
+	said := result.Reason
+	switch behind := strings.Contains(said, "behind the base"); {
+	case strings.Contains(said, "try again later"), strings.Contains(said, "out of date"), behind && m.UpToDate:
 		result.Outcome = forge.NotYet
-	case strings.Contains(said, "behind the base"):
+	case behind:
 		result.Outcome = forge.Conflict
 	case rest.Refused(err, http.StatusConflict) && !strings.Contains(said, "PushRejected"):
 		result = forge.MergeResult{Outcome: forge.Conflict, Reason: fmt.Sprintf("the %s has conflicts", m.Method)}
