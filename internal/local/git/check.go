@@ -222,17 +222,8 @@ func (m *Merger) mergeBatch(ctx context.Context, git runner, jobs []job) (settle
 }
 
 func (m *Merger) mergeOne(ctx context.Context, git runner, j job) error {
-	out, err := git.run(
-		ctx,
-		"",
-		"merge-tree",
-		"--write-tree",
-		"-z",
-		"--name-only",
-		"--messages",
-		string(j.A),
-		string(j.B),
-	)
+	args := []string{"merge-tree", "--write-tree", "-z", "--name-only", "--messages", string(j.A), string(j.B)}
+	out, err := git.run(ctx, "", args...)
 	if err != nil {
 		return err
 	}
