@@ -33,7 +33,7 @@ type Verdict struct {
 }
 
 // maxBatch bounds a process's memory, which merge-tree leaks, and the steps of progress.
-const maxBatch = 128
+const maxBatch = 64
 
 // job is a pair that is ready to merge, and the place for its verdict.
 type job struct {
@@ -107,7 +107,7 @@ func (m *Merger) check(
 				if err != nil {
 					return err
 				}
-				if err := m.mergeAll(ctx, g.git, sound); err != nil {
+				if err := m.mergeBothWays(ctx, g.git, sound); err != nil {
 					return err
 				}
 				advance(len(batch))

@@ -73,9 +73,18 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 			tree{"f": by("b", 1), "n": by("a", 1)},
 			[]string{"f", "n"},
 		},
-		"rename one to two": {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
-		"rename two to one": {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"f": f, "n": g}, []string{"n"}},
-		"directory rename":  {tree{"d/1": f}, tree{"x/1": f}, tree{"d/1": f, "d/new": g}, []string{"x/new"}},
+		// Here it announces nothing either, and drops b's edit if b is the first side.
+		"rename/add alike, and an edit elsewhere": {
+			tree{"f": f},
+			tree{"d/n": by("a", 1)},
+			tree{"f": by("b", 9), "d/n": by("a", 1)},
+			[]string{"d/n"},
+		},
+		"rename/copy and edit": {tree{"f": f}, tree{"n": f}, tree{"f": by("b", 9), "n": f}, []string{"n"}},
+		"rename/copy":          {tree{"f": f}, tree{"n": f}, tree{"f": f, "n": f}, nil},
+		"rename one to two":    {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
+		"rename two to one":    {tree{"f": f, "g": g}, tree{"n": f, "g": g}, tree{"f": f, "n": g}, []string{"n"}},
+		"directory rename":     {tree{"d/1": f}, tree{"x/1": f}, tree{"d/1": f, "d/new": g}, []string{"x/new"}},
 		"directory split": {
 			tree{"d/1": f, "d/2": g},
 			tree{"x/1": f, "y/2": g},

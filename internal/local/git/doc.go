@@ -24,6 +24,7 @@
 //
 //	merger, layout       that repository, and the attribute files that a merge reads from disk
 //	check, mergetree     merging many pairs, and reading git's answers
+//	bothways             finding an edit that git drops in silence
 //	attributes, shallow  where a verdict may differ from another merge's, or cannot be had
 //	reasons              the words for a failure, and the lines of a conflict
 //	history, join        reading commits, and applying their work elsewhere

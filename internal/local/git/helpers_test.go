@@ -60,7 +60,7 @@ func checkPair(t *testing.T, r *gittest.Repo, p Pair) Verdict {
 	batch := make([]Verdict, 2)
 	for _, g := range must(m.prepare(t.Context(), []Pair{p, p}, func(l layout) layout { return l }, batch)) {
 		sound := must(m.withCompleteHistory(t.Context(), must(m.repo.shallowBoundary()), g.jobs))
-		if err := m.mergeAll(t.Context(), g.git, sound); err != nil {
+		if err := m.mergeBothWays(t.Context(), g.git, sound); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -71,7 +71,7 @@ func checkPair(t *testing.T, r *gittest.Repo, p Pair) Verdict {
 	return alone
 }
 
-// realMerge is the oracle: what `git merge` does with A checked out.
+// realMerge is the oracle: what `git merge` does with A checked out, but for its success by mistake.
 func realMerge(r *gittest.Repo, p Pair) Verdict {
 	r.Git("checkout", "-q", "--force", "--detach", string(p.A))
 	defer r.Git("reset", "-q", "--hard")
@@ -79,7 +79,13 @@ func realMerge(r *gittest.Repo, p Pair) Verdict {
 	if err == nil && strings.Contains(said, "CONFLICT") {
 		return Verdict{Result: api.ResultConflict}
 	} else if err == nil {
-		return Verdict{Result: api.ResultClean, Tree: r.Git("write-tree")}
+		tree := r.Git("write-tree")
+		turned, _ := r.Try("", "merge-tree", "--write-tree", string(p.B), string(p.A))
+		if turned, _, _ = strings.Cut(turned, "\n"); turned != "" && turned != tree &&
+			(changesWhatBothHave(r, p, tree) || changesWhatBothHave(r, p, turned)) {
+			return Verdict{Result: api.ResultConflict}
+		}
+		return Verdict{Result: api.ResultClean, Tree: tree}
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
 		// Some tangles of renames make git abort on an assertion, with the index locked.
@@ -92,6 +98,14 @@ func realMerge(r *gittest.Repo, p Pair) Verdict {
 		unmerged = append(unmerged, strings.TrimSuffix(strings.TrimSuffix(name, "~HEAD"), "~"+string(p.B)))
 	}
 	return Verdict{Result: api.ResultConflict, Files: sortedSet(unmerged)}
+}
+
+func changesWhatBothHave(r *gittest.Repo, p Pair, merged string) bool {
+	entries := func(tree string) []string { return strings.Split(r.Git("ls-tree", "-rz", tree), "\x00") }
+	ofB, kept := entries(string(p.B)), entries(merged)
+	return slices.ContainsFunc(entries(string(p.A)), func(entry string) bool {
+		return slices.Contains(ofB, entry) && !slices.Contains(kept, entry)
+	})
 }
 
 // agree compares the result, a clean merge's tree, and the files where git leaves any unmerged.
