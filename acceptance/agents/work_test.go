@@ -3,6 +3,7 @@ package agents_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,8 +37,11 @@ func TestWorkLandsTasksAndLeavesNothing(t *testing.T) {
 	w.Git("merge-base", "--is-ancestor", string(results[0].Commit), "main")
 	w.nothingIsLeft()
 
-	landed := w.Rev("main")
+	landed, record := w.Rev("main"), filepath.Join(results[1].Log, "record.json")
+	before, _ := os.Stat(record)
 	w.start(tasks...).ends(0, summary)
+	after, _ := os.Stat(record)
+	equal(t, "a finished task's record is left alone", os.SameFile(before, after), true)
 	equal(t, "the base after the same command", w.Rev("main"), landed)
 	equal(t, "a second prompt", w.note("commits.2")+w.note("idles.2"), "")
 	w.start(w.task("commits", "put 2 again")).ends(0, "commits landed 1")

@@ -99,9 +99,13 @@ func Run(ctx context.Context, w *checkout.Workspace, o Options) (api.Worked, err
 	// resumed never waits behind all that have yet to start.
 	var fresh []*supervision
 	for _, t := range tasks {
-		if t.Stage == preparing {
+		switch t.Stage {
+		case preparing:
 			fresh = append(fresh, t)
-		} else {
+		case finished:
+			s.board.taskEnded()
+			s.Ended(t.result())
+		default:
 			working.Go(func() { t.run(ctx) })
 		}
 	}
