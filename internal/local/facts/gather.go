@@ -5,7 +5,10 @@ package facts
 import (
 	"context"
 	"reflect"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/overlane/overlane/api"
 	"github.com/overlane/overlane/internal/branch"
@@ -54,11 +57,19 @@ func With[T any](ctx context.Context, w *checkout.Workspace, q Question, work fu
 	return result, l.Tell(ctx)
 }
 
+// gathering bounds the looks that a process takes at once. Each reads all open branches, and after an outage every
+// task of overlane work wants one.
+var gathering = semaphore.NewWeighted(4 * int64(runtime.GOMAXPROCS(0)))
+
 // Gather takes a look, which the caller has to close.
 func Gather(ctx context.Context, w *checkout.Workspace, q Question) (_ *Look, err error) {
 	if err := w.NeedRepo(); err != nil {
 		return nil, err
 	}
+	if err := gathering.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer gathering.Release(1)
 	l := &Look{Workspace: w, Question: q}
 	if l.Merger, err = w.Repo.NewMerger(); err != nil {
 		return nil, err
