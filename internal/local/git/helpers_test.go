@@ -52,7 +52,7 @@ func merger(t testing.TB, r *gittest.Repo) *Merger {
 	return m
 }
 
-// checkPair checks a pair alone and in a batch, which are different code, and wants one answer.
+// checkPair checks a pair with and without a batch, which are different code, and wants one answer.
 func checkPair(t *testing.T, r *gittest.Repo, p Pair) Verdict {
 	t.Helper()
 	m := merger(t, r)
@@ -68,6 +68,9 @@ func checkPair(t *testing.T, r *gittest.Repo, p Pair) Verdict {
 		t.Fatal(err)
 	}
 	equal(t, "verdicts in a batch", batch, []Verdict{alone, alone})
+	// Even one pair is a batch, since it is merged both ways, unless git is too old for one.
+	m.version.minor = min(m.version.minor, minorWithStdin-1)
+	equal(t, "the verdict without a batch", must(m.Check(t.Context(), []Pair{p}, nil))[0], alone)
 	return alone
 }
 
