@@ -126,11 +126,10 @@ func TestWorkLandsOnlyWhatSucceeded(t *testing.T) {
 	}
 	s := w.start(tasks...)
 	w.hear("lingering")
-	w.await(
-		"the crash is in the queue",
-		func() bool { return strings.Contains(w.entry("crashes").Reason, "half done") },
-	)
-	w.await("the crash is over", func() bool { return len(w.claims()) == 0 })
+	// The agent's own release leaves the branch half done too, so only its exit status shows that it has crashed.
+	w.await("the crash is in the queue", func() bool { return strings.Contains(w.entry("crashes").Reason, "status 3") })
+	mentions(t, w.entry("crashes").Reason, "half done")
+	equal(t, "live claims", len(w.claims()), 0)
 	mentions(t, w.exits(2, "work", "--command", "true", tasks[1]).stderr, "another overlane work")
 	s.signal(syscall.SIGINT)
 	results := s.ends(5, "crashes unfinished 1, lingers unfinished 1")
