@@ -28,11 +28,29 @@ func (m *Merger) mergeBothWays(ctx context.Context, git runner, jobs []job) erro
 			if err != nil {
 				j.settle(failed(err.Error()))
 			} else if len(files) > 0 {
-				j.settle(Verdict{Result: api.ResultConflict, Files: files, Tree: tree, GitGoesOn: true})
+				j.settle(Verdict{Result: api.ResultConflict, Files: files, Tree: tree, gitGoesOn: true})
 			}
 		}
 	}
 	return ctx.Err()
+}
+
+// Rehearse lists the files that git's own merge of a pair would get wrong without stopping at them, whether or not it
+// stops at others. The tree has the markers of any conflicts, and is "" if the pair cannot be merged here.
+func (m *Merger) Rehearse(ctx context.Context, p Pair) (tree string, passedOver []string, err error) {
+	verdicts, err := m.check(ctx, []Pair{p, {p.B, p.A}}, layout.whole, nil)
+	if err != nil {
+		return "", nil, err
+	}
+	v, turned := verdicts[0], verdicts[1]
+	if v.gitGoesOn {
+		return v.Tree, v.Files, nil
+	} else if v.Result != api.ResultConflict || turned.Tree == "" {
+		return v.Tree, nil, nil
+	}
+	files, err := alikeYetMergedApart(ctx, m.git, p, v.Tree, turned.Tree)
+	stopsAt := func(path string) bool { return slices.Contains(v.Files, ownName(path, p)) }
+	return v.Tree, slices.DeleteFunc(files, stopsAt), err
 }
 
 // alikeYetMergedApart lists the files that are the same on both sides, and differ between two of their merges. Other

@@ -25,9 +25,9 @@ type Verdict struct {
 	// OrderMatters says that the sides' attributes differ, so the verdict need not hold for (B, A).
 	OrderMatters bool
 	Tree         string // the merged tree, which lives as long as the Merger
-	// GitGoesOn marks a conflict at which git's own merge or rebase does not stop, and commits markers or drops an edit.
-	GitGoesOn bool
 
+	// gitGoesOn marks a conflict at which git's own merge or rebase does not stop, and commits markers or drops an edit.
+	gitGoesOn bool
 	// withAttributes runs git where the attributes that applied are; it is set if they name a way to merge.
 	withAttributes *runner
 }

@@ -80,6 +80,12 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 			tree{"f": by("b", 9), "d/n": by("a", 1)},
 			[]string{"d/n"},
 		},
+		"rename/add alike, beside a conflict": {
+			tree{"f": f, "g": g},
+			tree{"n": by("a", 1), "g": h},
+			tree{"f": by("b", 1), "n": by("a", 1), "g": file("b")},
+			[]string{"g"},
+		},
 		"rename/copy and edit": {tree{"f": f}, tree{"n": f}, tree{"f": by("b", 9), "n": f}, []string{"n"}},
 		"rename/copy":          {tree{"f": f}, tree{"n": f}, tree{"f": f, "n": f}, nil},
 		"rename one to two":    {tree{"f": f}, tree{"x": f}, tree{"y": f}, []string{"f", "x", "y"}},
@@ -92,6 +98,7 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 			[]string{"d"},
 		},
 		"file/directory":      {tree{"g": g}, tree{"g": g, "p": f}, tree{"g": g, "p/q": h}, []string{"p"}},
+		"edit/directory":      {tree{"f": f}, tree{"p": by("a", 1)}, tree{"f": by("b", 1), "p/q": h}, []string{"p"}},
 		"symlink targets":     {tree{"l": link("x")}, tree{"l": link("a")}, tree{"l": link("b")}, []string{"l"}},
 		"symlink/file":        {tree{"f": f}, tree{"f": link("a")}, tree{"f": by("b", 1)}, []string{"f"}},
 		"submodule":           {tree{"s": module("1")}, tree{"s": module("2")}, tree{"s": module("3")}, []string{"s"}},
@@ -135,6 +142,12 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 			[]string{"d/f"},
 		},
 	}
+	passedOver := map[string][]string{
+		"rename/add alike":                        {"f", "n"},
+		"rename/add alike, and an edit elsewhere": {"d/n"},
+		"rename/add alike, beside a conflict":     {"n"},
+		"rename/copy and edit":                    {"n"},
+	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -146,6 +159,13 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 				got := checkPair(t, r, p)
 				agree(t, got, realMerge(r, p))
 				equal(t, "files", got.Files, c.paths)
+				_, files, err := merger(t, r).Rehearse(t.Context(), p)
+				equal(
+					t,
+					"files at which git would not stop",
+					fmt.Sprint(must(files, err)),
+					fmt.Sprint(passedOver[name]),
+				)
 			}
 		})
 	}

@@ -116,7 +116,7 @@ func (m treeMerge) verdict(p Pair) Verdict {
 	for i, name := range listed {
 		files[i] = ownName(name, p)
 	}
-	return Verdict{Result: api.ResultConflict, Files: sortedSet(files), Tree: m.tree, GitGoesOn: m.succeeded}
+	return Verdict{Result: api.ResultConflict, Files: sortedSet(files), Tree: m.tree, gitGoesOn: m.succeeded}
 }
 
 // ownName undoes git's moving a file out of the way of a directory or a link, to

@@ -22,11 +22,8 @@ func (s *syncing) bringIn(ctx context.Context, l *facts.Look, further []branch.W
 	if b == nil || err != nil {
 		return false, err
 	}
-	if b.stop.GitGoesOn {
-		return false, api.Fail(api.CodeFailed, "%s has a conflict in %s at which git would not stop, so nothing was "+
-			"changed. One side renamed a file to a name that the other added, and git may drop the edits of the old "+
-			"file; merge by hand, and put that right before you commit", me.Ref,
-			text.List(text.FileNames(b.stop.Files), 3)).Run("git merge", "--no-commit", l.View(me.Base).Base.Rev)
+	if err := rehearse(ctx, l, b); err != nil {
+		return false, err
 	}
 	if err := l.NeedRecord("a sync"); err != nil {
 		return false, err
