@@ -43,6 +43,9 @@ func (c checkout) hook(event object, args ...string) (reply hookReply) {
 	if r.code != 0 || r.stdout != "" && json.Unmarshal([]byte(r.stdout), &reply) != nil ||
 		reply.Outcome.Decision == "allow" {
 		c.t.Errorf("hook %q: %+v", args, r)
+	} else if r.stderr != "" {
+		// A hook exits 0 whatever goes wrong, so this may be all that explains a later failure.
+		c.t.Logf("hook %q said: %s", args, r.stderr)
 	}
 	return reply
 }
@@ -198,14 +201,15 @@ func TestAutomaticClaimsAtTheirEdges(t *testing.T) {
 	b.edit("s", "src/c.go", "--auto-claim")
 	equal(t, "a claim around its own automatic one", b.acquire("src", "--task", "other").State, api.StateActive)
 
+	// Another conversation, since the end of the first has all of the above to go through in a hook's short time.
 	c := main.worktree("c")
-	c.edit("s", "a.go", "--auto-claim")
+	c.edit("t", "a.go", "--auto-claim")
 	c.Commit(gittest.Files{"a.go": "changed\n"})
 	c.Git("switch", "-c", "d", "main")
-	c.edit("s", "b.go", "--auto-claim")
+	c.edit("t", "b.go", "--auto-claim")
 	equal(t, "the claim on the branch left behind", c.only("--all", "--branch", "c").State, api.StateExpired)
 	equal(t, "the claim on the new branch", c.only("--mine").Branch, "d")
-	c.succeed("s")
+	c.succeed("t")
 	equal(t, "the first, once the conversation has succeeded", c.only("--all", "--branch", "c").State, api.StateDone)
 }
 
