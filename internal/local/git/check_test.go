@@ -160,12 +160,7 @@ func TestEveryKindOfConflictEqualsARealMerge(t *testing.T) {
 				agree(t, got, realMerge(r, p))
 				equal(t, "files", got.Files, c.paths)
 				_, files, err := merger(t, r).Rehearse(t.Context(), p)
-				equal(
-					t,
-					"files at which git would not stop",
-					fmt.Sprint(must(files, err)),
-					fmt.Sprint(passedOver[name]),
-				)
+				equal(t, "files passed over", fmt.Sprint(must(files, err)), fmt.Sprint(passedOver[name]))
 			}
 		})
 	}
